@@ -1,0 +1,1 @@
+"""Learners and scripted policies, built on the public API of the environments."""

@@ -1,0 +1,1 @@
+"""Grid predator/prey with range-limited messages."""

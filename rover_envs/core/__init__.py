@@ -1,0 +1,1 @@
+"""What both domains stand on: compilation, random streams, checks and the batch contract."""
