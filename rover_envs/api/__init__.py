@@ -1,0 +1,1 @@
+"""The interfaces that users call, written once for both domains."""

@@ -1,0 +1,62 @@
+"""The render modes: frames returned as arrays, or shown in a window."""
+
+import time
+import warnings
+
+import numpy as np
+
+from rover_envs.core.batch import Batch
+from rover_envs.core.checks import one_of
+
+RENDER_MODES = ("human", "rgb_array")
+RENDER_FPS = 12
+
+
+class Display:
+    """Follows world 0 of a batch. It holds no pygame object, so it can be pickled at any time."""
+
+    def __init__(self, title: str, batch: Batch, mode: str | None) -> None:
+        self._title = title
+        self._mode = one_of("render_mode", mode, (None, *RENDER_MODES))
+        self._renderer = None if mode is None else batch.renderer()
+        self._shown_at: float | None = None
+
+    def update(self) -> None:
+        """Call after each reset and step."""
+        if self._renderer is not None:
+            self._renderer.record()
+        if self._mode == "human":
+            self.render()
+
+    def render(self) -> np.ndarray | None:
+        if self._renderer is None:
+            warnings.warn("render() draws nothing: no render_mode was set", stacklevel=3)
+            return None
+        frame = self._renderer.draw()
+        if self._mode == "rgb_array":
+            return frame
+        self._show(frame)
+        return None
+
+    def close(self) -> None:
+        if self._shown_at is not None:
+            import pygame
+
+            pygame.display.quit()
+            self._shown_at = None
+
+    def _show(self, frame: np.ndarray) -> None:
+        import pygame
+
+        picture = pygame.surfarray.make_surface(frame.swapaxes(0, 1))
+        window = pygame.display.get_surface()
+        if window is None or window.get_size() != picture.get_size():
+            pygame.display.init()
+            window = pygame.display.set_mode(picture.get_size())
+            pygame.display.set_caption(self._title)
+        if self._shown_at is not None:
+            time.sleep(max(0.0, 1 / RENDER_FPS - abs(time.time() - self._shown_at)))
+        window.blit(picture, (0, 0))
+        pygame.event.pump()
+        pygame.display.flip()
+        self._shown_at = time.time()

@@ -1,0 +1,56 @@
+"""The environment ids, and the functions that make them."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
+
+from rover_envs.api.parallel_env import BatchParallelEnv
+from rover_envs.core.checks import known_keys, one_of
+
+
+class _Entry(NamedTuple):
+    """Classes as "module:attribute", so that a domain is imported only when it is used."""
+
+    batch: str
+    config: str
+
+
+_ROVERS = "rover_envs.batch:RoverBatch"
+_REGISTRY = {
+    "rover_required_v0": _Entry(_ROVERS, "rover_envs.config:RequiredConfig"),
+    "rover_encouraged_v0": _Entry(_ROVERS, "rover_envs.config:EncouragedConfig"),
+    "rover_heterogeneous_v0": _Entry(_ROVERS, "rover_envs.config:HeterogeneousConfig"),
+}
+
+
+def list_envs() -> list[str]:
+    """Every id that `make_env` and its siblings take."""
+    return list(_REGISTRY)
+
+
+def make_config(env_id: str, settings: Mapping[str, Any]) -> Any:
+    """The checked settings of `env_id`, with defaults filled in."""
+    config_class = resolve_name(_REGISTRY[one_of("environment id", env_id, _REGISTRY)].config)
+    names = [field.name for field in fields(config_class)]
+    return config_class(**known_keys(f"{env_id} setting", settings, names))
+
+
+def make_batch(
+    env_id: str,
+    n_worlds: int = 1,
+    *,
+    n_threads: int = 1,
+    reuse_buffers: bool = False,
+    **settings: Any,
+) -> Any:
+    """A `Batch` that steps `n_worlds` worlds in one call, on arrays of (worlds, agents, ...)."""
+    config = make_config(env_id, settings)
+    return resolve_name(_REGISTRY[env_id].batch)(config, n_worlds, n_threads, reuse_buffers)
+
+
+def make_env(env_id: str, *, render_mode: str | None = None, **settings: Any) -> BatchParallelEnv:
+    """A PettingZoo `ParallelEnv`. `render_mode` is None, "rgb_array" or "human"."""
+    config = make_config(env_id, settings)
+    batch = resolve_name(_REGISTRY[env_id].batch)(config, reuse_buffers=True)
+    return BatchParallelEnv(env_id, batch, render_mode)
