@@ -9,7 +9,7 @@ from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
 from rover_envs.api.display import RENDER_FPS, RENDER_MODES, Display
-from rover_envs.core.batch import Batch, Info
+from rover_envs.core.batch import Batch, Info, one_world
 from rover_envs.core.checks import numeric_array, unknown
 
 Observations = dict[str, np.ndarray]
@@ -28,7 +28,7 @@ class BatchParallelEnv(ParallelEnv):
         }
         self.render_mode = render_mode
         self.possible_agents = list(batch.agents)
-        self.agents = []
+        self.agents: list[str] = []
         # A space each, so that seeding one agent's sampling leaves the others' alone.
         self.action_spaces = {agent: deepcopy(batch.action_space) for agent in batch.agents}
         self.observation_spaces = dict.fromkeys(batch.agents, batch.observation_space)
@@ -93,9 +93,16 @@ class BatchParallelEnv(ParallelEnv):
         return _plain(self._batch.metrics())
 
     def objectives(self) -> Any:
-        """The rovers' objectives over the episode so far."""
-        of_batch = self._batch.objectives()  # type: ignore[attr-defined]
-        return of_batch._make(field[0] for field in of_batch)
+        """Rovers only: the objectives of the episode so far."""
+        return one_world(self._batch.objectives(), 0)  # type: ignore[attr-defined]
+
+    def scene(self) -> Any:
+        """Rovers only: where everything is, and what each POI has paid."""
+        return one_world(self._batch.scene(), 0)  # type: ignore[attr-defined]
+
+    def episode(self) -> Any:
+        """Rovers only: the trajectories so far. Needs `record_trajectories=True`."""
+        return self._batch.episode()  # type: ignore[attr-defined]
 
     def render(self) -> np.ndarray | None:
         return self._display.render()

@@ -21,6 +21,7 @@ _REGISTRY = {
     "rover_required_v0": _Entry(_ROVERS, "rover_envs.config:RequiredConfig"),
     "rover_encouraged_v0": _Entry(_ROVERS, "rover_envs.config:EncouragedConfig"),
     "rover_heterogeneous_v0": _Entry(_ROVERS, "rover_envs.config:HeterogeneousConfig"),
+    "rover_classic_v0": _Entry(_ROVERS, "rover_envs.config:ClassicConfig"),
 }
 
 

@@ -167,6 +167,11 @@ class Batch(ABC):
         """Something that draws one world."""
 
 
+def one_world(record: Any, world: int) -> Any:
+    """One world's part of a named tuple whose fields have a leading axis of worlds."""
+    return record._make(field[world] for field in record)
+
+
 def _layout_in(options: Mapping[str, Any] | None) -> Any:
     if options is None:
         return {}

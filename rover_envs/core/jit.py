@@ -25,6 +25,12 @@ def jit(function: Function) -> Function:
     return register_jitable(forceinline=True, **_OPTIONS)(function)
 
 
+def jit_foreign(function: Any) -> Any:
+    """Let kernels call a user's function, with its array indices checked."""
+    plain = getattr(function, "py_func", function)
+    return numba.njit(boundscheck=True, forceinline=True, **_OPTIONS)(plain)
+
+
 @cache
 def _source_digest(package: str) -> str:
     folder = Path(sys.modules[package].__path__[0])

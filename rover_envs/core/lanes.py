@@ -61,6 +61,10 @@ def sqrt(values: Lanes) -> Lanes:
     return np.sqrt(values)
 
 
+def log(values: Lanes) -> Lanes:
+    return np.log(values)
+
+
 def multiply_add(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
     """a × b + c, rounded once where the processor can. Nothing else is ever fused."""
     return a * b + c
@@ -216,6 +220,7 @@ _elementwise(operator.gt, 2, _compare(">"), _MASK)
 _elementwise(operator.eq, 2, _compare("=="), _MASK)
 _elementwise(abs, 1, _llvm("fabs"))
 _elementwise(sqrt, 1, _llvm("sqrt"))
+_elementwise(log, 1, _llvm("log"))
 _elementwise(multiply_add, 3, _llvm("fmuladd"))
 _elementwise(minimum, 2, _pick("<"))
 _elementwise(maximum, 2, _pick(">"))

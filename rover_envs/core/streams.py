@@ -41,7 +41,7 @@ def random_word(stream: np.ndarray) -> np.uint64:
 @jit
 def uniform(stream: np.ndarray) -> float:
     """A number in [0, 1)."""
-    return np.int64(random_word(stream) >> np.uint64(11)) * 2.0**-53  # type: ignore[return-value]
+    return np.int64(random_word(stream) >> np.uint64(11)) * 2.0**-53
 
 
 @jit

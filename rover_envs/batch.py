@@ -1,0 +1,169 @@
+"""The rover simulator: many worlds per call."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium import spaces
+
+from rover_envs import layouts
+from rover_envs.config import RoverConfig
+from rover_envs.core.batch import Batch, Info, Renderer, Step, one_world
+from rover_envs.core.checks import bounded_array, numeric_array, whole_number
+from rover_envs.core.memory import Zeros, allocate
+from rover_envs.core.threads import run_over_worlds
+from rover_envs.episodes import Episode, Recorder
+from rover_envs.motion import TAKE_ACTIONS
+from rover_envs.objectives import DIFFERENCE, LOCAL, Objectives, objective
+from rover_envs.observations import observation_space
+from rover_envs.scene import Scene, scene_of, state_of, state_space
+from rover_envs.scoring import available_per_poi
+from rover_envs.sensors import sensors_of
+from rover_envs.simulation import Simulation, new_simulation, reward_unit, step_kernel
+from rover_envs.world import VALUE
+
+_LARGEST_OBJECTIVE = 1e300
+
+
+class RoverBatch(Batch):
+    """Any of the rover tasks; the config decides which."""
+
+    config: RoverConfig
+    info_types: ClassVar[dict[str, type]] = {
+        "team_score": np.float64,
+        "team_score_share": np.float64,
+        "pois_observed": np.int64,
+    }
+
+    def __init__(self, config: RoverConfig, *args: Any, **kwargs: Any) -> None:
+        super().__init__(config, *args, **kwargs)
+        size = f"{self.n_worlds:,} worlds of {config.n_rovers:,} rovers and {config.n_pois:,} POIs"
+        self._sim, self._lasting_pois, self._own_paid = allocate(size, self._new_arrays)
+        recording = config.record_trajectories or callable(config.reward_mode)
+        self._recorder = Recorder(config, self.n_worlds) if recording else None
+        self._bind_kernel()
+
+        counts, sensors = config.rover_counts, self._sim.sensors
+        self.agents = tuple(f"{kind}_{i}" for kind, count in counts.items() for i in range(count))
+        n_readings = sensors.n_groups * sensors.n_sectors
+        self.observation_space = observation_space(n_readings, self._sim.extras)
+        self.action_space = spaces.Box(-1, 1, (2,), np.float32)
+        self.state_space = state_space(config)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_kernel"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._bind_kernel()
+
+    def objectives(self) -> Objectives:
+        """Each world's objectives over its episode so far, whatever the reward mode."""
+        self._require_reset("objectives")
+        return self._objectives(np.arange(self.n_worlds))
+
+    def scene(self, worlds: slice = slice(None)) -> Scene:
+        """Where everything is, and what each POI has paid."""
+        self._require_reset("scene")
+        return scene_of(self._sim, self.config, worlds)
+
+    def episode(self, world: int = 0) -> Episode:
+        """One world's trajectories so far."""
+        if self._recorder is None:
+            raise RuntimeError("episode() needs the setting record_trajectories=True")
+        self._require_reset("episode")
+        world = whole_number("world", world, 0, self.n_worlds - 1)
+        objectives = one_world(self._objectives(np.array([world])), 0)
+        return self._recorder.episode(self.config, self._sim.worlds, world, objectives)
+
+    def state(self) -> np.ndarray:
+        self._require_reset("state")
+        return state_of(self.scene(), self.config)
+
+    def metrics(self) -> Info:
+        self._require_reset("metrics")
+        tally, available = self._sim.book.tally, self._sim.payroll.available
+        share = np.divide(tally.system, available, np.zeros(self.n_worlds), where=available > 0)
+        measures = (tally.system.copy(), share, tally.n_observed.copy())
+        return dict(zip(self.info_types, measures, strict=True))
+
+    def renderer(self, world: int = 0) -> Renderer:
+        from rover_envs.render import RoverRenderer  # loads pygame
+
+        return RoverRenderer(self, whole_number("world", world, 0, self.n_worlds - 1))
+
+    def _new_arrays(self, zeros: Zeros) -> tuple[Simulation, np.ndarray, np.ndarray]:
+        return (
+            new_simulation(zeros, self.n_worlds, self.config),
+            zeros((self.n_worlds, VALUE + 1, self.config.n_pois), np.float32),
+            zeros((self.n_worlds, self.config.n_rovers), np.float64),
+        )
+
+    def _bind_kernel(self) -> None:
+        self._kernel = step_kernel(self.config.rule, sensors_of(self.config)[0])
+
+    def _objectives(self, worlds: np.ndarray) -> Objectives:
+        tally, index = self._sim.book.tally, (worlds[:, None], np.arange(len(self.agents)))
+        return Objectives(
+            system=tally.system[worlds],
+            local=objective(tally, LOCAL, *index),
+            difference=objective(tally, DIFFERENCE, *index),
+            available=self._sim.payroll.available[worlds],
+        )
+
+    def _checked_layout(self, layout: Any) -> layouts.Layout:
+        if self._recorder is not None:
+            self._recorder.make_room(self.max_cycles)
+        return layouts.checked_layout(layout, self.config)
+
+    def _checked_actions(self, actions: Any) -> np.ndarray:
+        given = numeric_array("actions", actions, (self.n_worlds, len(self.agents), 2))
+        given = np.ascontiguousarray(given, None if given.dtype in TAKE_ACTIONS else np.float64)
+        kernel, commands = TAKE_ACTIONS[given.dtype], self._sim.commands
+        if run_over_worlds(kernel, self.n_worlds, self.n_threads, given, commands):
+            world, rover, _ = np.argwhere(~np.isfinite(given))[0]
+            place = self.agents[rover] + (f" in world {world}" if self.n_worlds > 1 else "")
+            raise ValueError(f"the action of {place} is NaN or infinite: {given[world, rover]}")
+        return commands
+
+    def _reset(self, selected: np.ndarray, reseeded: bool, layout: Any, out: Step) -> int:
+        sim, config, worlds = self._sim, self.config, self._sim.worlds
+        scatter = layouts.scatter_of(config, all_new=reseeded)
+        pois = self._lasting_pois
+        layouts.DRAW_LAYOUTS.run(selected, self._streams, worlds, pois, sim.physics, scatter)
+        layouts.apply_layout(layout, worlds, selected)
+        rows = slice(None) if selected.all() else selected  # a slice is faster to fill
+        history = (sim.book.visits.visitors, sim.payroll.paid, self._own_paid, worlds.step)
+        for array in (*sim.book.tally, *history):
+            array[rows] = 0
+        worlds.last_step[rows] = config.max_cycles
+        sim.payroll.available[rows] = available_per_poi(config, worlds.pois[rows, VALUE]).sum(1)
+        return self._run(False, out)
+
+    def _step(self, actions: np.ndarray, out: Step) -> int:
+        reward, worlds = self.config.reward_mode, self._sim.worlds
+        if not callable(reward):
+            return self._run(True, out)
+        moving = worlds.step < worlds.last_step
+        self._n_running = self._run(True, out)  # kept in step even if the user's function raises
+        due = moving & (out.terminated[:, 0] | self._sim.payroll.every_step)
+        self._pay_own_reward(reward, np.flatnonzero(due), out.rewards)
+        return self._n_running
+
+    def _run(self, advance: bool, out: Step) -> int:
+        arrays = (*out[:-1], *out.info.values())
+        sim = self._sim
+        running = run_over_worlds(self._kernel, self.n_worlds, self.n_threads, sim, advance, arrays)
+        if self._recorder is not None:
+            self._recorder.record(sim.worlds)
+        return running
+
+    def _pay_own_reward(
+        self, reward: Callable[[Episode], Any], worlds: np.ndarray, rewards: np.ndarray
+    ) -> None:
+        limits = (len(self.agents),), -_LARGEST_OBJECTIVE, _LARGEST_OBJECTIVE
+        for world in worlds:
+            earned = bounded_array("reward_mode's result", reward(self.episode(world)), *limits)
+            unit = reward_unit(self._sim.payroll, world)
+            rewards[world] = (earned - self._own_paid[world]) * unit
+            self._own_paid[world] = earned

@@ -1,0 +1,90 @@
+"""Antialiased drawing with pygame. Points are pixels, from the top left."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, Literal
+
+import numpy as np
+import pygame
+
+Colour = tuple[int, int, int]
+Point = Any  # (x, y)
+
+PAPER: Colour = (250, 249, 246)
+WHITE: Colour = (255, 255, 255)
+INK: Colour = (38, 42, 51)
+MUTED: Colour = (120, 124, 133)
+FAINT: Colour = (218, 217, 212)
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+BLUE: Colour = (0, 114, 178)
+GREEN: Colour = (0, 158, 115)
+ORANGE: Colour = (230, 159, 0)
+RED: Colour = (213, 94, 0)
+
+_OVERSAMPLING = 2
+
+
+def blend(colour: Colour, other: Colour, share: float) -> Colour:
+    """`colour` with `share` of `other` mixed in."""
+    red, green, blue = (round(a + (b - a) * share) for a, b in zip(colour, other, strict=True))
+    return red, green, blue
+
+
+@cache
+def _font(size: int) -> pygame.font.Font:
+    pygame.font.init()
+    pygame.register_quit(_font.cache_clear)  # fonts die with pygame
+    return pygame.font.Font(None, size)
+
+
+def _fine(points: Any) -> Any:
+    return (np.asarray(points, float) * _OVERSAMPLING).tolist()
+
+
+def _stroke(width: float) -> int:
+    return round(width * _OVERSAMPLING)
+
+
+class Canvas:
+    """One frame. A shape with `width` 0 is filled."""
+
+    def __init__(self, width: int, height: int, background: Colour = PAPER) -> None:
+        self._size = width, height
+        self._surface = pygame.Surface((width * _OVERSAMPLING, height * _OVERSAMPLING), depth=32)
+        self._surface.fill(background)
+
+    def clip(self, box: Sequence[float] | None) -> None:
+        """Draw only within (left, top, width, height) from now on, or anywhere."""
+        self._surface.set_clip(None if box is None else _fine(box))
+
+    def rectangle(self, box: Sequence[float], colour: Colour, width: float = 0) -> None:
+        pygame.draw.rect(self._surface, colour, _fine(box), _stroke(width))
+
+    def circle(self, centre: Point, radius: float, colour: Colour, width: float = 0) -> None:
+        pygame.draw.circle(self._surface, colour, _fine(centre), _fine(radius), _stroke(width))
+
+    def polygon(self, points: Any, colour: Colour, width: float = 0) -> None:
+        pygame.draw.polygon(self._surface, colour, _fine(points), _stroke(width))
+
+    def line(self, points: Any, colour: Colour, width: float = 1) -> None:
+        if len(points) > 1:
+            pygame.draw.lines(self._surface, colour, False, _fine(points), _stroke(width))
+
+    def text(
+        self,
+        text: str,
+        at: Point,
+        size: int = 20,
+        colour: Colour = INK,
+        anchor: Literal["midleft", "center", "midright"] = "midleft",
+    ) -> float:
+        """Write `text` and return its width."""
+        image = _font(size * _OVERSAMPLING).render(text, True, colour)
+        self._surface.blit(image, image.get_rect(**{anchor: _fine(at)}))
+        return image.get_width() / _OVERSAMPLING
+
+    def pixels(self) -> np.ndarray:
+        """The frame as (height, width, 3) bytes."""
+        frame = pygame.transform.smoothscale(self._surface, self._size)
+        flat = np.frombuffer(pygame.image.tobytes(frame, "RGB"), np.uint8)
+        return flat.reshape(self._size[1], self._size[0], 3).copy()
