@@ -1,0 +1,1 @@
+"""Running experiments, and turning their results into statistics and pictures."""
