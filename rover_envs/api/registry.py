@@ -22,6 +22,9 @@ _REGISTRY = {
     "rover_encouraged_v0": _Entry(_ROVERS, "rover_envs.config:EncouragedConfig"),
     "rover_heterogeneous_v0": _Entry(_ROVERS, "rover_envs.config:HeterogeneousConfig"),
     "rover_classic_v0": _Entry(_ROVERS, "rover_envs.config:ClassicConfig"),
+    "predator_prey_v0": _Entry(
+        "predator_prey_env.batch:PredatorPreyBatch", "predator_prey_env.config:PredatorPreyConfig"
+    ),
 }
 
 

@@ -1,0 +1,161 @@
+"""The predator/prey simulator: many worlds per call."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium import spaces
+
+from predator_prey_env import kernels, layouts
+from predator_prey_env.beliefs import Beliefs
+from predator_prey_env.config import PredatorPreyConfig
+from predator_prey_env.grid import N_MOVES
+from predator_prey_env.messages import FLOOD_SETS, reception_table
+from predator_prey_env.metrics import coordination_quality
+from predator_prey_env.observations import new_form
+from predator_prey_env.world import NOBODY, new_rules, new_worlds
+from rover_envs.core.batch import Batch, Info, Renderer, Step
+from rover_envs.core.bits import WORD_BITS, words_for
+from rover_envs.core.checks import numeric_array, whole_number
+from rover_envs.core.memory import Zeros, allocate
+from rover_envs.core.threads import run_over_worlds
+
+
+class PredatorPreyBatch(Batch):
+    """Predators on a torus that must surround each prey, and can talk over a lossy radio."""
+
+    config: PredatorPreyConfig
+    info_types: ClassVar[dict[str, type]] = {
+        "team_score": np.float64,
+        "team_score_share": np.float64,
+    }
+
+    def __init__(self, config: PredatorPreyConfig, *args: Any, **kwargs: Any) -> None:
+        super().__init__(config, *args, **kwargs)
+        size = f"{self.n_worlds:,} worlds of {config.n_predators:,} predators"
+        self._sim, self._actions = allocate(f"{size} and {config.n_prey:,} prey", self._new_arrays)
+        self.agents = tuple(f"predator_{number}" for number in range(config.n_predators))
+        form = self._sim.form
+        self.observation_space = spaces.Box(0 if form.binary else -1, 1, (form.length,), np.float32)
+        self.action_space = (
+            spaces.MultiDiscrete([N_MOVES, config.message_size])
+            if config.message_size
+            else spaces.Discrete(N_MOVES)
+        )
+        self.state_space = spaces.Box(0, 1, (2 * config.n_animals + config.n_prey + 1,), np.float32)
+        self._action_shape = (self.n_worlds, config.n_predators, *(self.action_space.shape or ()))
+        self._one_word = config.n_animals <= WORD_BITS
+
+    def _new_arrays(self, zeros: Zeros) -> tuple[kernels.Simulation, np.ndarray]:
+        config, n_worlds, n_predators = self.config, self.n_worlds, self.config.n_predators
+        form, n_words = new_form(config), words_for(config.n_animals)
+        zeros((n_worlds, n_predators, form.length), np.float32)  # observations count to the limit
+        sim = kernels.Simulation(
+            new_rules(config),
+            form,
+            kernels.Tables(
+                np.full(n_predators, config.skip_probability),
+                config.capability_table,
+                reception_table(config),
+            ),
+            new_worlds(zeros, n_worlds, config),
+            kernels.Workspace(
+                sensed=zeros((n_worlds, config.n_animals, n_words), np.uint64),
+                neighbours=zeros((n_worlds, n_predators, n_words), np.uint64),
+                links=zeros((n_worlds, n_predators, n_predators), np.uint64),
+                flood=zeros((n_worlds, FLOOD_SETS, n_words), np.uint64),
+                slots=zeros((n_worlds, form.n_slots), np.int64),
+            ),
+        )
+        return sim, zeros((n_worlds, n_predators, 2 if config.message_size else 1), np.float64)
+
+    def _checked_layout(self, layout: Any) -> np.ndarray:
+        return layouts.checked_layout(layout, self.config)
+
+    def _checked_actions(self, actions: Any) -> np.ndarray:
+        given = numeric_array("actions", actions, self._action_shape)
+        self._actions.reshape(self._action_shape)[...] = given
+        invalid = kernels.FIRST_INVALID.run(self._actions, self.config.message_size)
+        if invalid != NOBODY:
+            world, predator = divmod(invalid, len(self.agents))
+            where = f" in world {world}" if self.n_worlds > 1 else ""
+            raise ValueError(
+                f"the action of {self.agents[predator]}{where} must be whole and lie in "
+                f"{self.action_space}, not {given[world, predator].tolist()}"
+            )
+        return self._actions
+
+    def _reset(self, selected: np.ndarray, reseeded: bool, layout: np.ndarray, out: Step) -> int:
+        worlds = self._sim.worlds
+        for array in worlds:
+            array.reshape(self.n_worlds, -1).view(np.uint8)[selected] = 0
+        worlds.episodes["last_step"][selected] = self.config.max_cycles
+        layouts.PLACE.run(selected, self._streams, layout, worlds, self._sim.rules)
+        return self._step(self._actions[:0], out)
+
+    def _step(self, actions: np.ndarray, out: Step) -> int:
+        return run_over_worlds(
+            kernels.advance_kernel(self._one_word),
+            self.n_worlds,
+            self.n_threads,
+            self._sim,
+            self._streams,
+            actions,
+            (*out[:4], *out.info.values()),
+        )
+
+    def positions(self) -> np.ndarray:
+        """The true (x, y) of the predators and then the prey; (−1, −1) once a prey is captured."""
+        self._require_reset("positions")
+        animals = self._sim.worlds.animals
+        cells = np.stack([animals["x"], animals["y"]], -1)
+        cells[animals["captured_at"] > 0] = NOBODY
+        return cells
+
+    def beliefs(self) -> Beliefs:
+        """All that each predator knows of where the others are. Its observation is a digest."""
+        self._require_reset("beliefs")
+        worlds = self._sim.worlds
+        shape = worlds.beliefs.shape
+        out = np.empty((*shape, 2), np.int32), np.empty(shape, np.float32), np.empty(shape, bool)
+        lifetime = self.config.belief_lifetime
+        run_over_worlds(
+            kernels.REPORT_BELIEFS, self.n_worlds, self.n_threads, worlds, lifetime, out
+        )
+        return Beliefs(*out)
+
+    def heard(self) -> np.ndarray:
+        """Whose message each predator accepted in the last step, as (worlds, receiver, origin)."""
+        self._require_reset("heard")
+        as_bytes = self._sim.worlds.heard.astype("<u8").view(np.uint8)
+        return np.unpackbits(as_bytes, -1, len(self.agents), "little").astype(bool)
+
+    def state(self) -> np.ndarray:
+        """Every animal's (x, y) / grid_size, whether each prey is free, and the time used."""
+        self._require_reset("state")
+        episodes, cells = self._sim.worlds.episodes, self.positions()
+        parts = (
+            np.maximum(cells, 0).reshape(self.n_worlds, -1) / self.config.grid_size,
+            cells[:, len(self.agents) :, 0] != NOBODY,
+            (episodes["step"] / episodes["last_step"])[:, None],
+        )
+        return np.concatenate(parts, 1, dtype=np.float32)
+
+    def metrics(self) -> Info:
+        self._require_reset("metrics")
+        episodes = self._sim.worlds.episodes
+        share = episodes["captured"] / self.config.n_prey
+        return {
+            "steps": episodes["step"].copy(),
+            "captured": episodes["captured"].copy(),
+            "captured_share": share,
+            "collisions": episodes["collisions"].copy(),
+            "messages_received": episodes["messages"].copy(),
+            "coordination": coordination_quality(
+                share, episodes["messages"], episodes["collisions"], len(self.agents)
+            ),
+        }
+
+    def renderer(self, world: int = 0) -> Renderer:
+        from predator_prey_env.render import PredatorPreyRenderer  # pygame is slow to import
+
+        return PredatorPreyRenderer(self, whole_number("world", world, 0, self.n_worlds - 1))

@@ -1,0 +1,90 @@
+"""The torus, and an index that finds the animals in a square without looking at the others.
+
+`below[axis, k]` is the set of animals whose coordinate on that axis is below k. A band of rows or
+columns is then the difference of two sets, and a square is where two bands cross.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from predator_prey_env.world import bit_of, word_of
+from rover_envs.core.bits import EMPTY
+from rover_envs.core.jit import jit
+
+STAY, NORTH, SOUTH, EAST, WEST = range(5)
+N_MOVES = 5
+STEP_X = np.array([0, 0, 0, 1, -1])
+STEP_Y = np.array([0, 1, -1, 0, 0])
+
+
+class Grid(NamedTuple):
+    """One world's animals and where they are."""
+
+    animals: np.ndarray
+    below: np.ndarray
+    size: int
+    n_predators: int
+    n_words: int
+
+
+@jit
+def wrapped(coordinate: int, size: int) -> int:
+    """For a coordinate less than one lap off the grid."""
+    return coordinate + size * (coordinate < 0) - size * (coordinate >= size)
+
+
+@jit
+def offset(start: int, end: int, size: int) -> int:
+    """The short way from `start` to `end`. Half a lap counts as negative."""
+    half = size >> 1
+    return wrapped(end - start + half, size) - half
+
+
+@jit
+def gap(start: int, end: int, size: int) -> int:
+    direct = abs(end - start)
+    return min(direct, size - direct)
+
+
+@jit
+def distance(x: int, y: int, other_x: int, other_y: int, size: int) -> int:
+    """The number of moves between two cells."""
+    return gap(x, other_x, size) + gap(y, other_y, size)
+
+
+@jit
+def _band(grid: Grid, axis: int, centre: int, radius: int, word: int) -> np.uint64:
+    size = grid.size
+    start = centre - min(radius, size >> 1)
+    start += size * (start < 0)
+    stop = start + min(2 * radius + 1, size)
+    wraps = stop > size
+    everyone = grid.below[axis, size, word]
+    band = grid.below[axis, np.uint64(start), word]
+    band ^= grid.below[axis, np.uint64(stop - size * wraps), word]
+    return band ^ (everyone if wraps else EMPTY)
+
+
+@jit
+def around(grid: Grid, x: int, y: int, radius: int, word: int) -> np.uint64:
+    """One word of the set of animals at most `radius` from (x, y) on both axes."""
+    return _band(grid, 0, x, radius, word) & _band(grid, 1, y, radius, word)
+
+
+@jit
+def reindex(grid: Grid, animal: int, axis: int, old: int, new: int) -> None:
+    """Note a change of coordinate. An animal that is off the grid has the coordinate `size`."""
+    word, bit = word_of(animal), bit_of(animal)
+    low, high = min(old, new), max(old, new)
+    # An ordinary move changes one set or none; a branch on which would be mispredicted.
+    grid.below[axis, high, word] ^= bit if low != high else EMPTY
+    for line in range(low + 1, high):
+        grid.below[axis, line, word] ^= bit
+
+
+@jit
+def toggle(grid: Grid, animal: int) -> None:
+    """Put an animal on the grid, or take it off."""
+    reindex(grid, animal, 0, grid.animals[animal]["x"], grid.size)
+    reindex(grid, animal, 1, grid.animals[animal]["y"], grid.size)

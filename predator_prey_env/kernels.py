@@ -1,0 +1,163 @@
+"""The compiled loops over worlds."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from predator_prey_env.beliefs import Minds, confidence, filter_by_intention, learn, perceive
+from predator_prey_env.captures import capture
+from predator_prey_env.grid import N_MOVES, STAY, Grid, toggle
+from predator_prey_env.messages import Radio, broadcast
+from predator_prey_env.movement import aim, carry_out, hold_back
+from predator_prey_env.observations import Form, observe
+from predator_prey_env.prey import aim_prey
+from predator_prey_env.rewards import add_shaping, pay
+from predator_prey_env.world import NOBODY, Record, Rules, Worlds
+from rover_envs.core.jit import Kernel, jit
+from rover_envs.core.streams import random_word, uniform
+
+
+class Tables(NamedTuple):
+    skip_probability: np.ndarray  # (predators,)
+    capabilities: np.ndarray  # (predators, roles)
+    reception: np.ndarray
+
+
+class Workspace(NamedTuple):
+    """A thread uses the rows of its first world for all its worlds, which keeps them in cache."""
+
+    sensed: np.ndarray
+    neighbours: np.ndarray
+    links: np.ndarray
+    flood: np.ndarray
+    slots: np.ndarray
+
+
+class Simulation(NamedTuple):
+    rules: Rules
+    form: Form
+    tables: Tables
+    worlds: Worlds
+    workspace: Workspace
+
+
+def _first_invalid(actions: np.ndarray, message_size: int) -> int:
+    """The first (move, symbol) that is out of range or not whole, counting on through worlds."""
+    n_worlds, n_predators, n_parts = actions.shape
+    for part in range(n_parts):
+        limit = message_size if part else N_MOVES
+        for world in range(n_worlds):
+            for predator in range(n_predators):
+                value = actions[world, predator, part]
+                if not (0 <= value < limit and value == np.floor(value)):
+                    return world * n_predators + predator
+    return NOBODY
+
+
+FIRST_INVALID = Kernel(_first_invalid)
+
+
+@jit
+def _is_running(episode: Record, rules: Rules) -> bool:
+    return episode["step"] < episode["last_step"] and episode["captured"] < rules.n_prey
+
+
+@jit
+def _aim_predators(
+    grid: Grid, rules: Rules, tables: Tables, stream: np.ndarray, actions: np.ndarray
+) -> None:
+    for number in range(grid.n_predators):
+        move = int(actions[number, 0])
+        if rules.asynchronous and uniform(stream) < tables.skip_probability[number]:
+            move = STAY
+        aim(grid.animals[number], move, grid.size)
+        grid.animals[number]["symbol"] = int(actions[number, -1])
+
+
+@cache
+def advance_kernel(one_word: bool) -> Kernel:
+    """Steps the running worlds or, with no `actions`, lets those that were just placed look round.
+
+    Either way it reports on all. Up to 64 animals, the compiler is told that a set is one word.
+    """
+
+    def advance(
+        first: int,
+        stop: int,
+        sim: Simulation,
+        streams: np.ndarray,
+        actions: np.ndarray,
+        out: tuple[np.ndarray, ...],
+    ) -> int:
+        rules, form, tables, worlds, space = sim
+        observations, rewards, terminated, truncated, score, share = out
+        n_words = 1 if one_word else worlds.below.shape[3]
+        radio = Radio(
+            tables.reception, space.neighbours[first], space.links[first], space.flood[first]
+        )
+        sensed, n_running = space.sensed[first], 0
+        for world in range(first, stop):
+            episode, stream, heard = worlds.episodes[world], streams[world], worlds.heard[world]
+            animals = worlds.animals[world]
+            grid = Grid(animals, worlds.below[world], rules.size, rules.n_predators, n_words)
+            acting = len(actions) > 0 and _is_running(episode, rules)
+            step = episode["step"] = episode["step"] + acting
+            minds = Minds(
+                worlds.beliefs[world], worlds.remembered[world], heard, step, rules.belief_lifetime
+            )
+            captures = 0
+            if acting:
+                _aim_predators(grid, rules, tables, stream, actions[world])
+                aim_prey(grid, rules, stream)
+                collisions = hold_back(grid)
+                captures = capture(grid, tables.capabilities, step)
+                pay(grid, rules, tables.capabilities, (captures, collisions), rewards[world])
+                if rules.shaping_reward:
+                    add_shaping(grid, rules.shaping_reward, step, rewards[world])
+                carry_out(grid)
+                episode["captured"] += captures
+                episode["collisions"] += collisions
+                episode["messages"] += broadcast(grid, radio, rules.ttl, random_word(stream), heard)
+                if rules.intention_filter:
+                    filter_by_intention(grid, heard)
+            if acting or step == 0:
+                perceive(grid, rules.perception_range, sensed)
+                for predator in range(rules.n_predators):
+                    learn(grid, minds, sensed, predator)
+            for prey in range(rules.n_predators, len(animals) if captures else 0):
+                if animals[prey]["captured_at"] == step:  # not sooner, so that the capture is seen
+                    toggle(grid, prey)
+            observe(grid, minds, form, tables.capabilities, space.slots[first], observations[world])
+
+            running, won = _is_running(episode, rules), episode["captured"] == rules.n_prey
+            for predator in range(rules.n_predators):
+                terminated[world, predator], truncated[world, predator] = won, not (running or won)
+                if not acting:
+                    rewards[world, predator] = 0
+            score[world], share[world] = episode["captured"], episode["captured"] / rules.n_prey
+            n_running += running
+        return n_running
+
+    return Kernel(advance, variant=f"one_word={one_word}")
+
+
+def _report_beliefs(
+    first: int, stop: int, worlds: Worlds, lifetime: int, out: tuple[np.ndarray, ...]
+) -> int:
+    positions, confidences, captured = out
+    for world in range(first, stop):
+        step = worlds.episodes[world]["step"]
+        for predator in range(worlds.beliefs.shape[1]):
+            for number in range(worlds.beliefs.shape[2]):
+                at = world, predator, number
+                belief = worlds.beliefs[at]
+                captured_at = worlds.animals[world, number]["captured_at"]
+                captured[at] = saw_capture = (captured_at > 0) & (belief["seen_at"] == captured_at)
+                confidences[at] = sure = confidence(belief, step, lifetime) * (not saw_capture)
+                positions[world, predator, number, 0] = (belief["x"] + 1) * (sure > 0) - 1
+                positions[world, predator, number, 1] = (belief["y"] + 1) * (sure > 0) - 1
+    return 0
+
+
+REPORT_BELIEFS = Kernel(_report_beliefs)

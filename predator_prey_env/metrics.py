@@ -1,0 +1,17 @@
+"""Coordination quality (Eq. 1.2–1.5)."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+def coordination_quality(
+    captured_share: ArrayLike, messages_received: ArrayLike, collisions: ArrayLike, n_predators: int
+) -> np.ndarray:
+    """The harmonic mean of the goals achieved, the thrift in messages and the lack of collisions.
+
+    With no messages the logarithm counts as 0.
+    """
+    g = np.asarray(captured_share, np.float64)
+    r = n_predators / (np.log2(np.maximum(messages_received, 1)) + n_predators)
+    c = n_predators / (np.asarray(collisions) + n_predators)
+    return 3 * g * r * c / (g * r + r * c + c * g)

@@ -1,0 +1,100 @@
+"""Simultaneous moves. Who is held back follows from the cells wanted, never from any order."""
+
+import numpy as np
+
+from predator_prey_env.grid import STEP_X, STEP_Y, Grid, around, reindex, wrapped
+from predator_prey_env.world import NOBODY, Record, pop
+from rover_envs.core.jit import jit
+
+
+@jit
+def aim(animal: Record, move: int, size: int) -> None:
+    animal["to_x"] = wrapped(animal["x"] + STEP_X[move], size)
+    animal["to_y"] = wrapped(animal["y"] + STEP_Y[move], size)
+
+
+@jit
+def _wants(animal: Record, x: int, y: int) -> bool:
+    return (animal["to_x"] == x) & (animal["to_y"] == y)
+
+
+@jit
+def _find_conflicts(grid: Grid, number: int) -> None:
+    """One who stays wants its own cell, and so is a rival of whoever runs into it."""
+    animal = grid.animals[number]
+    x, y = animal["to_x"], animal["to_y"]
+    rivals, ahead = -1, NOBODY  # the animal will find itself
+    for word in range(grid.n_words):
+        near = around(grid, x, y, 1, word)
+        while near:
+            other_number, near = pop(near, word)
+            other = grid.animals[other_number]
+            rivals += _wants(other, x, y)
+            if (other["x"] == x) & (other["y"] == y) & (other_number != number):
+                ahead = other_number
+    animal["rivals"], animal["ahead"] = rivals, ahead
+
+
+@jit
+def is_blocked(animals: np.ndarray, mover: int, absent: int) -> bool:
+    """Whether the queue that `mover` is in cannot advance, were `absent` not on the grid."""
+    follower = mover
+    while True:
+        animal = animals[follower]
+        rivals, ahead = animal["rivals"], animal["ahead"]
+        if absent != NOBODY:
+            rivals -= _wants(animals[absent], animal["to_x"], animal["to_y"])
+        if rivals:
+            return True
+        if (ahead == NOBODY) | (ahead == absent):
+            return False
+        if animals[ahead]["ahead"] == follower:  # a swap
+            return True
+        if ahead == mover:  # a ring turns as one
+            return False
+        follower = ahead
+
+
+@jit
+def hold_back(grid: Grid) -> int:
+    """Mark who cannot move, and return how many predators that is."""
+    animals = grid.animals
+    contested = False
+    for number in range(len(animals)):
+        animal = animals[number]
+        animal["held"] = False
+        if not animal["captured_at"]:
+            _find_conflicts(grid, number)
+            contested |= (animal["rivals"] > 0) | (animal["ahead"] != NOBODY)
+    collisions = 0
+    for number in range(len(animals) if contested else 0):
+        animal = animals[number]
+        stays = _wants(animal, animal["x"], animal["y"])
+        if is_blocked(animals, number, NOBODY) and not stays and not animal["captured_at"]:
+            animal["held"] = True
+            collisions += number < grid.n_predators
+    return collisions
+
+
+@jit
+def is_held(animals: np.ndarray, number: int, absent: int) -> bool:
+    """Taking a predator away may free others, but holds no one back."""
+    return animals[number]["held"] != 0 and is_blocked(animals, number, absent)
+
+
+@jit
+def destination(animals: np.ndarray, number: int, absent: int) -> tuple[int, int]:
+    animal = animals[number]
+    if is_held(animals, number, absent):
+        return animal["x"], animal["y"]
+    return animal["to_x"], animal["to_y"]
+
+
+@jit
+def carry_out(grid: Grid) -> None:
+    for number in range(len(grid.animals)):
+        animal = grid.animals[number]
+        if not animal["held"]:
+            reindex(grid, number, 0, animal["x"], animal["to_x"])
+            reindex(grid, number, 1, animal["y"], animal["to_y"])
+            animal["x"], animal["y"] = animal["to_x"], animal["to_y"]

@@ -1,0 +1,76 @@
+"""How the prey choose their moves (§1.5.1). A set of moves has bit m set for move m."""
+
+import numpy as np
+
+from predator_prey_env.config import PREY_STRATEGIES
+from predator_prey_env.grid import N_MOVES, NORTH, STAY, STEP_X, STEP_Y, Grid, around, distance
+from predator_prey_env.movement import aim
+from predator_prey_env.world import Record, Rules, first_animals, pop
+from rover_envs.core.bits import EMPTY, count_bits
+from rover_envs.core.jit import jit
+from rover_envs.core.streams import uniform
+
+_LINEAR, _GREEDY = PREY_STRATEGIES.index("linear"), PREY_STRATEGIES.index("greedy")
+# Row s lists the moves in the set s, so that picking one takes no loop.
+_MOVES_IN = np.array(
+    [
+        ([move for move in range(N_MOVES) if moves >> move & 1] + [STAY] * N_MOVES)[:N_MOVES]
+        for moves in range(1 << N_MOVES)
+    ]
+)
+
+
+@jit
+def _free_moves(grid: Grid, prey: Record) -> int:
+    """The moves to a cell that is empty now and not on the edge."""
+    moves = 0
+    for move in range(NORTH, N_MOVES):
+        x, y = prey["x"] + STEP_X[move], prey["y"] + STEP_Y[move]
+        occupants = EMPTY
+        for word in range(grid.n_words):
+            occupants |= around(grid, x, y, 0, word)
+        inside = (min(x, y) > 0) & (max(x, y) < grid.size - 1)
+        moves |= (inside & (occupants == EMPTY)) << move
+    return moves
+
+
+@jit
+def _safest_moves(grid: Grid, prey: Record, moves: int, perception_range: int) -> int:
+    """Those of `moves` that end furthest from the nearest predator that the prey senses."""
+    safest, widest = 0, 0
+    for move in range(NORTH, N_MOVES):
+        if not moves >> move & 1:
+            continue
+        x, y = prey["x"] + STEP_X[move], prey["y"] + STEP_Y[move]
+        clearance = grid.size
+        for word in range(grid.n_words):
+            sensed = around(grid, prey["x"], prey["y"], perception_range, word)
+            sensed &= first_animals(grid.n_predators, word)
+            while sensed:
+                number, sensed = pop(sensed, word)
+                predator = grid.animals[number]
+                clearance = min(clearance, distance(x, y, predator["x"], predator["y"], grid.size))
+        if clearance > widest:
+            safest, widest = 0, clearance
+        if clearance == widest:
+            safest |= 1 << move
+    return safest
+
+
+@jit
+def aim_prey(grid: Grid, rules: Rules, stream: np.ndarray) -> None:
+    for number in range(grid.n_predators, len(grid.animals)):
+        prey = grid.animals[number]
+        # Drawn whether needed or not, so that policies compared on one seed meet the same dice.
+        restless = uniform(stream) < rules.prey_move_probability
+        pick = uniform(stream)
+        move = STAY
+        if not prey["captured_at"]:
+            moves = _free_moves(grid, prey) * restless
+            if rules.prey_strategy == _GREEDY:
+                moves = _safest_moves(grid, prey, moves, rules.perception_range)
+            elif rules.prey_strategy == _LINEAR and moves >> prey["heading"] & 1:
+                moves = 1 << prey["heading"]
+            move = _MOVES_IN[moves, int(pick * count_bits(np.uint64(moves)))]
+            prey["heading"] = move if move != STAY else prey["heading"]
+        aim(prey, move, grid.size)

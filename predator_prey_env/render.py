@@ -1,0 +1,148 @@
+"""Pictures of a predator/prey world: the truth, with what the predators make of it on top."""
+
+from collections import defaultdict
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from predator_prey_env.grid import offset
+from rover_envs.core import canvas as paint
+from rover_envs.core.canvas import Canvas, Colour, blend
+
+_SIDE, _MARGIN, _BAND = 608, 16, 48
+_FIELD = (_MARGIN, _BAND, _SIDE, _SIDE)
+_DIAMOND = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
+_SENSED = blend(paint.BLUE, paint.WHITE, 0.9)
+_SENSED_RIM = blend(paint.BLUE, paint.WHITE, 0.7)
+_MESSAGE = blend(paint.GREEN, paint.WHITE, 0.25)
+_SMALLEST_LABELLED_CELL = 18
+
+
+class PredatorPreyRenderer:
+    """Draws one world of a batch, north up."""
+
+    def __init__(self, batch: Any, world: int) -> None:
+        self._batch, self._world = batch, world
+        self._size = batch.config.grid_size
+        self._cell = _SIDE / self._size
+        self._radius = max(0.38 * self._cell, 1.5)
+
+    def record(self) -> None:
+        """A picture needs nothing from earlier steps."""
+
+    def draw(self) -> np.ndarray:
+        batch, world, n_predators = self._batch, self._world, len(self._batch.agents)
+        predators, prey = np.split(batch.positions()[world], [n_predators])
+        beliefs = batch.beliefs()
+        believed = beliefs.positions[world, :, n_predators:]
+        confidence = beliefs.confidence[world, :, n_predators:]
+
+        canvas = Canvas(_SIDE + 2 * _MARGIN, _SIDE + 2 * _BAND)
+        canvas.rectangle(_FIELD, paint.WHITE)
+        canvas.clip(_FIELD)
+        self._draw_ground(canvas, predators)
+        for receiver, origin in np.argwhere(batch.heard()[world]):
+            for start, end in self._short_way(predators[origin], predators[receiver]):
+                _draw_message(canvas, start, end, self._radius)
+        for number, cell in enumerate(prey):
+            self._draw_stale_beliefs(canvas, cell, believed[:, number], confidence[:, number])
+            if cell[0] >= 0:
+                _draw_prey(canvas, self._pixel(cell), self._radius)
+        up_to_date = ((believed == prey).all(2) & (confidence > 0)).any(1)
+        for number, cell in enumerate(predators):
+            _draw_predator(canvas, self._pixel(cell), self._radius, up_to_date[number])
+            self._label(canvas, str(number), cell, 0.62, paint.WHITE)
+        canvas.clip(None)
+        canvas.rectangle(_FIELD, paint.FAINT, 1)
+        metrics = {name: values[world] for name, values in batch.metrics().items()}
+        _draw_header(canvas, metrics, len(prey))
+        _draw_legend(canvas)
+        return canvas.pixels()
+
+    def _pixel(self, cell: Any) -> np.ndarray:
+        return (np.asarray(cell) + 0.5) * (self._cell, -self._cell) + (_MARGIN, _BAND + _SIDE)
+
+    def _short_way(self, start: Any, end: Any) -> list[tuple[np.ndarray, np.ndarray]]:
+        """The ends of a line in pixels. One that crosses an edge shows on both sides."""
+        step = np.array(offset(start, end, self._size))
+        starts = product(*({near, far} for near, far in zip(start, end - step, strict=True)))
+        return [(self._pixel(at), self._pixel(step + at)) for at in sorted(starts)]
+
+    def _label(self, canvas: Canvas, text: str, cell: Any, size: float, colour: Colour) -> None:
+        if self._cell >= _SMALLEST_LABELLED_CELL:
+            canvas.text(text, self._pixel(cell), round(size * self._cell), colour, "center")
+
+    def _draw_ground(self, canvas: Canvas, predators: np.ndarray) -> None:
+        reach = min(self._batch.config.perception_range, self._size // 2) + 0.5
+        side = 2 * reach * self._cell
+        laps = np.array(list(product((-self._size, 0, self._size), repeat=2)))
+        corners = self._pixel(predators[:, None] + laps + (-reach, reach)).reshape(-1, 2)
+        for corner in corners:
+            canvas.rectangle((*corner, side, side), _SENSED)
+        for at in np.arange(1, self._size if self._cell >= 5 else 0) * self._cell:
+            colour = blend(paint.FAINT, paint.WHITE, 0.3)
+            canvas.line([(_MARGIN + at, _BAND), (_MARGIN + at, _BAND + _SIDE)], colour, 0.5)
+            canvas.line([(_MARGIN, _BAND + at), (_MARGIN + _SIDE, _BAND + at)], colour, 0.5)
+        for corner in corners:
+            canvas.rectangle((*corner, side, side), _SENSED_RIM, 1)
+
+    def _draw_stale_beliefs(
+        self, canvas: Canvas, truth: np.ndarray, believed: np.ndarray, confidence: np.ndarray
+    ) -> None:
+        """Each wrong cell for one prey, with who believes it and a tether to the true cell."""
+        believers = defaultdict(list)
+        for predator in np.flatnonzero((confidence > 0) & (believed != truth).any(1)):
+            believers[tuple(believed[predator])].append(predator)
+        for cell, numbers in believers.items():
+            doubt = 0.7 * (1 - float(confidence[numbers].max()))
+            colour = blend(paint.RED, paint.WHITE, doubt)
+            if truth[0] >= 0:
+                canvas.line([self._pixel(cell), self._pixel(truth)], colour, 1)
+            _draw_belief(canvas, self._pixel(cell), self._radius, colour)
+            self._label(canvas, str(numbers[0]) + "+" * (len(numbers) > 1), cell, 0.48, paint.RED)
+
+
+def _draw_message(canvas: Canvas, start: Any, end: Any, clearance: float) -> None:
+    tip, tail = complex(*end), complex(*start)
+    direction = (tip - tail) / abs(tip - tail)
+    head = tip - direction * clearance * np.array([1, 1.75 + 0.3j, 1.75 - 0.3j])
+    canvas.line([start, (head[0].real, head[0].imag)], _MESSAGE, 1)
+    canvas.polygon(np.stack([head.real, head.imag], 1), paint.GREEN)
+
+
+def _draw_predator(canvas: Canvas, centre: Any, radius: float, up_to_date: bool) -> None:
+    if up_to_date:
+        canvas.circle(centre, 1.15 * radius, paint.ORANGE)
+    canvas.circle(centre, 0.88 * radius, paint.BLUE)
+
+
+def _draw_prey(canvas: Canvas, centre: Any, radius: float) -> None:
+    canvas.polygon(centre + 1.25 * radius * _DIAMOND, paint.RED)
+
+
+def _draw_belief(canvas: Canvas, centre: Any, radius: float, colour: Colour) -> None:
+    for share, width in ((0.9, 0.0), (0, 1.5)):
+        canvas.polygon(centre + 1.15 * radius * _DIAMOND, blend(colour, paint.WHITE, share), width)
+
+
+def _draw_header(canvas: Canvas, metrics: dict[str, Any], n_prey: int) -> None:
+    canvas.text(f"{metrics['captured']} of {n_prey} prey captured", (_MARGIN, _BAND / 2), 26)
+    counts = "{messages_received:,} messages  ·  {collisions:,} collisions  ·  step {steps:,}"
+    at = _MARGIN + _SIDE, _BAND / 2 + 1
+    canvas.text(counts.format(**metrics), at, 19, paint.MUTED, "midright")
+
+
+def _draw_legend(canvas: Canvas) -> None:
+    entries = {
+        "predator": lambda at: _draw_predator(canvas, at, 8, False),
+        "knows a prey's cell": lambda at: _draw_predator(canvas, at, 8, True),
+        "perceived": lambda at: canvas.rectangle((*(at - 8), 16, 16), _SENSED_RIM),
+        "heard by": lambda at: _draw_message(canvas, at - (9, 0), at + np.array((20, 0)), 11),
+        "prey": lambda at: _draw_prey(canvas, at, 7),
+        "stale belief": lambda at: _draw_belief(canvas, at, 7, paint.RED),
+    }
+    x, y = _MARGIN + 9.0, _SIDE + 1.5 * _BAND
+    for name, draw in entries.items():
+        draw(np.array([x, y]))
+        x += 39 + canvas.text(name, (x + 14, y), 18, paint.MUTED)

@@ -1,0 +1,63 @@
+"""What each predator is paid for a step, reckoned before the moves are carried out."""
+
+import numpy as np
+
+from predator_prey_env.captures import N_SIDES, count_captors
+from predator_prey_env.config import REWARD_MODES
+from predator_prey_env.grid import Grid, distance
+from predator_prey_env.movement import destination, is_held
+from predator_prey_env.world import NOBODY, Rules
+from rover_envs.core.jit import jit
+
+_LOCAL, _DIFFERENCE = REWARD_MODES.index("local"), REWARD_MODES.index("difference")
+
+
+@jit
+def _outcome_without(grid: Grid, capabilities: np.ndarray, absent: int) -> tuple[int, int]:
+    """The captures and collisions that the same intended moves give with one predator removed."""
+    captures = collisions = 0
+    for predator in range(grid.n_predators):
+        collisions += predator != absent and is_held(grid.animals, predator, absent)
+    for prey in range(grid.n_predators, len(grid.animals)):
+        if grid.animals[prey]["cornered"]:
+            captures += count_captors(grid, capabilities, prey, absent, 0) == N_SIDES
+    return captures, collisions
+
+
+@jit
+def pay(
+    grid: Grid, rules: Rules, capabilities: np.ndarray, team: tuple[int, int], rewards: np.ndarray
+) -> None:
+    """`team` is the number of captures and of collisions in this step."""
+    for number in range(grid.n_predators):
+        predator = grid.animals[number]
+        captures, collisions = float(team[0]), float(team[1])
+        if rules.reward_mode == _LOCAL:
+            captures, collisions = float(predator["captures"]) / N_SIDES, float(predator["held"])
+        elif rules.reward_mode == _DIFFERENCE:
+            without = team
+            if predator["captures"] | predator["held"] | predator["rivals"]:  # else it changed none
+                without = _outcome_without(grid, capabilities, number)
+            captures, collisions = captures - without[0], collisions - without[1]
+        rewards[number] = captures - rules.collision_penalty * collisions
+
+
+@jit
+def add_shaping(grid: Grid, weight: float, step: int, rewards: np.ndarray) -> None:
+    """Pay for each cell by which the nearest prey came nearer.
+
+    Both distances are to the prey that were free before the step. So the payments of a chase add
+    up to the ground gained, however long it lasts, and a capture costs nothing.
+    """
+    animals, size = grid.animals, grid.size
+    for number in range(grid.n_predators):
+        predator = animals[number]
+        x, y = destination(animals, number, NOBODY)
+        before = after = size
+        for prey_number in range(grid.n_predators, len(animals)):
+            prey = animals[prey_number]
+            if prey["captured_at"] == 0 or prey["captured_at"] == step:
+                prey_x, prey_y = destination(animals, prey_number, NOBODY)
+                was = distance(predator["x"], predator["y"], prey["x"], prey["y"], size)
+                before, after = min(before, was), min(after, distance(x, y, prey_x, prey_y, size))
+        rewards[number] += weight * (before - after)

@@ -1,0 +1,106 @@
+"""The kernels against the plain reference, step by step."""
+
+import numpy as np
+import pytest
+
+from rover_envs import make_batch
+from tests.reference.pursuit import Pursuit
+
+CROWDED = {"grid_size": 6, "n_predators": 14, "n_prey": 3, "comm_range": 2.5, "perception_range": 1}
+SKILLS = [[1, 0.5, 1, 1], [1, 1, 0, 1], [1, 1, 1, 0.25]]
+CASES = {
+    "default": {},
+    "binary": {"observation": "binary", "ttl": 3, "prey_strategy": "linear"},
+    "power_of_two": {"observation": "binary", "grid_size": 8, "message_size": 2, "n_predators": 12},
+    "silent": {"comm_range": 0, "grid_size": 7, "belief_lifetime": 3, "observed_predators": 9},
+    "all_in_range": {"grid_size": 5, "comm_range": 50, "perception_range": 9, "lossless": True},
+    "smallest": {"grid_size": 3, "n_prey": 1, "n_predators": 6, "reward_mode": "difference"},
+    "local": CROWDED | {"reward_mode": "local", "prey_strategy": "greedy", "shaping_reward": 0.1},
+    "difference": CROWDED | {"reward_mode": "difference", "collision_penalty": 0.25, "ttl": 1},
+    "filter": {"grid_size": 9, "n_prey": 4, "intention_filter": True, "message_size": 3},
+    "open": CROWDED
+    | {
+        "n_predators": 15,
+        "capabilities": SKILLS * 5,
+        "skip_probability": [0, 0.3, 0.6] * 5,
+        "reward_mode": "difference",
+        "observed_prey": 2,
+    },
+    "two_words": {
+        "grid_size": 14,
+        "n_predators": 67,
+        "n_prey": 5,
+        "comm_range": 2,
+        "ttl": 3,
+        "message_size": 2,
+        "intention_filter": True,
+        "prey_strategy": "greedy",
+        "reward_mode": "difference",
+        "max_cycles": 8,
+    },
+    "prey_across_words": {"grid_size": 13, "n_predators": 60, "n_prey": 9, "max_cycles": 6},
+}
+
+
+def hunt(model, rng):
+    """Moves that mostly close in on the true prey, so that captures and jams are common."""
+    moves = rng.integers(5, size=len(model.predators))
+    for predator in model.predators if model.running else ():
+        if rng.random() < 0.8:
+            ends = [model.moved(model.cells[predator], move) for move in range(5)]
+            gaps = [min(model.distance(e, model.cells[q]) for q in model.free_prey) for e in ends]
+            moves[predator] = np.argmin(np.abs(np.array(gaps) - 1) + rng.random(5) / 2)
+    size = model.config.message_size
+    return np.stack([moves, rng.integers(size, size=len(moves))], 1) if size else moves
+
+
+def assert_agree(batch, models, observations):
+    positions, beliefs, heard = batch.positions(), batch.beliefs(), batch.heard()
+    metrics = batch.metrics()
+    for world, model in enumerate(models):
+        animals = range(model.prey.stop)
+        assert positions[world].tolist() == [list(model.cells.get(a, (-1, -1))) for a in animals]
+        assert [set(np.flatnonzero(row)) for row in heard[world]] == model.heard
+        assert metrics["messages_received"][world] == model.messages
+        assert metrics["collisions"][world] == model.collisions
+        assert metrics["steps"][world] == model.time
+        assert [set(np.flatnonzero(row)) for row in beliefs.captured[world]] == model.known_captures
+        confidence = [[model.confidence(p, a) for a in animals] for p in model.predators]
+        assert np.abs(beliefs.confidence[world] - confidence).max() < 1e-6
+        assert beliefs.positions[world].tolist() == [
+            [list(model.beliefs[p][a].cell if confidence[p][a] else (-1, -1)) for a in animals]
+            for p in model.predators
+        ]
+        expected = [model.observation(p) for p in model.predators]
+        assert np.abs(observations[world] - expected).max() < 1e-6
+        assert all(row in batch.observation_space for row in observations[world])
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_kernels_agree_with_the_reference(case):
+    seeds, rng = [3, 4], np.random.default_rng(0)
+    batch = make_batch("predator_prey_v0", len(seeds), **{"max_cycles": 40} | CASES[case])
+    models = [Pursuit(batch.config, seed) for seed in seeds]
+    observations, _ = batch.reset(seed=seeds)
+    for model in models:
+        model.reset()
+    n_captured = 0
+    for step in range(3 * batch.max_cycles // 2):
+        assert_agree(batch, models, observations)
+        ended = np.array([not model.running for model in models])
+        if ended.all() or (ended.any() and step % 4 == 0):  # some stay frozen for a while
+            observations, _ = batch.reset(worlds=ended)
+            for world in np.flatnonzero(ended):
+                models[world].reset()
+            assert_agree(batch, models, observations)
+        actions = [hunt(model, rng) for model in models]
+        observations, rewards, terminated, truncated, info = batch.step(actions)
+        for world, model in enumerate(models):
+            assert rewards[world] == pytest.approx(model.step(actions[world]), abs=1e-12)
+            won, captured = not model.free_prey, len(model.prey) - len(model.free_prey)
+            assert set(terminated[world]) == {won}
+            assert set(truncated[world]) == {not won and not model.running}
+            assert info["team_score"][world] == captured
+            assert info["team_score_share"][world] == captured / len(model.prey)
+            n_captured += captured
+    assert n_captured > 0
