@@ -1,0 +1,16 @@
+"""Runs the code that a docs page shows."""
+
+import re
+from pathlib import Path
+
+DOCS = Path(__file__).parent.parent / "docs"
+
+
+def run_page(path):
+    """Run the page's Python blocks in order, in one namespace, and return that namespace."""
+    text = Path(path).read_text(encoding="utf-8")
+    namespace = {"__name__": "__main__"}
+    for block in re.finditer(r"^```python\n(.*?)^```$", text, re.MULTILINE | re.DOTALL):
+        padding = "\n" * text.count("\n", 0, block.start(1))  # so tracebacks give the page's lines
+        exec(compile(padding + block[1], str(path), "exec"), namespace)
+    return namespace
