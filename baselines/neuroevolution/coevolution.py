@@ -1,0 +1,59 @@
+"""Cooperative coevolution, as the rover literature since the paper uses it."""
+
+from typing import Any
+
+import numpy as np
+
+from baselines.neuroevolution.learner import Learner
+from rover_envs.core.checks import real_number, whole_number
+
+
+class Coevolution(Learner):
+    """Each rover has its own population, and a generation takes `population` episodes.
+
+    Teams are drawn at random, so that every network is scored once per generation, survivors
+    included. The better half then survives, and each survivor leaves a mutated copy: a share
+    `mutation_rate` of its weights gets Gaussian noise of size `sigma`.
+    """
+
+    biases = True
+
+    def __init__(
+        self, *args: Any, population: int = 20, mutation_rate: float = 0.1, sigma: float = 1.0
+    ) -> None:
+        super().__init__(*args)
+        self._size = whole_number("population", population, 2, 1000)
+        if self._size % 2:
+            raise ValueError(f"population must be even, not {self._size}")
+        self._rate = real_number("mutation_rate", mutation_rate, 0, 1)
+        self._sigma = real_number("sigma", sigma, 0, 1000)
+        self._weights = self.random_weights(len(self.rovers), self._size)
+        self._scores = np.zeros(self._weights.shape[:3])
+        self._champions = self._weights[:, :, 0].copy()
+        self._team = 0  # team k is member k of every population
+
+    def propose(self) -> np.ndarray:
+        return self._weights[:, :, self._team]
+
+    def learn(self, scores: np.ndarray) -> None:
+        self._scores[:, :, self._team] = scores
+        self._team = (self._team + 1) % self._size
+        if self._team == 0:
+            for run, generator in enumerate(self.generators):
+                self._next_generation(run, generator)
+
+    def best(self) -> np.ndarray:
+        return self._champions
+
+    def _next_generation(self, run: int, generator: np.random.Generator) -> None:
+        weights, rovers, half = self._weights[run], self.rovers[:, None], self._size // 2
+        # Members stand in random order, so ties are broken at random.
+        ranking = np.argsort(-self._scores[run], axis=1, kind="stable")
+        survivors = weights[rovers, ranking[:, :half]]
+        self._champions[run] = survivors[:, 0]
+        children = survivors.copy()
+        mutated = np.flatnonzero(generator.random(children.size, np.float32) < self._rate)
+        noise = generator.standard_normal(len(mutated), np.float32)
+        children.reshape(-1)[mutated] += self._sigma * noise
+        teams = generator.permuted(ranking, axis=1)
+        weights[rovers, teams[:, :half]], weights[rovers, teams[:, half:]] = survivors, children

@@ -1,0 +1,77 @@
+"""The learner of Knudson and Tumer's Fig. 1."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from baselines.neuroevolution.learner import Learner
+from baselines.neuroevolution.noise import clipped_cauchy, fill_bits, streams_from
+from rover_envs.core.checks import real_number, whole_number
+from rover_envs.core.jit import Kernel
+from rover_envs.core.streams import below, uniform
+
+
+class _Populations(NamedTuple):
+    """Each array has leading axes of runs and rovers."""
+
+    weights: np.ndarray  # (networks, weights)
+    scores: np.ndarray  # (networks): −inf until run
+    worst: np.ndarray  # where the child now on trial is stored
+    children: np.ndarray  # (weights)
+
+
+def _breed(pools: _Populations, epsilon: float, streams: np.ndarray, bits: np.ndarray) -> None:
+    for run in range(pools.scores.shape[0]):
+        for rover in range(pools.scores.shape[1]):
+            scores, parent, worst = pools.scores[run, rover], 0, 0
+            for member in range(len(scores)):
+                parent = member if scores[member] > scores[parent] else parent
+                worst = member if scores[member] < scores[worst] else worst
+            if uniform(streams[run]) < epsilon:
+                parent = below(streams[run], len(scores))
+            fill_bits(streams[run], bits)
+            weights, child = pools.weights[run, rover], pools.children[run, rover]
+            for index in range(len(child)):
+                child[index] = weights[parent, index] + clipped_cauchy(bits[index])
+            for index in range(len(child)):
+                weights[worst, index] = child[index]
+            pools.worst[run, rover] = worst
+
+
+_BREED = Kernel(_breed)
+
+
+class EpsilonGreedy(Learner):
+    """Each rover mutates its best network, or with chance `epsilon` any, and replaces its worst.
+
+    The paper never scores a network twice, so a lucky score lasts. With `score_decay`, every
+    stored score loses that share per episode.
+    """
+
+    def __init__(
+        self, *args: Any, population: int = 10, epsilon: float = 0.1, score_decay: float = 0.0
+    ) -> None:
+        super().__init__(*args)
+        self._epsilon = real_number("epsilon", epsilon, 0, 1)
+        self._retention = 1 - real_number("score_decay", score_decay, 0, 0.999)
+        size = whole_number("population", population, 2, 1000)
+        weights = self.random_weights(len(self.rovers), size)
+        self._pools = _Populations(
+            weights=weights,
+            scores=np.full(weights.shape[:3], -np.inf),
+            worst=np.zeros(weights.shape[:2], np.int64),
+            children=weights[:, :, 0].copy(),
+        )
+        self._streams = streams_from(self.generators)
+        self._bits = np.empty(weights.shape[-1] + weights.shape[-1] % 2, np.uint32)
+
+    def propose(self) -> np.ndarray:
+        _BREED.run(self._pools, self._epsilon, self._streams, self._bits)
+        return self._pools.children
+
+    def learn(self, scores: np.ndarray) -> None:
+        self._pools.scores[...] *= self._retention
+        self._pools.scores[self.runs, self.rovers, self._pools.worst] = scores
+
+    def best(self) -> np.ndarray:
+        return self._pools.weights[self.runs, self.rovers, self._pools.scores.argmax(axis=2)]

@@ -1,0 +1,68 @@
+"""An evolution strategy with one policy per rover type."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from baselines.neuroevolution.learner import Learner
+from rover_envs.core.checks import real_number
+
+_MEMORY = 0.9  # of the running mean and variance of the scores
+_ADAM_MOMENTUM, _ADAM_MEMORY = 0.9, 0.999
+
+
+class EvolutionStrategy(Learner):
+    """Each rover tries its own Gaussian perturbation, of size `sigma`, of its type's policy.
+
+    The policy follows the perturbations weighted by each rover's own objective, through Adam. The
+    step starts at `learning_rate` and has halved after `half_life` episodes. Scores are compared
+    with earlier episodes' and not with each other, or a system reward would teach nothing.
+    """
+
+    biases = True
+    env_defaults: ClassVar[dict[str, Any]] = {"log_readings": True, "observe_time": True}
+
+    def __init__(
+        self, *args: Any, sigma: float = 0.3, learning_rate: float = 0.02, half_life: float = 5000
+    ) -> None:
+        super().__init__(*args)
+        self._sigma = real_number("sigma", sigma, 1e-6, 1000)
+        self._learning_rate = real_number("learning_rate", learning_rate, 0, 1000)
+        self._half_life = real_number("half_life", half_life, 1, np.inf)
+        self._bounds = np.flatnonzero(np.diff(self.types, prepend=-1))
+        self._counts = np.bincount(self.types)
+        self._policies = self.random_weights(len(self._counts))
+        self._noise = np.empty_like(self._policies[:, self.types])
+        self._momentum, self._energy = np.zeros((2, *self._policies.shape), np.float32)
+        self._mean, self._variance = np.zeros((2, *self._policies.shape[:2]))
+        self._episodes = 0
+
+    def propose(self) -> np.ndarray:
+        for generator, noise in zip(self.generators, self._noise, strict=True):
+            generator.standard_normal(dtype=np.float32, out=noise)
+        return self.best() + np.float32(self._sigma) * self._noise
+
+    def learn(self, scores: np.ndarray) -> None:
+        self._episodes += 1
+        if self._episodes == 1:
+            self._mean = self._mean_by_type(scores)
+        surprise = scores - self._mean[:, self.types]
+        self._mean += (1 - _MEMORY) * self._mean_by_type(surprise)
+        self._variance += (1 - _MEMORY) * (self._mean_by_type(surprise**2) - self._variance)
+        advantage = surprise / np.sqrt(self._variance + 1e-30)[:, self.types]
+        weighted = advantage.astype(np.float32)[..., None] * self._noise
+        self._climb(np.add.reduceat(weighted, self._bounds, axis=1))
+
+    def best(self) -> np.ndarray:
+        return self._policies[:, self.types]
+
+    def _mean_by_type(self, values: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(values, self._bounds, axis=1) / self._counts
+
+    def _climb(self, gradient: np.ndarray) -> None:
+        self._momentum += (1 - _ADAM_MOMENTUM) * (gradient - self._momentum)
+        self._energy += (1 - _ADAM_MEMORY) * (gradient**2 - self._energy)
+        count = self._episodes
+        debias = (1 - _ADAM_MEMORY**count) ** 0.5 / (1 - _ADAM_MOMENTUM**count)
+        rate = self._learning_rate / (1 + count / self._half_life)
+        self._policies += rate * debias * self._momentum / (np.sqrt(self._energy) + 1e-8)

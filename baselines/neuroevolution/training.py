@@ -1,0 +1,149 @@
+"""Training and scoring on the batch API. Each world of a batch is one independent run."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from baselines.neuroevolution.coevolution import Coevolution
+from baselines.neuroevolution.epsilon_greedy import EpsilonGreedy
+from baselines.neuroevolution.learner import Learner
+from baselines.neuroevolution.networks import Controllers, Network
+from baselines.neuroevolution.strategy import EvolutionStrategy
+from baselines.neuroevolution.team import Team
+from rover_envs import make_batch
+from rover_envs.batch import RoverBatch
+from rover_envs.core.batch import Step
+from rover_envs.core.checks import known_keys, one_of, whole_number
+
+LEARNERS: dict[str, type[Learner]] = {
+    "paper": EpsilonGreedy,
+    "ccea": Coevolution,
+    "es": EvolutionStrategy,
+}
+MAX_EPISODES = 10**8
+_HIDDEN_UNITS = {1: 20, 2: 32}  # the paper's, by the number of rover types
+
+Policy = Callable[[np.ndarray], np.ndarray]
+Progress = Callable[[int], Any]
+
+
+class Training(NamedTuple):
+    """`shares` and `observed` are (runs, episodes)."""
+
+    shares: np.ndarray  # G over the available value
+    observed: np.ndarray  # the share of POIs that were fully observed
+    teams: list[Team]  # each run's best networks at the end; empty if nothing was learned
+
+
+def train(
+    env_id: str,
+    seeds: Sequence[int],
+    episodes: int = 3000,
+    *,
+    learner: str = "paper",
+    options: Mapping[str, Any] | None = None,
+    progress: Progress | None = None,
+    **settings: Any,
+) -> Training:
+    """Train one team per seed. Each rover is scored by the env's `reward_mode`.
+
+    `options` go to the learner. `progress` is told how many more episodes are done. A run's result
+    depends on its own seed alone.
+    """
+    kind = LEARNERS[one_of("learner", learner, LEARNERS)]
+    options = known_keys(f"{learner} option", options or {}, option_names(learner))
+    settings = kind.env_defaults | settings
+    batch = _batch(env_id, seeds, settings)
+    counts = list(batch.config.rover_counts.values())
+    network = Network(batch.observation_space.shape[0], _HIDDEN_UNITS[len(counts)], kind.biases)
+    types = np.arange(len(counts)).repeat(counts)
+    search = kind(network, types, _generators(seeds), **options)
+    controllers = Controllers(network, len(seeds), len(types))
+
+    def episode(observations: np.ndarray) -> Step:
+        controllers.load(search.propose())
+        last = play_episode(batch, observations, controllers.act)
+        search.learn(last.rewards)
+        return last
+
+    shares, observed = _run(batch, seeds, episodes, episode, progress)
+    kept = vars(batch.config) | {"reward_timing": settings.get("reward_timing", "step")}
+    teams = [Team(env_id, kept, batch.agents, network, weights) for weights in search.best()]
+    return Training(shares, observed, teams)
+
+
+def option_names(learner: str) -> list[str]:
+    parameters = inspect.signature(LEARNERS[learner]).parameters.values()
+    return [each.name for each in parameters if each.kind is each.KEYWORD_ONLY]
+
+
+def run_random(
+    env_id: str,
+    seeds: Sequence[int],
+    episodes: int = 3000,
+    *,
+    progress: Progress | None = None,
+    **settings: Any,
+) -> Training:
+    """Uniform actions at every step, on the worlds that `train` sees with these seeds."""
+    batch, generators = _batch(env_id, seeds, settings), _generators(seeds)
+    shape = (batch.max_cycles, len(batch.agents), 2)
+
+    def episode(observations: np.ndarray) -> Step:
+        draws = np.stack([each.random(shape, np.float32) for each in generators], axis=1)
+        actions = iter(2 * draws - 1)
+        return play_episode(batch, observations, lambda _: next(actions))
+
+    return Training(*_run(batch, seeds, episodes, episode, progress), [])
+
+
+def evaluate(team: Team, seeds: Sequence[int], **changes: Any) -> np.ndarray:
+    """The share of the available value that the team earns in the new world of each seed."""
+    batch = _batch(team.env_id, seeds, team.settings | changes)
+    controllers = Controllers(team.network, len(seeds), len(team.agents))
+    controllers.load(np.broadcast_to(team.weights, (len(seeds), *team.weights.shape)))
+    observations, _ = batch.reset(seed=seeds)
+    return play_episode(batch, observations, controllers.act).info["team_score_share"]
+
+
+def play_episode(batch: RoverBatch, observations: np.ndarray, policy: Policy) -> Step:
+    """Play on to the end of the episode, and return its last step."""
+    step = batch.step(policy(observations))
+    while batch.n_running:
+        step = batch.step(policy(step.observations))
+    return step
+
+
+def _batch(env_id: str, seeds: Sequence[int], settings: Mapping[str, Any]) -> RoverBatch:
+    if np.ndim(seeds) != 1 or not len(seeds):
+        raise ValueError(f"seeds must be a list with one seed per run, not {seeds!r}")
+    paid_at_the_end = {**settings, "reward_timing": "episode"}
+    batch = make_batch(env_id, len(seeds), reuse_buffers=True, **paid_at_the_end)
+    if not isinstance(batch, RoverBatch):
+        raise ValueError(f"{env_id} is not a rover task")
+    return batch
+
+
+def _generators(seeds: Sequence[int]) -> list[np.random.Generator]:
+    """Spawned, so that they are independent of the worlds drawn from the same seeds."""
+    return [np.random.default_rng(whole_number("seed", seed, 0)).spawn(1)[0] for seed in seeds]
+
+
+def _run(
+    batch: RoverBatch,
+    seeds: Sequence[int],
+    episodes: int,
+    episode: Callable[[np.ndarray], Step],
+    progress: Progress | None,
+) -> tuple[np.ndarray, np.ndarray]:
+    episodes = whole_number("episodes", episodes, 1, MAX_EPISODES)
+    shares, counts = np.empty((2, len(seeds), episodes), np.float32)
+    for number in range(episodes):
+        observations, _ = batch.reset(seed=None if number else seeds)
+        info = episode(observations).info
+        shares[:, number], counts[:, number] = info["team_score_share"], info["pois_observed"]
+        if progress:
+            progress(len(seeds))
+    return shares, counts / batch.config.n_pois
