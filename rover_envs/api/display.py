@@ -13,12 +13,12 @@ RENDER_FPS = 12
 
 
 class Display:
-    """Follows world 0 of a batch. It holds no pygame object, so it can be pickled at any time."""
+    """Follows one world of a batch. It holds no pygame object, so it can always be pickled."""
 
-    def __init__(self, title: str, batch: Batch, mode: str | None) -> None:
+    def __init__(self, title: str, batch: Batch, mode: str | None, world: int = 0) -> None:
         self._title = title
         self._mode = one_of("render_mode", mode, (None, *RENDER_MODES))
-        self._renderer = None if mode is None else batch.renderer()
+        self._renderer = None if mode is None else batch.renderer(world)
         self._shown_at: float | None = None
 
     def update(self) -> None:
