@@ -14,6 +14,13 @@ def random_actions(batch, n_steps, seed=0):
     return space.sample().reshape(n_steps, batch.n_worlds, -1, *batch.action_space.shape)
 
 
+def vector_actions(vec, n_steps, seed=0):
+    """Valid actions of shape (steps, slots, ...)."""
+    space = deepcopy(vec.action_space)
+    space.seed(seed)
+    return np.array([space.sample() for _ in range(n_steps)])
+
+
 def action_dict(env, seed=0):
     actions = {}
     for number, agent in enumerate(env.possible_agents):

@@ -2,10 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import fields
+from functools import partial
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
+import pettingzoo
+from pettingzoo.utils import parallel_to_aec
+
 from rover_envs.api.parallel_env import BatchParallelEnv
+from rover_envs.api.vector_env import BatchVectorEnv
 from rover_envs.core.checks import known_keys, one_of
 
 
@@ -58,3 +63,32 @@ def make_env(env_id: str, *, render_mode: str | None = None, **settings: Any) ->
     config = make_config(env_id, settings)
     batch = resolve_name(_REGISTRY[env_id].batch)(config, reuse_buffers=True)
     return BatchParallelEnv(env_id, batch, render_mode)
+
+
+def make_vec(
+    env_id: str,
+    n_worlds: int = 1,
+    *,
+    autoreset_mode: Any = "NextStep",
+    n_threads: int = 1,
+    render_mode: str | None = None,
+    **settings: Any,
+) -> BatchVectorEnv:
+    """A Gymnasium `VectorEnv` with one slot per agent of each world.
+
+    `autoreset_mode` is a `gymnasium.vector.AutoresetMode`, or its value: "NextStep", "SameStep" or
+    "Disabled".
+    """
+    config = make_config(env_id, settings)
+    batch = resolve_name(_REGISTRY[env_id].batch)(config, n_worlds, n_threads)
+    return BatchVectorEnv(env_id, batch, autoreset_mode, render_mode)
+
+
+def _make_aec_env(env_id: str, **settings: Any) -> pettingzoo.AECEnv:
+    return parallel_to_aec(make_env(env_id, **settings))
+
+
+if hasattr(pettingzoo, "register"):  # from PettingZoo 1.27
+    for _env_id in _REGISTRY:
+        pettingzoo.register("parallel", _env_id, partial(make_env, _env_id))
+        pettingzoo.register("aec", _env_id, partial(_make_aec_env, _env_id))
