@@ -79,7 +79,8 @@ def hold_back(grid: Grid) -> int:
 @jit
 def is_held(animals: np.ndarray, number: int, absent: int) -> bool:
     """Taking a predator away may free others, but holds no one back."""
-    return animals[number]["held"] != 0 and is_blocked(animals, number, absent)
+    # The absent one is in no queue: following its own could enter a ring and never leave.
+    return number != absent and animals[number]["held"] != 0 and is_blocked(animals, number, absent)
 
 
 @jit
