@@ -17,7 +17,8 @@ from rover_envs.motion import TAKE_ACTIONS
 from rover_envs.objectives import DIFFERENCE, LOCAL, Objectives, objective
 from rover_envs.observations import observation_space
 from rover_envs.scene import Scene, scene_of, state_of, state_space
-from rover_envs.scoring import available_per_poi
+from rover_envs.scorebook import available_per_poi
+from rover_envs.scoring import Scoring
 from rover_envs.sensors import sensors_of
 from rover_envs.simulation import Simulation, new_simulation, reward_unit, step_kernel
 from rover_envs.world import VALUE
@@ -74,7 +75,7 @@ class RoverBatch(Batch):
         self._require_reset("episode")
         world = whole_number("world", world, 0, self.n_worlds - 1)
         objectives = one_world(self._objectives(np.array([world])), 0)
-        return self._recorder.episode(self.config, self._sim.worlds, world, objectives)
+        return self._recorder.episode(self.config, self._sim, world, objectives)
 
     def state(self) -> np.ndarray:
         self._require_reset("state")
@@ -100,7 +101,8 @@ class RoverBatch(Batch):
         )
 
     def _bind_kernel(self) -> None:
-        self._kernel = step_kernel(self.config.rule, sensors_of(self.config)[0])
+        scoring = Scoring(self.config.rule, self.config.visits)
+        self._kernel = step_kernel(scoring, sensors_of(self.config)[0])
 
     def _objectives(self, worlds: np.ndarray) -> Objectives:
         tally, index = self._sim.book.tally, (worlds[:, None], np.arange(len(self.agents)))
@@ -133,8 +135,8 @@ class RoverBatch(Batch):
         layouts.DRAW_LAYOUTS.run(selected, self._streams, worlds, pois, sim.physics, scatter)
         layouts.apply_layout(layout, worlds, selected)
         rows = slice(None) if selected.all() else selected  # a slice is faster to fill
-        history = (sim.book.visits.visitors, sim.payroll.paid, self._own_paid, worlds.step)
-        for array in (*sim.book.tally, *history):
+        scores = (*sim.book.tally, sim.book.visits.visitors, sim.book.passes)
+        for array in (*scores, sim.payroll.paid, self._own_paid, worlds.step):
             array[rows] = 0
         worlds.last_step[rows] = config.max_cycles
         sim.payroll.available[rows] = available_per_poi(config, worlds.pois[rows, VALUE]).sum(1)
@@ -155,7 +157,7 @@ class RoverBatch(Batch):
         sim = self._sim
         running = run_over_worlds(self._kernel, self.n_worlds, self.n_threads, sim, advance, arrays)
         if self._recorder is not None:
-            self._recorder.record(sim.worlds)
+            self._recorder.record(sim)
         return running
 
     def _pay_own_reward(

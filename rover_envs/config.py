@@ -38,6 +38,7 @@ class RoverConfig(ABC):
 
     observation_radius: float | tuple[float, ...] = 15.0
     time_window: int = 5
+    visits: str = "all"
     min_sq_distance: float = 5.0
     objective_distance: str = "squared"
     team_rule: teams.TeamRule | None = None
@@ -69,11 +70,14 @@ class RoverConfig(ABC):
         self._clean(one_of, "poi_layout", ("random", *POI_PATTERNS))
         self._clean(one_of, "objective_distance", ("squared", "plain"))
         self._clean(one_of, "reward_timing", ("step", "episode"))
+        self._clean(one_of, "visits", ("all", "closest"))
         self._clean(one_of, "frame", ("own", "world"))
         if not callable(self.reward_mode):
             self._clean(one_of, "reward_mode", REWARD_MODES)
         if not isinstance(self.team_rule, teams.TeamRule | None):
             raise TypeError(f"team_rule must be a TeamRule, not {self.team_rule!r}")
+        if self.visits == "closest" and self.rule not in teams.BUILT_IN:
+            raise ValueError('visits="closest" does not apply to a team rule of your own')
         if self.failure_step is not None and not self.failure_fraction:
             raise ValueError("failure_step does not apply while failure_fraction is 0")
         if self.objective_distance == "plain" and not (self.rule.uses_distances or self.rule.local):
@@ -97,6 +101,12 @@ class RoverConfig(ABC):
     def rover_counts(self) -> dict[str, int]:
         """How many rovers there are of each type, in the order of the agents."""
         return {"rover": self.n_rovers}
+
+    @property
+    def rover_types(self) -> np.ndarray:
+        """For each rover, 1 if it is green and 0 otherwise."""
+        counts = list(self.rover_counts.values())
+        return np.arange(len(counts)).repeat(counts)
 
     @property
     def rule(self) -> teams.TeamRule:

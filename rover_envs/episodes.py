@@ -1,14 +1,14 @@
 """Trajectories: recording them, and handing them to users."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from rover_envs.config import RoverConfig
 from rover_envs.core.memory import Zeros, allocate
-from rover_envs.objectives import Objectives
-from rover_envs.world import ACTIVE, COS, SIN, VALUE, Worlds, X, Y
+from rover_envs.objectives import OBSERVED, WORTH, Objectives
+from rover_envs.simulation import Simulation
+from rover_envs.world import ACTIVE, COS, SIN, VALUE, X, Y
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,8 @@ class Episode:
     rover_types: np.ndarray  # 1 for green, else 0
     poi_positions: np.ndarray  # (POIs, 2)
     poi_values: np.ndarray
+    poi_paid: np.ndarray  # (steps + 1, POIs)
+    poi_observed: np.ndarray  # (steps + 1, POIs)
     objectives: Objectives
 
     def __post_init__(self) -> None:
@@ -31,38 +33,44 @@ class Episode:
 
 
 class Recorder:
-    """Keeps every pose of the current episode of each world."""
+    """Keeps every step of the current episode of each world."""
 
     def __init__(self, config: RoverConfig, n_worlds: int) -> None:
         self._poses = np.empty((n_worlds, 0, SIN + 1, config.n_rovers), np.float32)
+        self._payments = np.empty((n_worlds, 0, config.n_pois, OBSERVED + 1), np.float32)
         self.make_room(config.max_cycles)
 
     def make_room(self, n_steps: int) -> None:
-        old = self._poses
-        if n_steps >= old.shape[1]:
-            what = f"recording {n_steps:,} steps of {len(old):,} worlds"
-            self._poses = allocate(what, partial(self._new_poses, n_steps))
-            self._poses[:, : old.shape[1]] = old
+        old = self._poses, self._payments
+        n_worlds, n_rows = self._poses.shape[:2]
 
-    def _new_poses(self, n_steps: int, zeros: Zeros) -> np.ndarray:
-        return zeros((len(self._poses), n_steps + 1, *self._poses.shape[2:]), np.float32)
+        def longer(zeros: Zeros) -> list[np.ndarray]:
+            return [zeros((n_worlds, n_steps + 1, *each.shape[2:]), np.float32) for each in old]
 
-    def record(self, worlds: Worlds) -> None:
-        n_worlds, _, n_rows, n_rovers = self._poses.shape
-        self._poses[np.arange(n_worlds), worlds.step] = worlds.rovers[:, :n_rows, :n_rovers]
+        if n_steps >= n_rows:
+            what = f"recording {n_steps:,} steps of {n_worlds:,} worlds"
+            self._poses, self._payments = allocate(what, longer)
+            self._poses[:, :n_rows], self._payments[:, :n_rows] = old
+
+    def record(self, sim: Simulation) -> None:
+        now = np.arange(len(self._poses)), sim.worlds.step
+        self._poses[now] = sim.worlds.rovers[:, : SIN + 1, : sim.physics.n_rovers]
+        self._payments[now] = sim.book.tally.best
 
     def episode(
-        self, config: RoverConfig, worlds: Worlds, world: int, objectives: Objectives
+        self, config: RoverConfig, sim: Simulation, world: int, objectives: Objectives
     ) -> Episode:
-        poses = self._poses[world, : worlds.step[world] + 1].swapaxes(1, 2)
-        counts = list(config.rover_counts.values())
+        so_far = world, slice(sim.worlds.step[world] + 1)
+        poses, payments = self._poses[so_far].swapaxes(1, 2), self._payments[so_far]
         return Episode(
             config=config,
             rover_positions=poses[..., X : Y + 1].copy(),
             rover_directions=poses[..., COS : SIN + 1].copy(),
             rover_active=poses[..., ACTIVE] > 0,
-            rover_types=np.arange(len(counts)).repeat(counts),
-            poi_positions=worlds.pois[world, X : Y + 1].T.copy(),
-            poi_values=worlds.pois[world, VALUE].copy(),
+            rover_types=config.rover_types,
+            poi_positions=sim.worlds.pois[world, X : Y + 1].T.copy(),
+            poi_values=sim.worlds.pois[world, VALUE].copy(),
+            poi_paid=payments[..., WORTH].astype(np.float64),
+            poi_observed=payments[..., OBSERVED] > 0,
             objectives=objectives,
         )

@@ -86,13 +86,17 @@ def _draw(
 DRAW_LAYOUTS = Kernel(_draw)
 
 
+def edge_of(config: RoverConfig) -> float:
+    """The largest coordinate. Positions read back from a world may have been rounded up."""
+    return max(config.world_size, float(np.float32(config.world_size)))
+
+
 def checked_layout(layout: Any, config: RoverConfig) -> Layout:
     """A name or a dict from the user, on top of the config's named layout."""
     n_rovers, n_pois, name = config.n_rovers, config.n_pois, config.poi_layout
     if isinstance(layout, str):
         name, layout = one_of("layout", layout, POI_PATTERNS), {}
-    # Positions read back from a world are float32, and may have been rounded up at its edge.
-    size = max(config.world_size, float(np.float32(config.world_size)))
+    size = edge_of(config)
     limits = {
         "rover_positions": ((n_rovers, 2), 0, size),
         "rover_headings": ((n_rovers,), -LARGEST, LARGEST),

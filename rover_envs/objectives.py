@@ -84,12 +84,8 @@ def offer(tally: Tally, world: int, poi: int, score: Any, members: np.ndarray) -
         best[OBSERVED] = 1
         tally.n_observed[world] += 1
     if quality > best[QUALITY]:
-        if not tally.best_visit.shape[1]:
-            _hand_over(
-                tally.local[world], tally.best_members[world, poi], members, best[WORTH], worth
-            )
-        tally.system[world] += np.float64(worth) - np.float64(best[WORTH])
-        best[QUALITY], best[WORTH] = quality, worth
+        best[QUALITY] = quality
+        _set_worth(tally, world, poi, worth, members)
 
     for counterfactual in range(tally.system_if.shape[1]):
         rows = tally.best_if[world, poi, counterfactual]
@@ -107,16 +103,22 @@ def offer(tally: Tally, world: int, poi: int, score: Any, members: np.ndarray) -
 
 
 @jit
-def _hand_over(
-    local: np.ndarray, holders: np.ndarray, heirs: np.ndarray, old_worth: Any, worth: Any
-) -> None:
-    """Move a POI's local credit from its last best window to the new one."""
-    for word in range(len(holders)):
-        for bits, change in ((holders[word], -old_worth), (heirs[word], worth)):
-            while bits:
-                local[word * WORD_BITS + lowest_bit(bits)] += change
-                bits &= bits - ONE
-        holders[word] = heirs[word]
+def _set_worth(tally: Tally, world: int, poi: int, worth: Any, members: np.ndarray) -> None:
+    """Also moves the POI's local credit to the new members, unless the rule has its own."""
+    best, holders, local = (
+        tally.best[world, poi],
+        tally.best_members[world, poi],
+        tally.local[world],
+    )
+    if not tally.best_visit.shape[1]:
+        for word in range(len(holders)):
+            for bits, change in ((holders[word], -best[WORTH]), (members[word], worth)):
+                while bits:
+                    local[word * WORD_BITS + lowest_bit(bits)] += change
+                    bits &= bits - ONE
+            holders[word] = members[word]
+    tally.system[world] += np.float64(worth) - np.float64(best[WORTH])
+    best[WORTH] = worth
 
 
 @jit
@@ -124,12 +126,33 @@ def offer_if(
     tally: Tally, world: int, poi: int, counterfactual: int, rover: int, score: Any
 ) -> None:
     """Keep a window, as a counterfactual about one attendee leaves it, if it is the best so far."""
-    quality, worth = np.float32(score[0]), np.float32(score[1])
-    rows = tally.best_if[world, poi, counterfactual]
-    if quality > rows[QUALITY, rover]:
-        change = np.float64(worth) - np.float64(rows[WORTH, rover])
-        tally.system_if[world, counterfactual, rover] += change
-        rows[QUALITY, rover], rows[WORTH, rover] = quality, worth
+    qualities, quality = tally.best_if[world, poi, counterfactual, QUALITY], np.float32(score[0])
+    if quality > qualities[rover]:
+        qualities[rover] = quality
+        overwrite_if(tally, world, poi, counterfactual, rover, score[1])
+
+
+@jit
+def overwrite_if(
+    tally: Tally, world: int, poi: int, counterfactual: int, rover: int, worth: float
+) -> None:
+    worths = tally.best_if[world, poi, counterfactual, WORTH]
+    change = np.float64(np.float32(worth)) - np.float64(worths[rover])
+    tally.system_if[world, counterfactual, rover] += change
+    worths[rover] = worth
+
+
+@jit
+def overwrite(
+    tally: Tally, world: int, poi: int, worth: float, observed: bool, members: np.ndarray
+) -> None:
+    """Set a POI's worth, for the team and in every counterfactual, whatever it was before."""
+    tally.n_observed[world] += int(observed) - int(tally.best[world, poi, OBSERVED])
+    tally.best[world, poi, OBSERVED] = observed
+    _set_worth(tally, world, poi, np.float32(worth), members)
+    for counterfactual in range(tally.system_if.shape[1]):
+        for rover in range(tally.system_if.shape[2]):
+            overwrite_if(tally, world, poi, counterfactual, rover, worth)
 
 
 @jit

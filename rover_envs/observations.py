@@ -11,7 +11,7 @@ from rover_envs.core import lanes
 from rover_envs.core.jit import jit
 from rover_envs.world import ACTIVE, Physics
 
-_TO_LOG10 = 1 / math.log(10)
+_LOG10_2, _TWICE_LOG10_E = math.log10(2), 2 * math.log10(math.e)
 
 
 class Extras(NamedTuple):
@@ -37,6 +37,17 @@ def observation_space(n_readings: int, extras: Extras) -> spaces.Box:
 
 
 @jit
+def log10(x: lanes.Lanes) -> lanes.Lanes:
+    """For x ≥ 1, within 1e-6, by the series of atanh. The C library's does not vectorise."""
+    mantissa = lanes.mantissa(x)
+    z = (mantissa - 1.0) / (mantissa + 1.0)
+    series = lanes.splat(1 / 11)
+    for odd in (9, 7, 5, 3, 1):
+        series = lanes.multiply_add(series, z * z, 1 / odd)
+    return lanes.exponent(x) * _LOG10_2 + z * series * _TWICE_LOG10_E
+
+
+@jit
 def write_observations(
     readings: np.ndarray,
     rovers: np.ndarray,
@@ -54,7 +65,7 @@ def write_observations(
             for start in range(0, physics.n_rovers, lanes.WIDTH):
                 reading = lanes.load(row, start) * lanes.load(rovers[ACTIVE], start)
                 if extras.log_readings:
-                    reading = lanes.log(reading * gain + 1.0) * _TO_LOG10
+                    reading = log10(reading * gain + 1.0)
                 lanes.store(row, start, reading)
             for rover in range(physics.n_rovers):
                 out[rover, np.uint64(feature)] = row[rover]

@@ -10,7 +10,10 @@ from rover_envs.config import RoverConfig
 from rover_envs.core import canvas as paint
 from rover_envs.core.batch import one_world
 from rover_envs.core.canvas import Canvas, Colour, blend
+from rover_envs.core.checks import whole_number
+from rover_envs.episodes import Episode
 from rover_envs.scene import Scene
+from rover_envs.scorebook import available_per_poi
 
 _SIDE, _MARGIN, _BAND = 608, 16, 48
 _FIELD = (_MARGIN, _BAND, _SIDE, _SIDE)
@@ -39,6 +42,31 @@ class RoverRenderer:
 
     def _scene(self) -> Scene:
         return one_world(self._batch.scene(slice(self._world, self._world + 1)), 0)
+
+
+def draw_episode(episode: Episode, step: int | None = None) -> np.ndarray:
+    """The frame after `step`, by default the last, with whole trails up to it."""
+    last = len(episode.rover_positions) - 1
+    step = last if step is None else whole_number("step", step, 0, last)
+    scene = Scene(
+        rover_positions=episode.rover_positions[step],
+        rover_directions=episode.rover_directions[step],
+        rover_types=episode.rover_types,
+        rover_active=episode.rover_active[step],
+        poi_positions=episode.poi_positions,
+        poi_values=episode.poi_values,
+        poi_available=available_per_poi(episode.config, episode.poi_values),
+        poi_paid=episode.poi_paid[step],
+        poi_observed=episode.poi_observed[step],
+        step=step,
+        last_step=episode.config.max_cycles,
+    )
+    return draw_scene(episode.config, scene, episode.rover_positions[: step + 1])
+
+
+def episode_frames(episode: Episode) -> list[np.ndarray]:
+    """A frame for the start and for each step."""
+    return [draw_episode(episode, step) for step in range(len(episode.rover_positions))]
 
 
 def draw_scene(config: RoverConfig, scene: Scene, trail: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from gymnasium import spaces
 
 from rover_envs.config import RoverConfig
 from rover_envs.objectives import OBSERVED, WORTH
-from rover_envs.scoring import available_per_poi
+from rover_envs.scorebook import available_per_poi
 from rover_envs.simulation import Simulation
 from rover_envs.world import ACTIVE, COS, SIN, VALUE, X, Y
 
@@ -32,11 +32,10 @@ def scene_of(sim: Simulation, config: RoverConfig, worlds: slice) -> Scene:
     n_rovers = sim.physics.n_rovers
     rovers = sim.worlds.rovers[worlds, :, :n_rovers].swapaxes(1, 2)
     pois, best = sim.worlds.pois[worlds].swapaxes(1, 2), sim.book.tally.best[worlds]
-    types = (np.arange(n_rovers) >= sim.physics.n_blue).astype(np.int64)
     return Scene(
         rover_positions=rovers[..., X : Y + 1].copy(),
         rover_directions=rovers[..., COS : SIN + 1].copy(),
-        rover_types=types[None].repeat(len(rovers), axis=0),
+        rover_types=config.rover_types[None].repeat(len(rovers), axis=0),
         rover_active=rovers[..., ACTIVE] > 0,
         poi_positions=pois[..., X : Y + 1].copy(),
         poi_values=pois[..., VALUE].copy(),

@@ -1,159 +1,26 @@
-"""From one step's visits to the tally: the one body of code that serves every team rule."""
+"""Picks the scorer that a config asks for, and builds kernels round it."""
 
-from functools import cache
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from rover_envs import objectives, teams, visits
-from rover_envs.config import RoverConfig
-from rover_envs.core.bits import words_for
-from rover_envs.core.jit import jit, jit_foreign
-from rover_envs.core.memory import Zeros
-from rover_envs.objectives import REMOVED, Tally
-from rover_envs.teams import Attendance, TeamRule, Terms
-from rover_envs.world import VALUE, Physics, Worlds, X, Y, sq_length
+from rover_envs import teams
+from rover_envs.closest_passes import compile_closest_scorer
+from rover_envs.core.jit import Kernel
+from rover_envs.windows import compile_window_scorer
 
 
-class Scorebook(NamedTuple):
-    terms: np.ndarray  # (POIs, the fields of Terms)
-    sq_radii: np.ndarray
-    plain_distance: bool
-    visits: visits.Visits
-    tally: Tally
-    # Working space. A thread uses one row for all its worlds, which keeps it in cache.
-    members: np.ndarray
-    numbers: np.ndarray  # of POIs, and of rovers
-    distances: np.ndarray  # of the attendees, and of them with copies added
+class Scoring(NamedTuple):
+    """What is fixed when a scorer is compiled."""
 
+    rule: teams.TeamRule
+    visits: str
 
-def new_scorebook(
-    zeros: Zeros, n_worlds: int, config: RoverConfig, physics: Physics, with_copies: bool
-) -> Scorebook:
-    terms = np.empty((physics.n_pois, len(Terms._fields)))
-    terms[:, 0], terms[:, 1], terms[:, 2] = config.terms()
-    copies = int(terms[:, 0].max()) - 1 if with_copies else 0
-    own_local = config.rule.local is not None
-    return Scorebook(
-        terms=terms,
-        sq_radii=np.full(physics.n_pois, np.square(config.observation_radius), np.float32),
-        plain_distance=config.objective_distance == "plain",
-        visits=visits.new_visits(zeros, n_worlds, physics, config.time_window),
-        tally=objectives.new_tally(zeros, n_worlds, physics, copies, own_local),
-        members=zeros((n_worlds, words_for(physics.n_rovers)), np.uint64),
-        numbers=zeros((n_worlds, 2, max(physics.n_pois, physics.n_rovers)), np.uint32),
-        distances=zeros((n_worlds, 2, physics.n_rovers + copies), np.float32),
-    )
+    def scorer(self) -> Any:
+        """`score_step(world, row, worlds, physics, book)`; `row` picks the working space."""
+        build = compile_closest_scorer if self.visits == "closest" else compile_window_scorer
+        return build(self.rule)
 
-
-@jit
-def delta(sq_distance: Any, floor: Any, plain: bool) -> Any:
-    """δ as the objectives use it."""
-    floored = max(sq_distance, floor)
-    return np.sqrt(floored) if plain else floored
-
-
-def available_per_poi(config: RoverConfig, values: np.ndarray) -> np.ndarray:
-    floor = delta(0.0, config.min_sq_distance, config.objective_distance == "plain")
-    return np.full(values.shape, config.rule.available(values.astype(np.float64), floor), float)
-
-
-@jit
-def _with_copies(attendance: Attendance, rank: int, blue: int, green: int, out: np.ndarray) -> Any:
-    """The attendance with more rovers, all at the distance of the attendee at `rank`."""
-    copies, distances = blue + green, attendance.distances
-    size = attendance.size + copies
-    n_distances = size if len(distances) else 0
-    for place in range(n_distances):
-        out[place] = distances[place if place < rank else max(rank, place - copies)]
-    return Attendance(size, attendance.blue + blue, attendance.green + green, out[:n_distances])
-
-
-@jit
-def _without(attendance: Attendance, rank: int, blue: int) -> Any:
-    """The attendance less one rover. Call it for each rank in turn: it reorders the distances."""
-    distances = attendance.distances
-    if len(distances):  # the removed one goes first, which leaves the rest in order
-        distances[0], distances[rank] = distances[rank], distances[0]
-    green = attendance.green - 1 + blue
-    return Attendance(attendance.size - 1, attendance.blue - blue, green, distances[1:])
-
-
-@jit
-def _no_local(value: float, distance: float) -> float:
-    return 0.0
-
-
-@cache
-def compiled_rule(rule: TeamRule) -> tuple[Any, Any]:
-    """The rule's `score` and `local`, for kernels to call."""
-    prepare = (lambda function: function) if rule in teams.BUILT_IN else jit_foreign
-    return prepare(rule.score), prepare(rule.local) if rule.local else _no_local
-
-
-@cache
-def compile_scorer(rule: TeamRule) -> Any:
-    """A function that records one world's visits and scores the windows that they change."""
-    score, local = compiled_rule(rule)
-    own_local, uses_distances = rule.local is not None, rule.uses_distances
-    monotone, needs_full_team = rule.monotone, rule.needs_full_team
-
-    @jit
-    def score_step(world: int, row: int, worlds: Worlds, physics: Physics, book: Scorebook) -> None:
-        rovers, pois, tally = worlds.rovers[world], worlds.pois[world], book.tally
-        visitors, positions = book.visits.visitors[world], book.visits.positions[world]
-        members, changed, team = book.members[row], book.numbers[row, 0], book.numbers[row, 1]
-        distances, most_copies = book.distances[row, 0], tally.system_if.shape[1] - 1
-        floor, plain = physics.min_sq_distance, book.plain_distance
-        ring = visits.ring_at(worlds.step[world], len(visitors))
-        visits.find_visitors(rovers, pois, book.sq_radii, visitors[ring.now])
-        if uses_distances:
-            visits.note_positions(rovers, positions[ring.now])
-
-        # Under a monotone rule, a window that only loses visits cannot become the best.
-        leaving = visitors[ring.now if monotone else ring.expired]
-        for listed in range(visits.list_visited(visitors[ring.now], leaving, changed)):
-            poi = changed[listed]
-            x, y, value = pois[X, poi], pois[Y, poi], np.float64(pois[VALUE, poi])
-            if own_local:
-                for rank in range(visits.list_members(visitors[ring.now, :, poi], team)):
-                    rover = team[rank]
-                    away = delta(
-                        sq_length(x - rovers[X, rover], y - rovers[Y, rover]), floor, plain
-                    )
-                    objectives.offer_visit(tally, world, poi, rover, local(value, away))
-
-            joined, left = visits.find_members(visitors, ring, poi, members)
-            if not (uses_distances or joined or (left and not monotone)):
-                continue
-            terms = Terms(int(book.terms[poi, 0]), book.terms[poi, 1], book.terms[poi, 2])
-            size, blue = visits.list_members(members, team), 0
-            if size == 0 or (needs_full_team and size + most_copies < terms.team_size):
-                continue
-            for rank in range(size):
-                rover = team[rank]
-                blue += int(rover < physics.n_blue)
-                if uses_distances:
-                    away = delta(visits.closest_pass(positions, ring, rover, x, y), floor, plain)
-                    visits.insert_ranked(team, distances, rank, rover, away)
-            attendance = Attendance(size, blue, size - blue, distances[: size * uses_distances])
-
-            for copies in range(1, most_copies + 1):
-                for rank in range(size):
-                    # Where there are two types, the added rover is of the other one.
-                    green = copies * int(team[rank] < physics.n_blue < physics.n_rovers)
-                    more = _with_copies(
-                        attendance, rank, copies - green, green, book.distances[row, 1]
-                    )
-                    scored = score(more, value, terms)
-                    objectives.offer_if(tally, world, poi, copies, team[rank], scored)
-            scored = score(attendance, value, terms)
-            if scored[0] > 0:
-                objectives.offer(tally, world, poi, scored, members)
-            if size > 1 and (scored[0] > 0 or not monotone):
-                for rank in range(size):
-                    fewer = _without(attendance, rank, int(team[rank] < physics.n_blue))
-                    scored = score(fewer, value, terms)
-                    objectives.offer_if(tally, world, poi, REMOVED, team[rank], scored)
-
-    return score_step
+    def kernel(self, function: Any, variant: str = "") -> Kernel:
+        """A kernel that calls the scorer. It is cached on disk unless the rule is a user's."""
+        if self.rule in teams.BUILT_IN:
+            return Kernel(function, f"{self.rule.score.__name__} {self.visits} {variant}")
+        return Kernel(function, cached=False)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rover_envs import teams
 from rover_envs.config import REWARD_MODES, RoverConfig
 from rover_envs.core.jit import Kernel, jit
 from rover_envs.core.lanes import padded
@@ -13,7 +12,8 @@ from rover_envs.core.memory import Zeros
 from rover_envs.motion import move
 from rover_envs.objectives import SYSTEM, Tally, objective
 from rover_envs.observations import Extras, extras_of, write_observations
-from rover_envs.scoring import Scorebook, compile_scorer, new_scorebook
+from rover_envs.scorebook import Scorebook, new_scorebook
+from rover_envs.scoring import Scoring
 from rover_envs.sensors import SensorKind, Sensors, compile_sensor, sensors_of
 from rover_envs.world import Physics, Worlds, new_worlds, physics_of
 
@@ -78,9 +78,9 @@ def _pay(tally: Tally, payroll: Payroll, world: int, due: bool, rewards: np.ndar
 
 
 @cache
-def step_kernel(rule: teams.TeamRule, sensor: SensorKind) -> Kernel:
+def step_kernel(scoring: Scoring, sensor: SensorKind) -> Kernel:
     """The kernel for one rule and kind of sensor. Without `advance` it only reports."""
-    score_step, sense = compile_scorer(rule), compile_sensor(sensor)
+    score_step, sense = scoring.scorer(), compile_sensor(sensor)
 
     def step(
         first: int, stop: int, sim: Simulation, advance: bool, out: tuple[np.ndarray, ...]
@@ -110,11 +110,4 @@ def step_kernel(rule: teams.TeamRule, sensor: SensorKind) -> Kernel:
             n_running += not ended
         return n_running
 
-    return rule_kernel(step, rule, str(sensor))
-
-
-def rule_kernel(function: object, rule: teams.TeamRule, variant: str = "") -> Kernel:
-    """A kernel built round a rule; it is cached on disk unless the rule is a user's."""
-    if rule in teams.BUILT_IN:
-        return Kernel(function, f"{rule.score.__name__} {variant}")
-    return Kernel(function, cached=False)
+    return scoring.kernel(step, str(sensor))

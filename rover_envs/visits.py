@@ -10,6 +10,8 @@ from rover_envs.core.jit import jit
 from rover_envs.core.memory import Zeros
 from rover_envs.world import ACTIVE, Physics, X, Y, sq_length
 
+SPARE_SLOTS = 2  # a ring holds `time_window` steps, the current one and the one that expired
+
 
 class Visits(NamedTuple):
     """Rings of the last steps: a window's, and one more to tell how the window has changed."""
@@ -27,7 +29,7 @@ class Ring(NamedTuple):
 
 
 def new_visits(zeros: Zeros, n_worlds: int, physics: Physics, time_window: int) -> Visits:
-    slots = time_window + 2
+    slots = time_window + SPARE_SLOTS
     return Visits(
         zeros((n_worlds, slots, words_for(physics.n_rovers), physics.n_pois), np.uint64),
         zeros((n_worlds, slots, 2, lanes.padded(physics.n_rovers)), np.float32),
@@ -92,6 +94,11 @@ def find_members(
         joined |= members[word] & ~before
         left |= before & ~members[word]
     return joined != EMPTY, left != EMPTY
+
+
+@jit
+def add_member(members: np.ndarray, rover: int) -> None:
+    members[rover // WORD_BITS] |= ONE << np.uint64(rover % WORD_BITS)
 
 
 @jit

@@ -1,10 +1,10 @@
 """How rules and kernels are compiled, cached and called."""
 
 import hashlib
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar
@@ -32,8 +32,8 @@ def jit_foreign(function: Any) -> Any:
 
 
 @cache
-def _source_digest(package: str) -> str:
-    folder = Path(sys.modules[package].__path__[0])
+def source_digest(package: str) -> str:
+    folder = Path(import_module(package).__path__[0])
     sources = b"".join(path.read_bytes() for path in sorted(folder.rglob("*.py")))
     return hashlib.sha256(sources).hexdigest()
 
@@ -53,6 +53,9 @@ class Kernel:
         self._function = function
         self._variant = variant
         self._cached = cached
+        # Read now, while the files are still the ones that were imported.
+        packages = ("rover_envs", function.__module__.partition(".")[0]) if cached else ()
+        self._sources = [source_digest(package) for package in packages]
         self.run: Callable[..., Any] = self._compile_and_run
 
     def _compile_and_run(self, *args: Any) -> Any:
@@ -78,9 +81,8 @@ class Kernel:
         processes compiling at once cannot mix up their entries.
         """
         source = self._function
-        packages = ("rover_envs", source.__module__.partition(".")[0]) if self._cached else ()
         build = (
-            [_source_digest(package) for package in packages],
+            self._sources,
             [str(argument) for argument in signature],
             self._variant,
             numba.__version__,

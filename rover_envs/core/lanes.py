@@ -61,8 +61,14 @@ def sqrt(values: Lanes) -> Lanes:
     return np.sqrt(values)
 
 
-def log(values: Lanes) -> Lanes:
-    return np.log(values)
+def mantissa(values: Lanes) -> Lanes:
+    """m in [1, 2) such that a positive float32 is m × 2^e."""
+    return np.frexp(values)[0] * 2
+
+
+def exponent(values: Lanes) -> Lanes:
+    """The e of `mantissa`."""
+    return (np.frexp(values)[1] - 1).astype(np.float32)
 
 
 def multiply_add(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
@@ -151,6 +157,20 @@ def _pick(symbol: str) -> Callable[..., Any]:
     return lambda builder, a, b: builder.select(builder.fcmp_ordered(symbol, a, b), a, b)
 
 
+def _words(value: int) -> Any:
+    return ir.VectorType(ir.IntType(32), WIDTH)([value] * WIDTH)
+
+
+def _emit_mantissa(builder: Any, values: Any) -> Any:
+    fraction = builder.and_(builder.bitcast(values, _words(0).type), _words(2**23 - 1))
+    return builder.bitcast(builder.or_(fraction, _words(127 << 23)), values.type)
+
+
+def _emit_exponent(builder: Any, values: Any) -> Any:
+    biased = builder.lshr(builder.bitcast(values, _words(0).type), _words(23))
+    return builder.sitofp(builder.sub(biased, _words(127)), values.type)
+
+
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> tuple[Any, int]:
     row_type, start_type = signature.args[:2]
     row = context.make_array(row_type)(context, builder, args[0])
@@ -220,7 +240,8 @@ _elementwise(operator.gt, 2, _compare(">"), _MASK)
 _elementwise(operator.eq, 2, _compare("=="), _MASK)
 _elementwise(abs, 1, _llvm("fabs"))
 _elementwise(sqrt, 1, _llvm("sqrt"))
-_elementwise(log, 1, _llvm("log"))
+_elementwise(mantissa, 1, _emit_mantissa)
+_elementwise(exponent, 1, _emit_exponent)
 _elementwise(multiply_add, 3, _llvm("fmuladd"))
 _elementwise(minimum, 2, _pick("<"))
 _elementwise(maximum, 2, _pick(">"))

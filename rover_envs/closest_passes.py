@@ -1,0 +1,143 @@
+"""The other reading of the paper's §3: of all a rover's visits to a POI, only the closest counts.
+
+A closer pass can break up a team, so a POI is scored afresh whenever one of its passes changes.
+"""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from rover_envs import objectives, teams, visits
+from rover_envs.core.jit import jit
+from rover_envs.objectives import REMOVED
+from rover_envs.scorebook import IS_BLUE, SQ_DISTANCE, STEP, Scorebook, delta, terms_at
+from rover_envs.teams import Attendance, TeamRule
+from rover_envs.world import VALUE, Physics, Worlds, X, Y, sq_length
+
+
+@jit
+def _line_up(
+    passes: np.ndarray, ranked: np.ndarray, physics: Physics, changed: int, copies: int, out: Any
+) -> int:
+    """List the passes, nearest first, and count them.
+
+    The one at rank `changed` gets `copies` added; −1 copies drops it.
+    """
+    count = 0
+    for rank in range(len(ranked)):
+        rover = ranked[rank]
+        for copy in range(1 + copies if rank == changed else 1):
+            out[count, SQ_DISTANCE], out[count, STEP] = (
+                passes[SQ_DISTANCE, rover],
+                passes[STEP, rover],
+            )
+            other_type = copy > 0 and physics.n_blue < physics.n_rovers
+            out[count, IS_BLUE] = (rover < physics.n_blue) != other_type
+            count += 1
+    return count
+
+
+@jit
+def _partners_outward(line: np.ndarray, team_size: int, window: int, sq_distances: Any) -> int:
+    """§3's procedure: the closest rover takes partners, nearest first, that keep the team within
+    the window. If it finds too few, the next closest tries. Returns the size of the team, or 0.
+    """
+    for leader in range(len(line)):
+        size, earliest, latest = 0, line[leader, STEP], line[leader, STEP]
+        for rank in range(leader, len(line)):
+            step = line[rank, STEP]
+            if max(latest, step) - min(earliest, step) <= window:
+                earliest, latest = min(earliest, step), max(latest, step)
+                sq_distances[size] = line[rank, SQ_DISTANCE]
+                size += 1
+                if size == team_size:
+                    return size
+    return 0
+
+
+@jit
+def _attendance_until(line: np.ndarray, end: float, window: int, no_distances: Any) -> Any:
+    size = blue = 0
+    for rank in range(len(line)):
+        inside = int(0 <= end - line[rank, STEP] <= window)
+        size, blue = size + inside, blue + inside * int(line[rank, IS_BLUE])
+    return Attendance(size, blue, size - blue, no_distances)
+
+
+@cache
+def compile_closest_scorer(rule: TeamRule) -> Any:
+    """Like `compile_window_scorer`, for the built-in rules."""
+    score, required = rule.score, rule == teams.REQUIRED
+    local = teams.REQUIRED.local
+
+    @jit
+    def judge(line: Any, value: float, poi: int, row: int, physics: Physics, book: Any) -> Any:
+        """The worth, whether the POI is fully observed, and the step that ends the best window."""
+        terms, distances = terms_at(book, poi), book.distances[row, 1]
+        window = book.visits.visitors.shape[1] - visits.SPARE_SLOTS
+        if required:
+            size = _partners_outward(line, terms.team_size, window, distances)
+            for rank in range(size):
+                distances[rank] = delta(
+                    distances[rank], physics.min_sq_distance, book.plain_distance
+                )
+            _, worth, observed = score(Attendance(size, size, 0, distances[:size]), value, terms)
+            return worth, observed, 0.0
+        best, best_end = (0.0, 0.0, False), 0.0
+        for end in line[:, STEP]:
+            scored = score(_attendance_until(line, end, window, distances[:0]), value, terms)
+            if scored[0] > best[0] or (scored[0] == best[0] and end < best_end):
+                best, best_end = scored, end
+        return best[1], best[2], best_end
+
+    @jit
+    def score_step(world: int, row: int, worlds: Worlds, physics: Physics, book: Scorebook) -> None:
+        rovers, pois, tally = worlds.rovers[world], worlds.pois[world], book.tally
+        visitors, members = book.visits.visitors[world, 0], book.members[row]
+        visited, team, lines = book.numbers[row, 0], book.numbers[row, 1], book.lines[row]
+        window = book.visits.visitors.shape[1] - visits.SPARE_SLOTS
+        visits.find_visitors(rovers, pois, book.sq_radii, visitors)
+
+        for listed in range(visits.list_visited(visitors, visitors, visited)):
+            poi = visited[listed]
+            passes, value, closer = book.passes[world, poi], np.float64(pois[VALUE, poi]), False
+            for rank in range(visits.list_members(visitors[:, poi], team)):
+                rover = team[rank]
+                dx, dy = pois[X, poi] - rovers[X, rover], pois[Y, poi] - rovers[Y, rover]
+                squared = sq_length(dx, dy)
+                if passes[STEP, rover] == 0 or squared < passes[SQ_DISTANCE, rover]:
+                    passes[SQ_DISTANCE, rover], passes[STEP, rover] = squared, worlds.step[world]
+                    closer = True
+                    if required:
+                        away = delta(squared, physics.min_sq_distance, book.plain_distance)
+                        objectives.offer_visit(tally, world, poi, rover, local(value, away))  # type: ignore[misc]
+            if not closer:
+                continue
+
+            size = 0
+            for rover in range(physics.n_rovers):
+                if passes[STEP, rover] > 0:
+                    squared = passes[SQ_DISTANCE, rover]
+                    visits.insert_ranked(team, book.distances[row, 0], size, rover, squared)
+                    size += 1
+            ranked = team[:size]
+            line = lines[: _line_up(passes, ranked, physics, -1, 0, lines)]
+            worth, observed, end = judge(line, value, poi, row, physics, book)
+            members[:] = 0
+            for rover in ranked:
+                if 0 <= end - passes[STEP, rover] <= window:
+                    visits.add_member(members, rover)
+            objectives.overwrite(tally, world, poi, worth, observed, members)
+
+            for counterfactual in range(tally.system_if.shape[1]):
+                copies = -1 if counterfactual == REMOVED else counterfactual
+                for rank in range(size):
+                    rover = ranked[rank]
+                    # A rover outside the best window can leave without changing it.
+                    if required or copies > 0 or 0 <= end - passes[STEP, rover] <= window:
+                        line = lines[: _line_up(passes, ranked, physics, rank, copies, lines)]
+                        worth_if = judge(line, value, poi, row, physics, book)[0]
+                        objectives.overwrite_if(tally, world, poi, counterfactual, rover, worth_if)
+
+    return score_step

@@ -1,0 +1,51 @@
+"""Lanes, bits and streams give in a kernel what numpy gives."""
+
+import numpy as np
+from numpy.testing import assert_allclose, assert_array_equal
+
+from rover_envs.core import bits, lanes, streams
+from rover_envs.core.jit import Kernel
+from rover_envs.observations import log10
+
+
+def every_operation(row, out):
+    a, b = lanes.load(row, 0), lanes.load(row, 17)
+    mask = lanes.from_bits(lanes.to_bits((a < b) & ~(a > 1.0)) >> np.uint64(1))
+    results = (
+        (a + 2.0) * b - 3.0 / -a,
+        lanes.where(mask, a, 0.0),
+        lanes.where(a == a, lanes.minimum(a, b), lanes.maximum(a, 0.5)),
+        lanes.multiply_add(lanes.sqrt(abs(a)), b, lanes.splat(1)),
+        lanes.mantissa(abs(a)) + lanes.exponent(abs(b)),
+    )
+    for index, result in enumerate(results):
+        lanes.store(out[index], 0, result)
+
+
+def test_lanes_compile_to_what_they_do_in_python():
+    row = np.random.default_rng(0).normal(size=33).astype(np.float32)
+    compiled, plain = np.zeros((2, 5, 16), np.float32)
+    Kernel(every_operation, cached=False).run(row, compiled)
+    every_operation(row, plain)
+    assert_allclose(compiled, plain, rtol=1e-5)
+
+
+def test_log10_is_within_1e_6():
+    x = np.geomspace(1, 1e6, 10_000, dtype=np.float32)
+    rows = [log10(row) for row in x.reshape(-1, lanes.WIDTH)]
+    assert_allclose(np.ravel(rows), np.log10(x.astype(float)), atol=1e-6, rtol=0)
+
+
+def test_bits():
+    kernel = Kernel(lambda word: (bits.lowest_bit(word), bits.count_bits(word)), cached=False)
+    assert kernel.run(np.uint64(2**63 + 2**40 + 8)) == (3, 3)
+
+
+def test_a_stream_is_numpys_sfc64():
+    def draw(stream, out):
+        for index in range(len(out)):
+            out[index] = streams.uniform(stream)
+
+    generator, drawn = np.random.SFC64(7), np.empty(100)
+    Kernel(draw, cached=False).run(generator.state["state"]["state"].copy(), drawn)
+    assert_array_equal(drawn, np.random.Generator(generator).random(100))

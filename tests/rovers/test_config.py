@@ -1,0 +1,62 @@
+import dataclasses
+
+import numpy as np
+import pytest
+
+from rover_envs import make_batch, make_env
+
+
+@pytest.mark.parametrize(
+    ("task", "settings", "message"),
+    [
+        ("heterogeneous", {"team_size": 2}, "unknown rover_heterogeneous_v0 setting 'team_size'"),
+        ("required", {"alpha": 1.0}, "setting 'alpha'"),
+        ("encouraged", {"blue_fraction": 0.5}, "setting 'blue_fraction'"),
+        ("encouraged", {"objective_distance": "plain"}, "does not apply"),
+        ("encouraged", {"failure_step": 3}, "does not apply"),
+        ("heterogeneous", {"n_rovers": 1}, "n_rovers must be from 2"),
+        ("required", {"n_rovers": 2.5}, "n_rovers must be a whole number"),
+        ("required", {"n_rovers": True}, "n_rovers must be a whole number"),
+        ("required", {"n_pois": 10**9}, "n_pois must be from 1 to 10,000"),
+        ("required", {"team_size": 0}, "team_size must be from 1"),
+        ("required", {"team_size": [2, 3]}, "2 entries for 50 POIs"),
+        ("required", {"world_size": np.nan}, "world_size must be from"),
+        ("required", {"max_speed": "10"}, "max_speed must be a number"),
+        ("required", {"poi_value_range": (5, 1)}, "low ≤ high"),
+        ("required", {"reward_timing": "episodes"}, "did you mean 'episode'"),
+        ("required", {"log_readings": "no"}, "must be True or False"),
+        ("required", {"team_rule": len}, "must be a TeamRule"),
+    ],
+)
+def test_a_bad_setting_is_named(task, settings, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        make_env(f"rover_{task}_v0", **settings)
+
+
+def test_numpy_values_and_lists_make_the_same_frozen_config():
+    clean = {"n_pois": 2, "world_size": 64.0, "poi_value_range": (1.0, 2.0), "team_size": (2, 3)}
+    given = {
+        "n_pois": np.int32(2),
+        "world_size": np.float32(64),
+        "poi_value_range": [1, 2],
+        "team_size": np.array([2, 3]),
+    }
+    config = make_env("rover_required_v0", **given).config
+    assert repr(config) == repr(make_env("rover_required_v0", **clean).config)
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        config.n_pois = 3
+
+
+@pytest.mark.parametrize(
+    ("n_rovers", "fraction", "n_blue"), [(5, 0.5, 3), (25, 0.58, 15), (9, 0, 1), (9, 1, 8)]
+)
+def test_the_blue_count_is_rounded_half_up_with_one_of_each(n_rovers, fraction, n_blue):
+    env = make_env("rover_heterogeneous_v0", n_rovers=n_rovers, blue_fraction=fraction)
+    assert env.possible_agents[n_blue - 1 : n_blue + 1] == [f"blue_{n_blue - 1}", "green_0"]
+
+
+def test_too_much_memory_is_refused_with_the_amount():
+    with pytest.raises(ValueError, match=r"would need [\d,.]+ GiB"):
+        make_batch("rover_required_v0", 10_000, n_rovers=5000, n_pois=5000)
+    with pytest.raises(ValueError, match=r"recording .* would need"):
+        make_batch("rover_required_v0", 100, max_cycles=10**6, record_trajectories=True)
