@@ -11,7 +11,7 @@ from baselines.storage import PathLike, replacing
 def write_gif(path: PathLike, frames: Sequence[np.ndarray], fps: float = 12) -> None:
     """Loop the frames, resting on the last. One palette for all keeps colours from flickering."""
     sample = Image.fromarray(np.concatenate([frames[0], frames[len(frames) // 2], frames[-1]]))
-    palette = sample.quantize(128, Image.Quantize.FASTOCTREE)
+    palette = sample.reduce(2).quantize(255, Image.Quantize.MAXCOVERAGE)
     first, *rest = (
         Image.fromarray(frame).quantize(palette=palette, dither=Image.Dither.NONE)
         for frame in frames

@@ -3,11 +3,13 @@
 from typing import Any, ClassVar
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from baselines.neuroevolution.learner import Learner
 from rover_envs.core.checks import real_number
 
 _MEMORY = 0.9  # of the running mean and variance of the scores
+_NOISE_TABLE_SIZE = 2**18
 _ADAM_MOMENTUM, _ADAM_MEMORY = 0.9, 0.999
 
 
@@ -23,7 +25,7 @@ class EvolutionStrategy(Learner):
     env_defaults: ClassVar[dict[str, Any]] = {"log_readings": True, "observe_time": True}
 
     def __init__(
-        self, *args: Any, sigma: float = 0.3, learning_rate: float = 0.02, half_life: float = 5000
+        self, *args: Any, sigma: float = 0.25, learning_rate: float = 0.04, half_life: float = 5000
     ) -> None:
         super().__init__(*args)
         self._sigma = real_number("sigma", sigma, 1e-6, 1000)
@@ -31,16 +33,27 @@ class EvolutionStrategy(Learner):
         self._half_life = real_number("half_life", half_life, 1, np.inf)
         self._bounds = np.flatnonzero(np.diff(self.types, prepend=-1))
         self._counts = np.bincount(self.types)
+        self._by_type = list(map(slice, self._bounds, self._bounds + self._counts))
         self._policies = self.random_weights(len(self._counts))
-        self._noise = np.empty_like(self._policies[:, self.types])
+        self._noise = np.empty(self.best().shape, np.float32)
+        # Perturbations are random stretches of a table, which is far faster than drawing them.
+        tables = [each.standard_normal(_NOISE_TABLE_SIZE, np.float32) for each in self.generators]
+        self._stretches = [
+            sliding_window_view(np.concatenate([table, -table]), self.network.n_weights)
+            for table in tables
+        ]
         self._momentum, self._energy = np.zeros((2, *self._policies.shape), np.float32)
         self._mean, self._variance = np.zeros((2, *self._policies.shape[:2]))
         self._episodes = 0
 
     def propose(self) -> np.ndarray:
-        for generator, noise in zip(self.generators, self._noise, strict=True):
-            generator.standard_normal(dtype=np.float32, out=noise)
-        return self.best() + np.float32(self._sigma) * self._noise
+        for run, stretches in enumerate(self._stretches):
+            starts = self.generators[run].integers(len(stretches), size=len(self.rovers))
+            self._noise[run] = stretches[starts]
+        weights = self._sigma * self._noise
+        for kind, rovers in enumerate(self._by_type):
+            weights[:, rovers] += self._policies[:, kind, None]
+        return weights
 
     def learn(self, scores: np.ndarray) -> None:
         self._episodes += 1
@@ -50,8 +63,9 @@ class EvolutionStrategy(Learner):
         self._mean += (1 - _MEMORY) * self._mean_by_type(surprise)
         self._variance += (1 - _MEMORY) * (self._mean_by_type(surprise**2) - self._variance)
         advantage = surprise / np.sqrt(self._variance + 1e-30)[:, self.types]
-        weighted = advantage.astype(np.float32)[..., None] * self._noise
-        self._climb(np.add.reduceat(weighted, self._bounds, axis=1))
+        advantage = advantage.astype(np.float32, order="C")
+        sums = [np.einsum("rj,rjw->rw", advantage[:, j], self._noise[:, j]) for j in self._by_type]
+        self._climb(np.stack(sums, axis=1))
 
     def best(self) -> np.ndarray:
         return self._policies[:, self.types]

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,9 @@ from baselines.neuroevolution.networks import Controllers, Network
 from baselines.neuroevolution.strategy import EvolutionStrategy
 from baselines.neuroevolution.team import Team
 from rover_envs import make_batch
+from rover_envs.api.registry import make_config
 from rover_envs.batch import RoverBatch
+from rover_envs.config import RoverConfig
 from rover_envs.core.batch import Step
 from rover_envs.core.checks import known_keys, one_of, whole_number
 
@@ -36,6 +39,12 @@ class Training(NamedTuple):
     observed: np.ndarray  # the share of POIs that were fully observed
     teams: list[Team]  # each run's best networks at the end; empty if nothing was learned
 
+    @classmethod
+    def join(cls, parts: Sequence["Training"]) -> "Training":
+        """The runs of all parts together."""
+        shares, observed, teams = zip(*parts, strict=True)
+        return cls(np.concatenate(shares), np.concatenate(observed), list(chain(*teams)))
+
 
 def train(
     env_id: str,
@@ -56,9 +65,8 @@ def train(
     options = known_keys(f"{learner} option", options or {}, option_names(learner))
     settings = kind.env_defaults | settings
     batch = _batch(env_id, seeds, settings)
-    counts = list(batch.config.rover_counts.values())
-    network = Network(batch.observation_space.shape[0], _HIDDEN_UNITS[len(counts)], kind.biases)
-    types = np.arange(len(counts)).repeat(counts)
+    types, n_types = batch.config.rover_types, len(batch.config.rover_counts)
+    network = Network(batch.observation_space.shape[0], _HIDDEN_UNITS[n_types], kind.biases)
     search = kind(network, types, _generators(seeds), **options)
     controllers = Controllers(network, len(seeds), len(types))
 
@@ -119,11 +127,10 @@ def play_episode(batch: RoverBatch, observations: np.ndarray, policy: Policy) ->
 def _batch(env_id: str, seeds: Sequence[int], settings: Mapping[str, Any]) -> RoverBatch:
     if np.ndim(seeds) != 1 or not len(seeds):
         raise ValueError(f"seeds must be a list with one seed per run, not {seeds!r}")
-    paid_at_the_end = {**settings, "reward_timing": "episode"}
-    batch = make_batch(env_id, len(seeds), reuse_buffers=True, **paid_at_the_end)
-    if not isinstance(batch, RoverBatch):
+    if not isinstance(make_config(env_id, settings), RoverConfig):
         raise ValueError(f"{env_id} is not a rover task")
-    return batch
+    paid_at_the_end = {**settings, "reward_timing": "episode"}
+    return make_batch(env_id, len(seeds), reuse_buffers=True, **paid_at_the_end)
 
 
 def _generators(seeds: Sequence[int]) -> list[np.random.Generator]:

@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
+from scipy.special import expit
+
+from baselines.neuroevolution.networks import Controllers, Network, sigmoid
+from baselines.neuroevolution.noise import clipped_cauchy
+
+
+def test_the_papers_networks_have_200_and_448_weights_within_their_fan_in():
+    assert [Network(8, 20).n_weights, Network(12, 32).n_weights] == [200, 448]
+    weights = abs(Network(8, 20).random_weights(np.random.default_rng(0), 500))
+    assert_allclose([weights[:, :160].max(), weights[:, 160:].max()], [8**-0.5, 20**-0.5], 1e-3)
+
+
+def test_the_sigmoid_is_within_1e_5():
+    x = np.linspace(-40, 40, 100_001, dtype=np.float32)
+    assert_allclose(sigmoid(x), expit(x), atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize("network", [Network(8, 20), Network(13, 32, True), Network(9, 4, True)])
+def test_controllers_match_plain_matrix_products(network):
+    generator = np.random.default_rng(0)
+    weights = generator.normal(size=(3, 19, network.n_weights))
+    observations = generator.random((3, 19, network.n_inputs))
+    controllers = Controllers(network, 3, 19)
+    controllers.load(weights)
+
+    def layer(inputs, matrix):
+        return expit(matrix @ np.append(inputs, [1] * network.biases))
+
+    split = network.n_hidden * (network.n_inputs + network.biases)
+    for index in np.ndindex(3, 19):
+        hidden = layer(observations[index], weights[index][:split].reshape(network.n_hidden, -1))
+        expected = 2 * layer(hidden, weights[index][split:].reshape(-1, 2).T) - 1
+        assert_allclose(controllers.act(observations)[index], expected, atol=1e-4)
+
+
+def test_mutations_have_the_quantiles_of_a_clipped_cauchy():
+    bits = np.linspace(-(2**31), 2**31 - 1, 4001).astype(np.int32)
+    expected = stats.cauchy(scale=0.5).ppf(bits / 2**32 + 0.5).clip(-10, 10)
+    drawn = [clipped_cauchy(each) for each in bits]
+    assert_allclose(drawn, expected, rtol=1e-5, atol=1e-9)
+    assert_array_equal([drawn[0], drawn[-1]], [-10, 10])
