@@ -1,0 +1,74 @@
+"""Runs an experiment and writes its table, its figure and the record of what made them."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from baselines.experiments.figures import Experiment
+from baselines.experiments.parallel import run_seeds
+from baselines.experiments.provenance import versions
+from baselines.experiments.sweep import Arrays, Cell, sweep
+from baselines.storage import replacing
+from rover_envs.api.registry import make_config
+
+FORMAT_VERSION = 1
+
+
+def record_of(experiment: Experiment, runs: int, seed: int) -> dict[str, Any]:
+    cells = experiment.cells()
+    env_ids = dict.fromkeys(cell["env_id"] for cell in cells if "env_id" in cell)
+    record = {
+        "format_version": FORMAT_VERSION,
+        "runs": runs,
+        "seed": seed,
+        "run_seeds": run_seeds(seed, runs),
+        "versions": versions(),
+        "cells": cells,
+        "defaults": {env_id: vars(make_config(env_id, {})) for env_id in env_ids},
+    }
+    return json.loads(json.dumps(record))
+
+
+def refuse_to_overwrite(out: Path, name: str, record: dict[str, Any]) -> None:
+    """Raise if `out` holds a finished report of this name that was made some other way."""
+    if not any((out / f"{name}.{ending}").exists() for ending in ("csv", "png")):
+        return
+    try:
+        earlier = dict(json.loads((out / f"{name}.json").read_bytes()))
+        changed = ", ".join(key for key in record if earlier.get(key) != record[key])
+        cause = changed and f"was made with other {changed}"
+    except (OSError, TypeError, ValueError):
+        cause = f"has no readable {name}.json to say how it was made"
+    if cause:
+        raise FileExistsError(
+            f"{out / name}.csv {cause}. Choose another --out, or pass --overwrite."
+        )
+
+
+def write_report(
+    out: Path, name: str, experiment: Experiment, record: dict[str, Any], ray_address: str | None
+) -> None:
+    results = sweep(
+        experiment.function,
+        record["cells"],
+        runs=record["runs"],
+        seed=record["seed"],
+        store=out / "runs",
+        ray_address=ray_address,
+        batch_size=experiment.batch_size,
+    )
+    cells = experiment.cells()
+
+    def lookup(cell: Cell) -> Arrays:
+        return results[cells.index(cell)].arrays
+
+    table, figure = experiment.table(lookup, record["runs"]), experiment.figure(lookup)
+    # In this order, a table or figure never stands beside a record of other settings.
+    for ending in ("csv", "png"):
+        (out / f"{name}.{ending}").unlink(missing_ok=True)
+    with replacing(out / f"{name}.json") as file:
+        file.write(json.dumps(record, indent=1).encode())
+    with replacing(out / f"{name}.csv") as file:
+        file.write(table.encode())
+    with replacing(out / f"{name}.png") as file:
+        figure.savefig(file, format="png")

@@ -1,0 +1,134 @@
+import csv
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from PIL import Image
+from pytest import approx
+
+from baselines.experiments.statistics import final_scores
+from baselines.experiments.sweep import grid, stored_runs, sweep
+from baselines.neuroevolution import train
+from baselines.reproduce.__main__ import EXPERIMENTS, Args, main
+from rover_envs import make_env
+
+
+def scaled(cell, seeds):
+    return {"value": [cell["scale"] * (seed % 1000) for seed in seeds]}
+
+
+def one_row_short(cell, seeds):
+    return {"value": seeds[1:]}
+
+
+def modified(store):
+    return {path: path.stat().st_mtime_ns for path in store.rglob("*.npz")}
+
+
+def test_a_grid_is_every_combination():
+    assert grid(a=[1, 2], b=["x", "y"])[1:3] == [{"a": 1, "b": "y"}, {"a": 2, "b": "x"}]
+    with pytest.raises(TypeError, match="list of values"):
+        grid(a="text")
+
+
+def test_stored_runs_are_reused_only_for_the_same_cell_and_seed(tmp_path):
+    (first,) = sweep(scaled, grid(scale=[2]), runs=3, store=tmp_path)
+    before = modified(tmp_path)
+    again, other = sweep(scaled, grid(scale=np.array([2, 3])), runs=5, store=tmp_path, batch_size=2)
+    assert before.items() <= modified(tmp_path).items()
+    assert again.seeds[:3] == first.seeds
+    assert_array_equal(again.arrays["value"], 2 * (np.array(again.seeds) % 1000))
+    assert_array_equal(other.arrays["value"], 1.5 * again.arrays["value"])
+    assert not set(sweep(scaled, [first.cell], runs=3, seed=1, store=tmp_path)[0].seeds) & set(
+        first.seeds
+    )
+    assert len(list(stored_runs(tmp_path))) == 13
+
+
+def test_a_damaged_or_misplaced_run_is_named_and_left_alone(tmp_path):
+    sweep(scaled, grid(scale=[2]), runs=2, store=tmp_path)
+    one, other = modified(tmp_path)
+    for content, message in ((other.read_bytes(), "another run"), (b"PK", "damaged")):
+        one.write_bytes(content)
+        with pytest.raises(ValueError, match=f"{one.name}.*{message}"):
+            sweep(scaled, grid(scale=[2]), runs=2, store=tmp_path)
+        assert one.read_bytes() == content
+
+
+@pytest.mark.parametrize(
+    ("function", "cell", "message"),
+    [
+        (lambda cell, seeds: {}, {}, "plain, named function"),
+        (scaled, {"scale": len}, "a cell holds only"),
+        (one_row_short, {}, "a row per seed"),
+    ],
+)
+def test_a_bad_sweep_is_named(tmp_path, function, cell, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        sweep(function, [cell], runs=2, store=tmp_path)
+    assert not modified(tmp_path)
+
+
+def test_runs_stored_in_format_1_open():
+    ((header, arrays),) = stored_runs(Path(__file__).parent / "stored" / "sweep_v1")
+    assert arrays["value"] == header["cell"]["scale"] * (header["seed"] % 1000)
+
+
+@pytest.mark.parametrize("name", EXPERIMENTS)
+def test_every_declared_cell_is_a_valid_env(name):
+    for cell in EXPERIMENTS[name].cells():
+        ours = {"episodes", "learner", "options", "test_worlds", "policy"}
+        env = make_env(**{key: value for key, value in cell.items() if key not in ours})
+        assert env.metadata["name"] == cell["env_id"]
+
+
+def reproduce(out):
+    command = ["-m", "baselines.reproduce", "rover-fig5", "--panel", "1", "--runs", "1", "--out"]
+    return [sys.executable, *command, str(out)]
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    out = tmp_path_factory.mktemp("finished")
+    main(Args("rover-fig5", runs=1, panel=1, out=out))
+    return out / "rover-fig5-panel1.csv"
+
+
+def test_the_table_holds_what_training_gives_for_the_recorded_seeds(finished):
+    record = json.loads(finished.with_suffix(".json").read_text())
+    shares = train("rover_encouraged_v0", record["run_seeds"], reward_mode="local").shares
+    rows = [row for row in csv.DictReader(finished.open()) if row["series"] == "local"]
+    expected = [*shares[0], *final_scores(shares)]
+    assert [float(row["mean"]) for row in rows] == approx(expected, abs=1e-6)
+    assert Image.open(finished.with_suffix(".png")).width > 500
+
+
+def test_other_settings_overwrite_nothing(finished):
+    before = finished.read_bytes()
+    with pytest.raises(FileExistsError, match="other seed"):
+        main(Args("rover-fig5", runs=1, panel=1, seed=1, out=finished.parent))
+    assert finished.read_bytes() == before
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
+def test_an_interrupted_run_resumes_to_the_same_table(finished, tmp_path, stop):
+    # One worker, so that work is left when the first run has been stored.
+    serial = os.environ | {"LOKY_MAX_CPU_COUNT": "1"}
+    process = subprocess.Popen(reproduce(tmp_path), env=serial)
+    while not modified(tmp_path) and process.poll() is None:
+        time.sleep(0.01)
+    process.send_signal(getattr(signal, stop))
+    assert process.wait() != 0
+    kept = modified(tmp_path)
+    assert 0 < len(kept) < 4
+    subprocess.run(reproduce(tmp_path), check=True)
+    assert kept.items() <= modified(tmp_path).items()
+    assert (tmp_path / finished.name).read_bytes() == finished.read_bytes()
