@@ -1,0 +1,68 @@
+"""Policies that do not learn, for predators without a role."""
+
+import numpy as np
+
+from baselines.openmas.senses import NO_MOVE, Senses, next_cell
+from predator_prey_env.grid import EAST, N_MOVES, NORTH, STAY
+from rover_envs.core.jit import Kernel
+from rover_envs.core.streams import below
+
+MEMORY = 7
+ANY_MOVE = tuple(range(N_MOVES))
+# A walk that keeps its direction sweeps the torus. Of the fixed mixes tried, this captured most.
+DRIFT = (EAST, EAST, EAST, NORTH)
+
+
+class RandomWalk:
+    """One of `choices`, with equal chances, whatever the predator knows."""
+
+    def __init__(self, choices: tuple[int, ...]) -> None:
+        self._choices = np.array(choices)
+
+    def fill(self, senses: Senses, moves: np.ndarray) -> None:
+        _WALK_AT_RANDOM.run(senses, self._choices, moves)
+
+
+class MemoryWalk:
+    """To a neighbouring cell not visited in the last seven steps, or to any if all were."""
+
+    def __init__(self) -> None:
+        self._trails: np.ndarray | None = None
+
+    def fill(self, senses: Senses, moves: np.ndarray) -> None:
+        if self._trails is None:
+            self._trails = np.full((*moves.shape, MEMORY, 2), -1)
+        _WALK_AFRESH.run(senses, self._trails, moves)
+
+
+def _walk_at_random(senses: Senses, choices: np.ndarray, moves: np.ndarray) -> None:
+    for world in range(len(moves)):
+        for predator in range(moves.shape[1] if senses.running[world] else 0):
+            if moves[world, predator] == NO_MOVE:
+                moves[world, predator] = choices[below(senses.dice[world], len(choices))]
+
+
+def _walk_afresh(senses: Senses, trails: np.ndarray, moves: np.ndarray) -> None:
+    for world in range(len(moves)):
+        for predator in range(moves.shape[1] if senses.running[world] else 0):
+            trail = trails[world, predator]
+            if moves[world, predator] == NO_MOVE:
+                n_fresh = 0
+                for move in range(NORTH, N_MOVES):
+                    x, y = next_cell(senses, world, predator, move)
+                    visited = False
+                    for age in range(MEMORY):
+                        visited |= (trail[age, 0] == x) & (trail[age, 1] == y)
+                    n_fresh += not visited
+                    if (
+                        not visited and below(senses.dice[world], n_fresh) == 0
+                    ):  # all equally likely
+                        moves[world, predator] = move
+                if not n_fresh:
+                    moves[world, predator] = NORTH + below(senses.dice[world], N_MOVES - NORTH)
+            for age in range(MEMORY - 1, 0, -1):
+                trail[age, 0], trail[age, 1] = trail[age - 1, 0], trail[age - 1, 1]
+            trail[0, 0], trail[0, 1] = next_cell(senses, world, predator, STAY)
+
+
+_WALK_AT_RANDOM, _WALK_AFRESH = Kernel(_walk_at_random), Kernel(_walk_afresh)
