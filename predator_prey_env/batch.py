@@ -9,10 +9,11 @@ from predator_prey_env import kernels, layouts
 from predator_prey_env.beliefs import Beliefs
 from predator_prey_env.config import PredatorPreyConfig
 from predator_prey_env.grid import N_MOVES
-from predator_prey_env.messages import FLOOD_SETS, reception_table
+from predator_prey_env.messages import COPY, LINK, reception_table
 from predator_prey_env.metrics import coordination_quality
 from predator_prey_env.observations import new_form
 from predator_prey_env.world import NOBODY, new_rules, new_worlds
+from rover_envs.core import lanes
 from rover_envs.core.batch import Batch, Info, Renderer, Step
 from rover_envs.core.bits import WORD_BITS, words_for
 from rover_envs.core.checks import numeric_array, whole_number
@@ -60,10 +61,12 @@ class PredatorPreyBatch(Batch):
             new_worlds(zeros, n_worlds, config),
             kernels.Workspace(
                 sensed=zeros((n_worlds, config.n_animals, n_words), np.uint64),
-                neighbours=zeros((n_worlds, n_predators, n_words), np.uint64),
-                links=zeros((n_worlds, n_predators, n_predators), np.uint64),
-                flood=zeros((n_worlds, FLOOD_SETS, n_words), np.uint64),
-                slots=zeros((n_worlds, form.n_slots), np.int64),
+                news=zeros((n_worlds, config.n_animals, n_words), np.uint64),
+                links=zeros((n_worlds, n_predators, n_predators), LINK),
+                n_links=zeros((n_worlds, n_predators), np.uint32),
+                copies=zeros((n_worlds, n_predators**2 + 1), COPY),
+                ranks=zeros((n_worlds, config.n_animals + lanes.WIDTH), np.float32),
+                nearest=zeros((n_worlds, config.n_animals), np.int64),
             ),
         )
         return sim, zeros((n_worlds, n_predators, 2 if config.message_size else 1), np.float64)

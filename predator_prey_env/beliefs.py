@@ -5,15 +5,24 @@ from typing import NamedTuple
 import numpy as np
 
 from predator_prey_env.grid import Grid, around, distance
-from predator_prey_env.world import NOBODY, Record, bit_of, first_animals, pop, word_of
-from rover_envs.core.bits import EMPTY, count_bits
+from predator_prey_env.world import Record, bit_of, first_animals, pop, word_of
+from rover_envs.core import lanes
+from rover_envs.core.bits import count_bits
 from rover_envs.core.jit import jit
 
 # Each distinct witness halves the doubt. From the last entry on, float32 holds no doubt at all.
 _STRENGTH = (1 - 0.5 ** np.arange(26)).astype(np.float32)
 _CERTAIN = len(_STRENGTH) - 1
-_INDEX_BITS = 16
-_FAR = 1 << 30
+# A rank orders by kind, distance and number, in the 24 bits that float32 holds exactly.
+_NUMBER_BITS, _DISTANCE_BITS = 12, 10
+_LAST_RANK = 2**24
+
+
+class Sightings(NamedTuple):
+    """Sets of animals, as (animals, words), for this step."""
+
+    sensed: np.ndarray  # sensing is mutual, so a row also holds the predators that sense the animal
+    news: np.ndarray  # those that a predator senses or is told of
 
 
 class Minds(NamedTuple):
@@ -45,24 +54,20 @@ def confidence(belief: Record, step: int, lifetime: int) -> np.float32:
 
 
 @jit
-def perceive(grid: Grid, perception_range: int, sensed: np.ndarray) -> None:
-    """Sensing is mutual, so an animal's row of `sensed` also holds the predators that sense it."""
+def perceive(grid: Grid, perception_range: int, sightings: Sightings) -> None:
     for number in range(len(grid.animals)):
         animal = grid.animals[number]
         for word in range(grid.n_words):
-            sensed[number, word] = around(grid, animal["x"], animal["y"], perception_range, word)
+            near = around(grid, animal["x"], animal["y"], perception_range, word)
+            sightings.sensed[number, word] = sightings.news[number, word] = near
 
 
 @jit
-def learn(grid: Grid, minds: Minds, sensed: np.ndarray, predator: int) -> None:
-    """Take in what `predator` senses and what those whom it heard sense."""
+def learn(grid: Grid, minds: Minds, sightings: Sightings, predator: int) -> None:
+    """Replace the beliefs of which `predator` has news."""
+    sensed = sightings.sensed
     for word in range(grid.n_words):
-        news = first_hand = sensed[predator, word]
-        for heard_word in range(grid.n_words):
-            origins = minds.heard[predator, heard_word]
-            while origins:
-                origin, origins = pop(origins, heard_word)
-                news |= sensed[origin, word]
+        news, first_hand = sightings.news[predator, word], sensed[predator, word]
         remembered = minds.remembered[predator, word] | news
         while news:
             number, news = pop(news, word)
@@ -82,45 +87,37 @@ def learn(grid: Grid, minds: Minds, sensed: np.ndarray, predator: int) -> None:
 
 
 @jit
-def recall_nearest(
-    grid: Grid, minds: Minds, predator: int, of_prey: bool, nearest: np.ndarray
-) -> None:
-    """Fill `nearest` with the prey, or the other predators, that `predator` believes nearest.
+def recall(
+    grid: Grid, minds: Minds, predator: int, ranks: np.ndarray, nearest: np.ndarray
+) -> tuple[int, int]:
+    """List in `nearest` the other predators that `predator` knows of, and after them the prey.
 
-    Ties go to the lower number, and spare places to NOBODY. Expired beliefs are dropped on the way.
+    Each kind is sorted by believed distance and then by number. Returns how many there are of
+    each. Expired beliefs are dropped on the way.
     """
     x, y = grid.animals[predator]["x"], grid.animals[predator]["y"]
-    for place in range(len(nearest)):
-        nearest[place] = _FAR
-    count = 0
+    count = n_predators = 0
     for word in range(grid.n_words):
-        predators = first_animals(grid.n_predators, word)
-        candidates = minds.remembered[predator, word] & (~predators if of_prey else predators)
-        expired = EMPTY
+        live = candidates = minds.remembered[predator, word]
         while candidates:
             number, candidates = pop(candidates, word)
-            belief = minds.beliefs[predator, number]
-            is_expired = belief["seen_at"] <= minds.step - minds.lifetime
-            expired |= bit_of(number) * np.uint64(is_expired)
-            rank = distance(x, y, belief["x"], belief["y"], grid.size) << _INDEX_BITS | number
-            rank = _FAR if is_expired else rank
-            count += 1
-            for place in range(min(count, len(nearest))):
-                nearest[place], rank = min(nearest[place], rank), max(nearest[place], rank)
-        minds.remembered[predator, word] ^= expired
-    for place in range(len(nearest)):
-        rank = nearest[place]
-        nearest[place] = NOBODY if rank == _FAR else rank & ((1 << _INDEX_BITS) - 1)
-
-
-@jit
-def filter_by_intention(grid: Grid, heard: np.ndarray) -> None:
-    """Algorithm 1: a predator that is after a prey ignores those who are not after the same."""
-    for predator in range(grid.n_predators):
-        intention = grid.animals[predator]["intention"]
-        for word in range(grid.n_words if intention != NOBODY else 0):
-            origins = heard[predator, word]
-            while origins:
-                origin, origins = pop(origins, word)
-                if grid.animals[origin]["intention"] != intention:
-                    heard[predator, word] ^= bit_of(origin)
+            belief = minds.beliefs[predator, np.uint64(number)]
+            expired = belief["seen_at"] <= minds.step - minds.lifetime
+            live ^= bit_of(number) * np.uint64(expired)
+            rank = (number >= grid.n_predators) << _DISTANCE_BITS
+            rank |= distance(x, y, belief["x"], belief["y"], grid.size)
+            ranks[np.uint64(count)] = rank << _NUMBER_BITS | number
+            count += not expired
+        minds.remembered[predator, word] = live
+        n_predators += count_bits(live & first_animals(grid.n_predators, word))
+    # Counting the lower ranks, sixteen at a time, sorts without a branch to mispredict.
+    lanes.store(ranks, count, lanes.splat(_LAST_RANK))
+    first_ranks = lanes.load(ranks, 0)
+    for candidate in range(count):
+        place = count_bits(lanes.to_bits(first_ranks < ranks[candidate]))
+        start = lanes.WIDTH
+        while start < count:
+            place += count_bits(lanes.to_bits(lanes.load(ranks, start) < ranks[candidate]))
+            start += lanes.WIDTH
+        nearest[np.uint64(place)] = int(ranks[candidate]) & ((1 << _NUMBER_BITS) - 1)
+    return n_predators, count - n_predators

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from predator_prey_env.beliefs import Minds, confidence, filter_by_intention, learn, perceive
+from predator_prey_env.beliefs import Minds, Sightings, confidence, learn, perceive
 from predator_prey_env.captures import capture
 from predator_prey_env.grid import N_MOVES, STAY, Grid, toggle
-from predator_prey_env.messages import Radio, broadcast
+from predator_prey_env.messages import Radio, accept, broadcast
 from predator_prey_env.movement import aim, carry_out, hold_back
 from predator_prey_env.observations import Form, observe
 from predator_prey_env.prey import aim_prey
@@ -28,10 +28,12 @@ class Workspace(NamedTuple):
     """A thread uses the rows of its first world for all its worlds, which keeps them in cache."""
 
     sensed: np.ndarray
-    neighbours: np.ndarray
+    news: np.ndarray
     links: np.ndarray
-    flood: np.ndarray
-    slots: np.ndarray
+    n_links: np.ndarray
+    copies: np.ndarray
+    ranks: np.ndarray
+    nearest: np.ndarray
 
 
 class Simulation(NamedTuple):
@@ -94,9 +96,10 @@ def advance_kernel(one_word: bool) -> Kernel:
         observations, rewards, terminated, truncated, score, share = out
         n_words = 1 if one_word else worlds.below.shape[3]
         radio = Radio(
-            tables.reception, space.neighbours[first], space.links[first], space.flood[first]
+            tables.reception, space.links[first], space.n_links[first], space.copies[first]
         )
-        sensed, n_running = space.sensed[first], 0
+        sightings = Sightings(space.sensed[first], space.news[first])
+        sorting, n_running = (space.ranks[first], space.nearest[first]), 0
         for world in range(first, stop):
             episode, stream, heard = worlds.episodes[world], streams[world], worlds.heard[world]
             animals = worlds.animals[world]
@@ -106,7 +109,7 @@ def advance_kernel(one_word: bool) -> Kernel:
             minds = Minds(
                 worlds.beliefs[world], worlds.remembered[world], heard, step, rules.belief_lifetime
             )
-            captures = 0
+            captures = n_copies = 0
             if acting:
                 _aim_predators(grid, rules, tables, stream, actions[world])
                 aim_prey(grid, rules, stream)
@@ -118,17 +121,17 @@ def advance_kernel(one_word: bool) -> Kernel:
                 carry_out(grid)
                 episode["captured"] += captures
                 episode["collisions"] += collisions
-                episode["messages"] += broadcast(grid, radio, rules.ttl, random_word(stream), heard)
-                if rules.intention_filter:
-                    filter_by_intention(grid, heard)
+                n_copies, received = broadcast(grid, radio, rules.ttl, random_word(stream), heard)
+                episode["messages"] += received
             if acting or step == 0:
-                perceive(grid, rules.perception_range, sensed)
+                perceive(grid, rules.perception_range, sightings)
+                accept(grid, radio.copies[:n_copies], rules.intention_filter, sightings, heard)
                 for predator in range(rules.n_predators):
-                    learn(grid, minds, sensed, predator)
+                    learn(grid, minds, sightings, predator)
             for prey in range(rules.n_predators, len(animals) if captures else 0):
                 if animals[prey]["captured_at"] == step:  # not sooner, so that the capture is seen
                     toggle(grid, prey)
-            observe(grid, minds, form, tables.capabilities, space.slots[first], observations[world])
+            observe(grid, minds, form, tables.capabilities, sorting, observations[world])
 
             running, won = _is_running(episode, rules), episode["captured"] == rules.n_prey
             for predator in range(rules.n_predators):

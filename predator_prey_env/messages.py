@@ -4,22 +4,23 @@ from typing import NamedTuple
 
 import numpy as np
 
+from predator_prey_env.beliefs import Sightings
 from predator_prey_env.config import PredatorPreyConfig
 from predator_prey_env.grid import Grid, around, gap
-from predator_prey_env.world import bit_of, first_animals, pop, word_of
+from predator_prey_env.world import NOBODY, bit_of, first_animals, pop, word_of
 from rover_envs.core.bits import EMPTY
 from rover_envs.core.jit import jit
 
 _CHANCE_BITS = 53
-_REACHED, _SENDING, _ARRIVED = range(3)
-FLOOD_SETS = 3
+LINK = np.dtype([("receiver", np.uint64), ("chance", np.uint64)])
+COPY = np.dtype([("origin", np.uint32), ("holder", np.uint32)])
 
 
 class Radio(NamedTuple):
     reception: np.ndarray  # by the gap in x and in y: the chance, times 2**53
-    neighbours: np.ndarray  # (predators, words): who is in range of each
-    links: np.ndarray  # (sender, receiver): their entry of `reception`, if they are neighbours
-    flood: np.ndarray  # (FLOOD_SETS, words)
+    links: np.ndarray  # (predators, predators) of LINK: each one's neighbours
+    n_links: np.ndarray  # (predators,)
+    copies: np.ndarray  # (predators² + 1,) of COPY: who has whose message, in order of arrival
 
 
 def reception_table(config: PredatorPreyConfig) -> np.ndarray:
@@ -34,79 +35,92 @@ def reception_table(config: PredatorPreyConfig) -> np.ndarray:
 
 
 @jit
-def _roll(dice: np.uint64, number: int) -> np.uint64:
+def _roll(dice: np.uint64, number: np.uint64) -> np.uint64:
     """Output `number` of the SplitMix64 generator that `dice` seeds.
 
     Each transmission has a number of its own. Its luck so depends on no other, and the world's
     stream advances by one word a step whatever the traffic.
     """
-    word = dice + np.uint64(number) * np.uint64(0x9E3779B97F4A7C15)
+    word = dice + number * np.uint64(0x9E3779B97F4A7C15)
     word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return (word ^ (word >> np.uint64(31))) >> np.uint64(64 - _CHANCE_BITS)
 
 
 @jit
+def _add_link(radio: Radio, sender: int, receiver: int, chance: np.uint64) -> None:
+    link = radio.links[sender, radio.n_links[sender]]
+    link["receiver"], link["chance"] = receiver, chance
+    radio.n_links[sender] += chance > 0  # or else the next link overwrites it
+
+
+@jit
 def _link(grid: Grid, radio: Radio) -> None:
     radius = len(radio.reception) - 1
-    for sender in range(grid.n_predators):
-        x, y = grid.animals[sender]["x"], grid.animals[sender]["y"]
+    for predator in range(grid.n_predators):
+        x, y = grid.animals[predator]["x"], grid.animals[predator]["y"]
+        radio.n_links[predator] = 0
         for word in range(grid.n_words):
-            near = around(grid, x, y, radius, word) & first_animals(grid.n_predators, word)
-            neighbours = EMPTY
+            near = around(grid, x, y, radius, word) & first_animals(predator, word)
             while near:
-                receiver, near = pop(near, word)
-                other = grid.animals[receiver]
+                number, near = pop(near, word)
+                other = grid.animals[number]
                 gap_x, gap_y = gap(x, other["x"], grid.size), gap(y, other["y"], grid.size)
                 chance = radio.reception[np.uint64(gap_x), np.uint64(gap_y)]
-                radio.links[sender, receiver] = chance
-                neighbours |= bit_of(receiver) if chance else EMPTY
-            radio.neighbours[sender, word] = neighbours
+                _add_link(radio, predator, number, chance)
+                _add_link(radio, number, predator, chance)
 
 
 @jit
-def _transmit(
-    grid: Grid, radio: Radio, dice: np.uint64, origin: int, sender: int, heard: np.ndarray
-) -> int:
-    """Send `origin`'s message from `sender` to its neighbours; return how many receive it."""
-    first_roll = (origin * grid.n_predators + sender) * grid.n_predators
-    received = 0
-    for word in range(grid.n_words):
-        neighbours, arrived = radio.neighbours[sender, word], EMPTY
-        while neighbours:
-            receiver, neighbours = pop(neighbours, word)
-            arrives = _roll(dice, first_roll + receiver) < radio.links[sender, receiver]
-            arrived |= bit_of(receiver) * np.uint64(arrives)
-            heard[receiver, word_of(origin)] |= bit_of(origin) * np.uint64(arrives)
-            received += arrives
-        radio.flood[_ARRIVED, word] |= arrived
-    return received
+def broadcast(
+    grid: Grid, radio: Radio, ttl: int, dice: np.uint64, heard: np.ndarray
+) -> tuple[int, int]:
+    """Return the number of `radio.copies`, and of receptions with repeats included.
 
-
-@jit
-def broadcast(grid: Grid, radio: Radio, ttl: int, dice: np.uint64, heard: np.ndarray) -> int:
-    """Fill `heard` with whose messages reach whom. Return the receptions, repeats included."""
+    A predator sends each message once, on the hop after it first gets it.
+    """
     _link(grid, radio)
-    flood, received = radio.flood, 0
-    for predator in range(grid.n_predators):
+    n_predators, copies = grid.n_predators, radio.copies
+    for predator in range(n_predators):
+        copies[predator]["origin"] = copies[predator]["holder"] = predator
         for word in range(grid.n_words):
-            heard[predator, word] = EMPTY
-    for origin in range(grid.n_predators):
-        for word in range(grid.n_words):
-            flood[_REACHED, word] = EMPTY
-            flood[_ARRIVED, word] = bit_of(origin) if word == word_of(origin) else EMPTY
-        for _ in range(ttl):
-            anyone = EMPTY
-            for word in range(grid.n_words):  # only those who have it for the first time send it
-                flood[_SENDING, word] = flood[_ARRIVED, word] & ~flood[_REACHED, word]
-                flood[_REACHED, word] = flood[_ARRIVED, word]
-                anyone |= flood[_SENDING, word]
-            if not anyone:
-                break
+            heard[predator, word] = bit_of(predator) if word == word_of(predator) else EMPTY
+    n_sent, n_copies, received = 0, n_predators, 0
+    for _ in range(min(ttl, n_predators)):
+        first, n_sent = n_sent, n_copies
+        for copy in copies[first:n_sent]:
+            origin, sender = np.int64(copy["origin"]), np.int64(copy["holder"])
+            word, bit = word_of(origin) if grid.n_words > 1 else 0, bit_of(origin)
+            first_roll = np.uint64((origin * n_predators + sender) * n_predators)
+            for place in range(radio.n_links[sender]):
+                link = radio.links[sender, place]
+                receiver = link["receiver"]
+                arrives = _roll(dice, first_roll + receiver) < link["chance"]
+                news = bit * np.uint64(arrives) & ~heard[receiver, word]
+                heard[receiver, word] |= news
+                spare = copies[np.uint64(n_copies)]
+                spare["origin"], spare["holder"] = origin, receiver
+                n_copies += news != EMPTY
+                received += arrives
+    return n_copies, received
+
+
+@jit
+def accept(
+    grid: Grid, copies: np.ndarray, by_intention: bool, sightings: Sightings, heard: np.ndarray
+) -> None:
+    """Leave in `heard` the others' messages that each predator accepts, and note their news.
+
+    Algorithm 1's filter: a predator that is after a prey ignores those not after the same one.
+    """
+    for copy in copies:
+        origin, holder = copy["origin"], copy["holder"]
+        accepted = origin != holder
+        if by_intention:
+            intention = grid.animals[holder]["intention"]
+            accepted &= (intention == NOBODY) | (intention == grid.animals[origin]["intention"])
+        if accepted:
             for word in range(grid.n_words):
-                senders = flood[_SENDING, word]
-                while senders:
-                    sender, senders = pop(senders, word)
-                    received += _transmit(grid, radio, dice, origin, sender, heard)
-        heard[origin, word_of(origin)] &= ~bit_of(origin)  # an echo is traffic, not news
-    return received
+                sightings.news[holder, word] |= sightings.sensed[origin, word]
+        else:
+            heard[holder, word_of(origin)] ^= bit_of(origin)

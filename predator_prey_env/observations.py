@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from predator_prey_env.beliefs import Minds, confidence, recall_nearest
+from predator_prey_env.beliefs import Minds, confidence, recall
 from predator_prey_env.captures import N_SIDES
 from predator_prey_env.config import PredatorPreyConfig
 from predator_prey_env.grid import Grid, offset
-from predator_prey_env.world import NOBODY, bit_of, pop, word_of
+from predator_prey_env.world import NOBODY, Record, bit_of, pop, word_of
 from rover_envs.core.jit import jit
 
 _OWN_FEATURES = 3  # x, y, the share of the prey known to be captured
@@ -51,33 +51,28 @@ def new_form(config: PredatorPreyConfig) -> Form:
 
 
 @jit
-def _write_features(
-    grid: Grid, minds: Minds, predator: int, slots: np.ndarray, out: np.ndarray
-) -> None:
-    own, size = grid.animals[predator], grid.size
-    x, y, scale = own["x"], own["y"], np.float32(2 / size)
-    out[0], out[1] = np.float32(x - (size >> 1)) * scale, np.float32(y - (size >> 1)) * scale
+def _write_own_features(grid: Grid, own: Record, out: np.ndarray) -> None:
+    middle, scale = grid.size >> 1, np.float32(2 / grid.size)
+    out[0], out[1] = np.float32(own["x"] - middle) * scale, np.float32(own["y"] - middle) * scale
     out[2] = np.float32(own["known_captures"]) / np.float32(len(grid.animals) - grid.n_predators)
-    for slot in range(len(slots)):
-        known = slots[slot] != NOBODY
-        # An empty slot reads the predator's own place, and so needs no branch to come out as zero.
-        belief = minds.beliefs[predator, np.uint64(slots[slot] if known else predator)]
-        at = _OWN_FEATURES + _SLOT_FEATURES * slot
-        out[at] = np.float32(offset(x, belief["x"], size)) * scale
-        out[at + 1] = np.float32(offset(y, belief["y"], size)) * scale
-        out[at + 2] = confidence(belief, minds.step, minds.lifetime) * np.float32(known)
 
 
 @jit
-def _write_binary(
-    beliefs: np.ndarray, predator: int, slots: np.ndarray, form: Form, size: int, out: np.ndarray
+def _write_slot_features(
+    own: Record, belief: Record, minds: Minds, size: int, slot: int, out: np.ndarray
 ) -> None:
-    """The paper's input: the cell numbers of the prey, of the predator, and of its nearest."""
-    for place in range(len(slots) + 1):
-        number = predator if place == form.prey_slots else slots[place - (place > form.prey_slots)]
-        cell = -1 if number == NOBODY else beliefs[number]["y"] * size + beliefs[number]["x"]
-        for bit in range(form.cell_bits):
-            out[np.uint64(place * form.cell_bits + bit)] = cell >> bit & 1
+    at, scale = np.uint32(_OWN_FEATURES + _SLOT_FEATURES * slot), np.float32(2 / size)
+    out[at] = np.float32(offset(own["x"], belief["x"], size)) * scale
+    out[at + 1] = np.float32(offset(own["y"], belief["y"], size)) * scale
+    out[at + 2] = confidence(belief, minds.step, minds.lifetime)
+
+
+@jit
+def _write_cell(at: Record, size: int, form: Form, place: int, out: np.ndarray) -> None:
+    """The paper's input: a cell's number in binary, lowest bit first."""
+    cell = at["y"] * size + at["x"]
+    for bit in range(form.cell_bits):
+        out[np.uint64(place * form.cell_bits + bit)] = cell >> bit & 1
 
 
 @jit
@@ -98,7 +93,7 @@ def _write_symbols(
         out[symbol] = min(out[symbol], 1) if form.binary else out[symbol] / max(n_heard, 1)
     for slot in range(len(slots)):
         number = slots[slot]
-        if number != NOBODY and heard[word_of(number)] & bit_of(number):
+        if heard[word_of(number)] & bit_of(number):
             out[(1 + slot) * form.message_size + grid.animals[number]["symbol"]] = 1
 
 
@@ -108,23 +103,35 @@ def observe(
     minds: Minds,
     form: Form,
     capabilities: np.ndarray,
-    slots: np.ndarray,
+    space: tuple[np.ndarray, np.ndarray],
     observations: np.ndarray,
 ) -> None:
     """Write every predator's observation. Its intention becomes the nearest prey in it."""
-    prey_slots, predator_slots = slots[: form.prey_slots], slots[form.prey_slots :]
+    ranks, nearest = space
+    blank = np.float32(form.binary)  # what an empty slot holds
     for predator in range(grid.n_predators):
-        out = observations[predator]
-        recall_nearest(grid, minds, predator, True, prey_slots)
-        recall_nearest(grid, minds, predator, False, predator_slots)
-        grid.animals[predator]["intention"] = slots[0]
+        own, out = grid.animals[predator], observations[predator]
+        n_mates, n_prey = recall(grid, minds, predator, ranks, nearest)
+        own["intention"] = nearest[n_mates] if n_prey else NOBODY
+        for place in range(form.capabilities_at):
+            out[place] = blank
         if form.binary:
-            _write_binary(minds.beliefs[predator], predator, slots, form, grid.size, out)
+            _write_cell(own, grid.size, form, form.prey_slots, out)
         else:
-            _write_features(grid, minds, predator, slots, out)
+            _write_own_features(grid, own, out)
+        shown_mates = min(n_mates, form.n_slots - form.prey_slots)
+        for shown in range(shown_mates + min(n_prey, form.prey_slots)):
+            is_mate = shown < shown_mates
+            slot = shown + form.prey_slots if is_mate else shown - shown_mates
+            number = nearest[np.uint64(shown if is_mate else n_mates + slot)]
+            belief = minds.beliefs[predator, np.uint64(number)]
+            if form.binary:
+                _write_cell(belief, grid.size, form, slot + is_mate, out)
+            else:
+                _write_slot_features(own, belief, minds, grid.size, slot, out)
         for role in range(form.symbols_at - form.capabilities_at):
             capability = capabilities[predator, role]
             out[form.capabilities_at + role] = np.ceil(capability) if form.binary else capability
         if form.message_size:
             heard = minds.heard[predator]
-            _write_symbols(grid, heard, predator_slots, form, out[form.symbols_at :])
+            _write_symbols(grid, heard, nearest[:shown_mates], form, out[form.symbols_at :])
