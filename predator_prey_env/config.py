@@ -15,7 +15,7 @@ ROLES = ("north", "south", "east", "west")
 MAX_GRID_SIZE = 1000
 MAX_COUNT = 2000
 MAX_STEPS = 10**9
-LARGEST = 1e6
+LARGEST = 10**6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,8 +53,8 @@ class PredatorPreyConfig:
             self._clean(name, whole_number, 1, MAX_COUNT)
         for name in ("message_size", "observed_predators"):
             self._clean(name, whole_number, 0, MAX_COUNT)
-        for name in ("max_cycles", "belief_lifetime"):
-            self._clean(name, whole_number, 1, MAX_STEPS)
+        self._clean("max_cycles", whole_number, 1, MAX_STEPS)
+        self._clean("belief_lifetime", whole_number, 1, LARGEST)
         for name in ("comm_range", "collision_penalty", "shaping_reward"):
             self._clean(name, real_number, 0, LARGEST)
         for name in ("lossless", "intention_filter"):

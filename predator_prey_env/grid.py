@@ -4,7 +4,7 @@
 columns is then the difference of two sets, and a square is where two bands cross.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -35,8 +35,8 @@ def wrapped(coordinate: int, size: int) -> int:
 
 
 @jit
-def offset(start: int, end: int, size: int) -> int:
-    """The short way from `start` to `end`. Half a lap counts as negative."""
+def offset(start: Any, end: Any, size: int) -> Any:
+    """The short way from `start` to `end`, numbers or arrays. Half a lap counts as negative."""
     half = size >> 1
     return wrapped(end - start + half, size) - half
 

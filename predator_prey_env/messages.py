@@ -89,9 +89,9 @@ def broadcast(
     for _ in range(min(ttl, n_predators)):
         first, n_sent = n_sent, n_copies
         for copy in copies[first:n_sent]:
-            origin, sender = np.int64(copy["origin"]), np.int64(copy["holder"])
-            word, bit = word_of(origin) if grid.n_words > 1 else 0, bit_of(origin)
-            first_roll = np.uint64((origin * n_predators + sender) * n_predators)
+            origin, sender = copy["origin"], copy["holder"]
+            word, bit = word_of(origin), bit_of(origin)
+            first_roll = np.uint64((np.int64(origin) * n_predators + sender) * n_predators)
             for place in range(radio.n_links[sender]):
                 link = radio.links[sender, place]
                 receiver = link["receiver"]

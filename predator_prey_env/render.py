@@ -65,7 +65,7 @@ class PredatorPreyRenderer:
 
     def _short_way(self, start: Any, end: Any) -> list[tuple[np.ndarray, np.ndarray]]:
         """The ends of a line in pixels. One that crosses an edge shows on both sides."""
-        step = np.array(offset(start, end, self._size))
+        step = offset(start, end, self._size)
         starts = product(*({near, far} for near, far in zip(start, end - step, strict=True)))
         return [(self._pixel(at), self._pixel(step + at)) for at in sorted(starts)]
 

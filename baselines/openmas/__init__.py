@@ -1,8 +1,8 @@
 """The OpenMAS predators of Abramson and Mittu: roles where a team forms, a policy elsewhere."""
 
-from baselines.openmas.evaluation import evaluate, record
+from baselines.openmas.evaluation import WALKS, evaluate, record
 from baselines.openmas.network import Network
 from baselines.openmas.td import RULES, TDRule
 from baselines.openmas.training import train
 
-__all__ = ["RULES", "Network", "TDRule", "evaluate", "record", "train"]
+__all__ = ["RULES", "WALKS", "Network", "TDRule", "evaluate", "record", "train"]

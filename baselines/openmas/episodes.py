@@ -51,13 +51,14 @@ class Episodes:
     def play(self, policy: Policy) -> Iterator[None]:
         """Yields after the reset and after each step."""
         batch, size = self.batch, self.batch.config.grid_size
-        short_way = offset(0, np.arange(size), size)  # type: ignore[arg-type]
+        short_way = offset(0, np.arange(size), size)
         dice = np.array([seed_streams(seed, 2)[1] for seed in self._seeds])
         observations, _ = batch.reset(seed=self._seeds)
         rewards, running = np.zeros(self._role_steps.shape), np.ones(batch.n_worlds, bool)
         while True:
             yield
-            senses = Senses(observations, rewards, *batch.beliefs()[:2], running, dice, short_way)
+            positions, confidence, _ = batch.beliefs()
+            senses = Senses(observations, rewards, positions, confidence, running, dice, short_way)
             moves = self._roles.moves(senses)
             has_role = moves != NO_MOVE
             policy.fill(senses, moves)  # after the last step too, which a learner learns from
@@ -65,7 +66,7 @@ class Episodes:
                 return
             self._role_steps += has_role
             self._idle_steps += (moves == STAY) & ~has_role & running[:, None]
-            observations, rewards, terminated, truncated, _ = batch.step(moves.clip(STAY))
+            observations, rewards, terminated, truncated, _ = batch.step(np.maximum(moves, STAY))
             running = ~(terminated[:, 0] | truncated[:, 0])
 
     def run(self, policy: Policy) -> dict[str, np.ndarray]:

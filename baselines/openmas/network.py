@@ -53,8 +53,8 @@ class Network:
     def load(cls, path: storage.PathLike) -> "Network":
         settings, arrays = storage.load(path, *_FORMAT)
         try:
-            return cls(**arrays, **settings)
-        except (TypeError, ValueError) as error:
+            return cls(arrays["hidden"], arrays["output"], **settings)
+        except (KeyError, TypeError, ValueError) as error:
             raise ValueError(f"{path} does not hold a valid network: {error}") from error
 
 

@@ -1,0 +1,84 @@
+"""The predator/prey step against PettingZoo's pursuit: python -m benchmarks.predator_prey"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from pettingzoo.sisl.pursuit.pursuit import parallel_env as pursuit
+
+from benchmarks.timing import one_core, print_header, print_row, seconds_per_call
+from rover_envs import make_batch, make_env
+
+ENV_ID = "predator_prey_v0"
+N_STEPS = 50
+LARGE = {"grid_size": 100, "n_predators": 200, "n_prey": 50}
+
+
+def seconds_per_step(env: Any, new_actions: Callable[[], list[Any]]) -> float:
+    """Every repeat has a new start and new actions, or the processor would learn the branches."""
+    actions: list[Any] = []
+
+    def prepare() -> None:
+        env.reset()
+        actions[:] = new_actions()
+
+    def work() -> None:
+        for action in actions:
+            env.step(action)
+
+    env.reset(seed=0)
+    return seconds_per_call(work, prepare, budget=1) / N_STEPS
+
+
+def time_env(env: Any) -> float:
+    rng, agents = np.random.default_rng(0), env.possible_agents
+
+    def new_actions() -> list[dict[str, int]]:
+        rows = rng.integers(5, size=(N_STEPS, len(agents))).tolist()
+        return [dict(zip(agents, row, strict=True)) for row in rows]
+
+    return seconds_per_step(env, new_actions)
+
+
+def time_batch(n_worlds: int, **settings: Any) -> tuple[float, float]:
+    """The seconds and the messages received, per world and step."""
+    batch, rng = make_batch(ENV_ID, n_worlds, **settings), np.random.default_rng(0)
+    shape = N_STEPS, n_worlds, len(batch.agents)
+    seconds = seconds_per_step(batch, lambda: list(rng.integers(5, size=shape)))
+    return seconds / n_worlds, batch.metrics()["messages_received"].mean() / N_STEPS
+
+
+def against_pursuit() -> None:
+    peer = time_env(pursuit(x_size=20, y_size=20, n_evaders=2, n_pursuers=8))
+    print_row("PettingZoo pursuit, 20×20, 8 + 2", peer, 1, "× pursuit")
+    seconds = time_env(make_env(ENV_ID))
+    print_row("ParallelEnv.step", seconds, peer / seconds, "× pursuit", at_least=100)
+    seconds, _ = time_batch(256)
+    print_row("batch step, per world of 256", seconds, peer / seconds, "× pursuit", at_least=1000)
+    for name, value in (
+        ("reward_mode", "difference"),
+        ("observation", "binary"),
+        ("comm_range", 14),
+    ):
+        seconds, _ = time_batch(256, **{name: value})
+        print_row(f"  with {name}={value!r}", seconds, peer / seconds, "× pursuit")
+
+
+def against_neighbours() -> None:
+    """A step's cost should follow the traffic, and not the number of pairs."""
+    for comm_range in (0, 3, 7, 14):
+        seconds, messages = time_batch(4, comm_range=comm_range, **LARGE)
+        print_row(f"100×100, 200 + 50, comm_range={comm_range}", seconds, messages, "messages")
+    for size in (20, 50, 100, 200):  # all as crowded as the default
+        n_predators, n_prey = size**2 // 50, size**2 // 200
+        settings = {"grid_size": size, "n_predators": n_predators, "n_prey": n_prey}
+        seconds, messages = time_batch(max(800 // n_predators, 1), observed_prey=2, **settings)
+        work = f"{size}×{size}, {n_predators} + {n_prey}, observed_prey=2, per predator"
+        print_row(work, seconds / n_predators, messages / n_predators, "messages")
+
+
+if __name__ == "__main__":
+    print_header()
+    with one_core():
+        against_pursuit()
+        against_neighbours()
