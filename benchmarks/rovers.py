@@ -1,0 +1,112 @@
+"""The rover tasks beside their peers: python -m benchmarks.rovers"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from typing import Any
+
+import numpy as np
+from mpe2 import simple_spread_v4
+
+from baselines.neuroevolution import train
+from benchmarks.floor import floor_step
+from benchmarks.jax_peer import jax_step
+from benchmarks.stepping import batch_step, env_step, random_actions
+from benchmarks.timing import one_core, print_header, print_row, seconds_per_call
+from rover_envs import TeamRule, make_batch, make_env
+from rover_envs.teams import ENCOURAGED, REQUIRED
+
+TASKS = ("required", "encouraged", "heterogeneous")
+N_WORLDS = 256
+FIRST_STEP = (
+    "import rover_envs; env = rover_envs.make_env('rover_encouraged_v0'); env.reset();"
+    "env.step(dict.fromkeys(env.agents, (0.0, 1.0)))"
+)
+
+
+def _batch_step(task: str, **settings: Any) -> float:
+    return batch_step(make_batch(f"rover_{task}_v0", N_WORLDS, **settings))
+
+
+def batch_rows() -> None:
+    floor, peer = floor_step(), jax_step(40, 50)
+    print_row("floor step", floor, 1, "floor steps")
+    print_row("JAX: move and sensors only", peer, peer / floor, "floor steps")
+    for task in TASKS:
+        seconds = _batch_step(task)
+        print_row(f"batch step, {task}", seconds, seconds / floor, "floor steps", at_most=2)
+        print_row(f"batch step, {task}", seconds, peer / seconds, "× JAX", at_least=15)
+    for n_rovers, n_pois in ((4, 4), (8, 8), (12, 10)):
+        peer = jax_step(n_rovers, n_pois)
+        seconds = _batch_step("classic", n_rovers=n_rovers, n_pois=n_pois)
+        name = f"batch step, classic {n_rovers}/{n_pois}"
+        print_row(name, seconds, peer / seconds, "× JAX", at_least=10)
+
+
+def plugin_rows() -> None:
+    """A built-in score, passed as a user's own, with the defaults and with every true promise."""
+    for task in (*TASKS, "classic"):
+        plain, seconds = _batch_step(task), _batch_step(task, reward_mode="dpp")
+        print_row(f"D++, {task}", seconds, seconds / plain, "× D", at_most=2)
+    for task, rule in (("required", REQUIRED), ("encouraged", ENCOURAGED)):
+        built_in = _batch_step(task)
+        rules = {
+            "no promises": TeamRule(rule.score, local=rule.local),
+            "promises made": TeamRule(**vars(rule) | {"available": lambda values, floor: values}),
+        }
+        for name, own in rules.items():
+            seconds = _batch_step(task, team_rule=own)
+            name = f"own team rule, {task}, {name}"
+            print_row(name, seconds, seconds / built_in, "× built-in", at_most=1.5)
+
+
+def learning_rows() -> None:
+    n_runs, n_episodes = 8, 300
+    for task in TASKS:
+        work = partial(train, f"rover_{task}_v0", range(n_runs), n_episodes)
+        seconds = seconds_per_call(work) / n_runs / n_episodes
+        ratio = seconds / floor_step()
+        print_row(f"learning episode, {task}", seconds, ratio, "floor steps", at_most=160)
+
+
+def parallel_env_rows() -> None:
+    spread = simple_spread_v4.parallel_env(N=40, continuous_actions=True)
+    peer = env_step(spread, np.random.default_rng(0).random((10, 40, 5), np.float32))
+    print_row("mpe2 simple_spread, 40 agents", peer, 1, "× mpe2")
+    for task in TASKS:
+        actions = random_actions(make_batch(f"rover_{task}_v0"), 60)[:, 0]
+        seconds = env_step(make_env(f"rover_{task}_v0"), actions)
+        print_row(f"ParallelEnv.step, {task}", seconds, peer / seconds, "× mpe2", at_least=600)
+
+
+def thread_row() -> None:
+    one, two = (batch_step(make_batch("rover_encouraged_v0", 4096, n_threads=n)) for n in (1, 2))
+    print_row("batch step, 4096 worlds, two threads", two, one / two, "× one thread", at_least=1.8)
+
+
+def start_up_rows() -> None:
+    with tempfile.TemporaryDirectory() as cache:
+        for name, limit in (("first time", 10), ("cached", 1)):
+            start = time.perf_counter()
+            environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+            subprocess.run([sys.executable, "-c", FIRST_STEP], env=environment, check=True)
+            seconds = time.perf_counter() - start
+            print_row(f"import, make and first step, {name}", seconds, seconds, "s", at_most=limit)
+
+
+def main() -> None:
+    thread_row()
+    with one_core():
+        batch_rows()
+        plugin_rows()
+        learning_rows()
+        parallel_env_rows()
+        start_up_rows()
+
+
+if __name__ == "__main__":
+    print_header()
+    main()

@@ -1,0 +1,43 @@
+"""Times whole episodes through each interface, with the actions made beforehand."""
+
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+from gymnasium.vector.utils import batch_space
+
+from benchmarks.timing import seconds_per_call
+
+
+def random_actions(batch: Any, n_steps: int) -> np.ndarray:
+    """As (steps, worlds, agents, ...). At most 64 worlds' are distinct, to save time."""
+    n_distinct, n_agents = min(batch.n_worlds, 64), len(batch.agents)
+    space = batch_space(deepcopy(batch.action_space), n_steps * n_distinct * n_agents)
+    space.seed(0)
+    actions = space.sample().reshape(n_steps, n_distinct, n_agents, *batch.action_space.shape)
+    return actions.take(np.arange(batch.n_worlds) % n_distinct, axis=1)
+
+
+def seconds_per_step(
+    reset: Callable[[], Any], step: Callable[[Any], Any], actions: Any, budget: float = 0.5
+) -> float:
+    def episode() -> None:
+        for action in actions:
+            step(action)
+
+    return seconds_per_call(episode, reset, budget) / len(actions)
+
+
+def batch_step(batch: Any, actions: np.ndarray | None = None, budget: float = 0.5) -> float:
+    """Seconds per world and step."""
+    played = random_actions(batch, batch.max_cycles) if actions is None else actions
+    return (
+        seconds_per_step(lambda: batch.reset(seed=0), batch.step, played, budget) / batch.n_worlds
+    )
+
+
+def env_step(env: Any, actions: Sequence[Any] | np.ndarray, budget: float = 0.5) -> float:
+    """Seconds per step of a `ParallelEnv`. `actions` is (steps, agents, ...)."""
+    dicts = [dict(zip(env.possible_agents, row, strict=True)) for row in actions]
+    return seconds_per_step(lambda: env.reset(seed=0), env.step, dicts, budget)
