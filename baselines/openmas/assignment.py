@@ -1,6 +1,7 @@
 """The Hungarian method on whole numbers, for use inside kernels.
 
-A call to scipy's solver from Python costs several times a whole step of the world.
+Each predator has a problem per known prey. The calls to scipy's solver alone would cost about three
+times the world's step.
 """
 
 import numpy as np
