@@ -1,0 +1,51 @@
+"""What every trainer needs: settings that suit gradient methods, and one way to score a policy."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from gymnasium.vector.utils import batch_space
+
+from rover_envs.api.registry import make_batch, make_config
+from rover_envs.core.batch import Info
+from rover_envs.core.checks import whole_number
+
+EVALUATION_SEED = 10**9  # far from any that a trainer derives from a small seed
+
+_LEARNING_SETTINGS = {
+    "log_readings": True,
+    "observe_time": True,
+    "observe_type": True,
+    "scale_rewards": True,
+    "shaping_reward": 0.02,
+}
+
+
+def learning_settings(env_id: str) -> dict[str, Any]:
+    """The opt-in settings of `env_id` that help PPO. They leave the team's score as it is."""
+    config = make_config(env_id, {})
+    return {name: value for name, value in _LEARNING_SETTINGS.items() if hasattr(config, name)}
+
+
+def evaluate(
+    env_id: str,
+    policy: Callable[[np.ndarray], Any] | None,
+    n_episodes: int = 256,
+    seed: int = EVALUATION_SEED,
+    **settings: Any,
+) -> Info:
+    """The last info and the metrics of one whole episode in each of `n_episodes` new worlds.
+
+    `policy` maps observations (worlds, agents, features) to actions (worlds, agents, ...). None
+    acts uniformly at random.
+    """
+    seed = whole_number("seed", seed, 0)
+    batch = make_batch(env_id, whole_number("n_episodes", n_episodes, 1), **settings)
+    shape = (batch.n_worlds, len(batch.agents), *batch.action_space.shape)
+    random_actions = batch_space(batch.action_space, batch.n_worlds * len(batch.agents))
+    random_actions.seed(seed)
+    observations, info = batch.reset(seed=seed)
+    while batch.n_running:
+        actions = random_actions.sample().reshape(shape) if policy is None else policy(observations)
+        observations, *_, info = batch.step(actions)
+    return info | batch.metrics()
