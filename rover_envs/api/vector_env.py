@@ -36,7 +36,7 @@ class BatchVectorEnv(gymnasium.vector.VectorEnv):
         n_shown = batch.n_worlds if render_mode == "rgb_array" else 1  # there is only one window
         self._displays = [Display(env_id, batch, render_mode, world) for world in range(n_shown)]
 
-        self.agents = batch.agents
+        self.agents, self.info_names = batch.agents, tuple(batch.info_types)
         self.n_worlds, self.n_agents = batch.n_worlds, len(batch.agents)
         self.num_envs = self.n_worlds * self.n_agents
         self.single_observation_space = batch.observation_space
