@@ -1,0 +1,85 @@
+"""RLlib's view of every id. Needs the `rllib` extra."""
+
+import secrets
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from gymnasium import spaces
+from ray.rllib.callbacks.callbacks import RLlibCallback
+from ray.rllib.env.multi_agent_env import MultiAgentEnv
+from ray.tune.registry import register_env
+
+from rover_envs.api.registry import list_envs, make_env
+from rover_envs.core.checks import real_number
+
+_REWARD_SCALES = (1e-9, 1e9)
+_SEEDS_PER_RUNNER = 2**32
+_CHECKERS_RESET: Any = (42, {})  # the seed and options of RLlib's check on each new env
+
+
+def register_envs() -> None:
+    """Let `config.environment(env_id, env_config=settings)` take every id. Starts no Ray."""
+    for env_id in list_envs():
+        register_env(env_id, partial(RLlibEnv, env_id))
+
+
+def agent_type(agent: str, *_: Any, **__: Any) -> str:
+    """A `policy_mapping_fn` that gives each type of agent a policy: "blue_3" → "blue"."""
+    return agent.rpartition("_")[0]
+
+
+class TeamScore(RLlibCallback):
+    """Adds each episode's last info, `team_score_share` included, to the env runners' metrics."""
+
+    def on_episode_end(self, *, episode: Any, metrics_logger: Any = None, **_: Any) -> None:
+        for name, value in next(iter(episode.get_infos(-1).values())).items():
+            metrics_logger.log_value(name, float(value), reduce="mean")
+
+
+class RLlibEnv(MultiAgentEnv):
+    """One world. `env` is the PettingZoo env inside, for its `state()` and `metrics()`.
+
+    Beside the settings, `env_config` may hold a `reward_scale` that multiplies all rewards. RLlib
+    does not normalise them, and a new critic's errors drown small ones.
+    """
+
+    def __init__(self, env_id: str, env_config: Mapping[str, Any] | None = None) -> None:
+        settings = dict(env_config or {})
+        scale = settings.pop("reward_scale", 1)
+        self._reward_scale = real_number("reward_scale", scale, *_REWARD_SCALES)
+        self.env = make_env(env_id, **settings)
+        agents = self.env.possible_agents
+        self.possible_agents, self.agents = list(agents), list(agents)
+        self.observation_spaces = {name: self.env.observation_space(name) for name in agents}
+        self.action_spaces = {name: self.env.action_space(name) for name in agents}
+        self.observation_space = spaces.Dict(dict(self.env.observation_spaces))
+        self.action_space = spaces.Dict(self.env.action_spaces)
+        self.metadata, self.render_mode = dict(self.env.metadata), self.env.render_mode
+        # RLlib seeds env e of runner r with seed + r + e, so runners would share worlds.
+        self._seed_offset = getattr(env_config, "worker_index", 0) * _SEEDS_PER_RUNNER
+        self._seeded_by_checker = False
+        super().__init__()
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
+        by_checker = (seed, options) == _CHECKERS_RESET
+        if seed is not None:
+            seed += self._seed_offset
+        elif self._seeded_by_checker:  # or else every unseeded run would play the same worlds
+            seed = secrets.randbits(128)
+        started = self.env.reset(seed, options)
+        self._seeded_by_checker = by_checker
+        return started
+
+    def step(self, action_dict: Any) -> Any:
+        observations, rewards, terminated, truncated, infos = self.env.step(action_dict)
+        rewards = {agent: reward * self._reward_scale for agent, reward in rewards.items()}
+        terminated["__all__"] = all(terminated.values())
+        # Before Ray 2.61, an episode in which each agent is truncated by name counts as terminated.
+        return observations, rewards, terminated, {"__all__": all(truncated.values())}, infos
+
+    def render(self, *_: Any) -> Any:
+        return self.env.render()
+
+    def close(self) -> None:
+        self.env.close()

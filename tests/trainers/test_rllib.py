@@ -1,0 +1,99 @@
+"""RLlib: the adapter under its real env runner, the example, and the docs page."""
+
+import json
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from ray.cluster_utils import Cluster
+from ray.rllib.algorithms.ppo import PPOConfig
+from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
+
+from examples.rllib_ppo import Args, main
+from rover_envs import make_env
+from rover_envs.api.rllib import TeamScore, agent_type, register_envs
+from tests.snippets import DOCS, run_page
+
+pytestmark = [pytest.mark.trainers, pytest.mark.usefixtures("loopback_only")]
+
+
+def runner_of(env_id, seed=1, worker_index=0, n_envs=1, **settings):
+    register_envs()
+    types = sorted(set(map(agent_type, make_env(env_id).possible_agents)))
+    config = (
+        PPOConfig()
+        .environment(env_id, env_config=settings, normalize_actions=False)  # which would round
+        .multi_agent(policies=types, policy_mapping_fn=agent_type)
+        .env_runners(num_env_runners=2 * bool(worker_index), num_envs_per_env_runner=n_envs)
+        .callbacks(TeamScore)
+        .debugging(seed=seed)
+    )
+    return MultiAgentEnvRunner(config, worker_index=worker_index)
+
+
+def states_in(runner):
+    runner.sample(num_timesteps=1)
+    return [env.unwrapped.env.state() for env in runner.env.envs]
+
+
+def test_an_episode_ends_as_in_make_env_and_its_score_is_logged(env_id):
+    runner, twin = runner_of(env_id, max_cycles=20, reward_scale=3), make_env(env_id, max_cycles=20)
+    (episode,) = runner.sample(num_episodes=1)
+    twin.reset(seed=1)
+    for step in range(20):
+        observations, rewards, terminated, truncated, infos = twin.step(episode.get_actions(step))
+        assert episode.get_rewards(step) == {agent: 3 * each for agent, each in rewards.items()}
+    for agent, own in episode.agent_episodes.items():
+        assert (own.is_terminated, own.is_truncated) == (terminated[agent], truncated[agent])
+        assert_array_equal(own.get_observations(-1), observations[agent])
+    assert (episode.is_terminated, episode.is_truncated) == (terminated[agent], truncated[agent])
+    assert runner.metrics.peek("team_score") == pytest.approx(infos[agent]["team_score"])
+
+
+@pytest.mark.parametrize("seed", [None, 1])
+def test_no_two_envs_of_a_run_share_a_world(seed):
+    runners = [runner_of("rover_required_v0", seed, index, n_envs=2) for index in (1, 2)]
+    pois = [state[-201:-1] for runner in runners for state in states_in(runner)]
+    assert len(np.unique(pois, axis=0)) == 4
+
+
+def test_a_bad_setting_is_named():
+    with pytest.raises(ValueError, match="did you mean 'n_rovers'"):
+        runner_of("rover_required_v0", n_rover=3)
+    with pytest.raises(ValueError, match="reward_scale"):
+        runner_of("rover_required_v0", reward_scale=0)
+
+
+def test_the_example_learns_a_policy_per_type_and_restores_them(tmp_path):
+    results = main(Args("rover_heterogeneous_v0", iterations=10, log_dir=tmp_path))
+    assert [steps for steps, _ in results["curve"]] == [9600 * (i + 1) for i in range(10)]
+    assert results["trained"] > 1.5 * results["random"]
+    modules = next(tmp_path.glob("*/learner_group/learner/rl_module"))
+    assert {path.name for path in modules.iterdir() if path.is_dir()} == {"blue", "green"}
+
+
+def test_the_example_trains_predators_on_a_cluster_of_two_nodes(tmp_path):
+    node = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 200_000_000}
+    cluster = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
+    try:
+        cluster.add_node(**node)  # a CPU each, so that the two runners must spread over both
+        args = Args(
+            "predator_prey_v0",
+            settings=json.dumps({"max_cycles": 30, "message_size": 2}),
+            share_policy=True,
+            iterations=2,
+            batch_size=960,
+            address=cluster.address,
+            log_dir=tmp_path,
+            eval_episodes=4,
+        )
+        results = main(args)
+    finally:
+        cluster.shutdown()
+    assert [steps for steps, _ in results["curve"]] == [960, 1920]
+    assert next(tmp_path.glob("*/learner_group/learner/rl_module/shared")).is_dir()
+
+
+def test_the_docs_page():
+    metrics = run_page(DOCS / "rllib.md")["metrics"]
+    assert metrics["num_episodes"] == 4 and 0 < metrics["team_score_share"] < 1
