@@ -2,11 +2,12 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 DOCS = Path(__file__).parent.parent / "docs"
 
 
-def run_page(path):
+def run_page(path: str | Path) -> dict[str, Any]:
     """Run the page's Python blocks in order, in one namespace, and return that namespace."""
     text = Path(path).read_text(encoding="utf-8")
     namespace = {"__name__": "__main__"}
