@@ -20,10 +20,18 @@ from rover_envs.scene import Scene, scene_of, state_of, state_space
 from rover_envs.scorebook import available_per_poi
 from rover_envs.scoring import Scoring
 from rover_envs.sensors import sensors_of
-from rover_envs.simulation import Simulation, new_simulation, reward_unit, step_kernel
+from rover_envs.simulation import (
+    RESTART,
+    Simulation,
+    episode_memory,
+    new_simulation,
+    reward_unit,
+    step_kernel,
+)
 from rover_envs.world import VALUE
 
 _LARGEST_OBJECTIVE = 1e300
+_NOT_COPIED = ("_kernel", "_memory")  # kernels do not pickle, and a copied view is no view
 
 
 class RoverBatch(Batch):
@@ -42,7 +50,7 @@ class RoverBatch(Batch):
         self._sim, self._lasting_pois, self._own_paid = allocate(size, self._new_arrays)
         recording = config.record_trajectories or callable(config.reward_mode)
         self._recorder = Recorder(config, self.n_worlds) if recording else None
-        self._bind_kernel()
+        self._bind()
 
         counts, sensors = config.rover_counts, self._sim.sensors
         self.agents = tuple(f"{kind}_{i}" for kind, count in counts.items() for i in range(count))
@@ -52,11 +60,11 @@ class RoverBatch(Batch):
         self.state_space = state_space(config)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_kernel"}
+        return {name: value for name, value in vars(self).items() if name not in _NOT_COPIED}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._bind_kernel()
+        self._bind()
 
     def objectives(self) -> Objectives:
         """Each world's objectives over its episode so far, whatever the reward mode."""
@@ -100,9 +108,10 @@ class RoverBatch(Batch):
             zeros((self.n_worlds, self.config.n_rovers), np.float64),
         )
 
-    def _bind_kernel(self) -> None:
+    def _bind(self) -> None:
         scoring = Scoring(self.config.rule, self.config.visits)
         self._kernel = step_kernel(scoring, sensors_of(self.config)[0])
+        self._memory = episode_memory(self._sim)
 
     def _objectives(self, worlds: np.ndarray) -> Objectives:
         tally, index = self._sim.book.tally, (worlds[:, None], np.arange(len(self.agents)))
@@ -134,12 +143,10 @@ class RoverBatch(Batch):
         pois = self._lasting_pois
         layouts.DRAW_LAYOUTS.run(selected, self._streams, worlds, pois, sim.physics, scatter)
         layouts.apply_layout(layout, worlds, selected)
-        rows = slice(None) if selected.all() else selected  # a slice is faster to fill
-        scores = (*sim.book.tally, sim.book.visits.visitors, sim.book.passes)
-        for array in (*scores, sim.payroll.paid, self._own_paid, worlds.step):
-            array[rows] = 0
-        worlds.last_step[rows] = config.max_cycles
-        sim.payroll.available[rows] = available_per_poi(config, worlds.pois[rows, VALUE]).sum(1)
+        RESTART.run(selected, self._memory, worlds.last_step, config.max_cycles)
+        available_per_poi(config, worlds.pois[:, VALUE]).sum(axis=1, out=sim.payroll.available)
+        if callable(config.reward_mode):
+            self._own_paid[selected] = 0
         return self._run(False, out)
 
     def _step(self, actions: np.ndarray, out: Step) -> int:

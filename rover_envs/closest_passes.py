@@ -20,7 +20,7 @@ from rover_envs.world import VALUE, Physics, Worlds, X, Y, sq_length
 def _line_up(
     passes: np.ndarray, ranked: np.ndarray, physics: Physics, changed: int, copies: int, out: Any
 ) -> int:
-    """List the passes, nearest first, and count them.
+    """List the passes in the order of `ranked`, and count them.
 
     The one at rank `changed` gets `copies` added; −1 copies drops it.
     """
@@ -56,20 +56,11 @@ def _partners_outward(line: np.ndarray, team_size: int, window: int, sq_distance
     return 0
 
 
-@jit
-def _attendance_until(line: np.ndarray, end: float, window: int, no_distances: Any) -> Any:
-    size = blue = 0
-    for rank in range(len(line)):
-        inside = int(0 <= end - line[rank, STEP] <= window)
-        size, blue = size + inside, blue + inside * int(line[rank, IS_BLUE])
-    return Attendance(size, blue, size - blue, no_distances)
-
-
 @cache
 def compile_closest_scorer(rule: TeamRule) -> Any:
     """Like `compile_window_scorer`, for the built-in rules."""
     score, required = rule.score, rule == teams.REQUIRED
-    local = teams.REQUIRED.local
+    local: Any = teams.REQUIRED.local
 
     @jit
     def judge(line: Any, value: float, poi: int, row: int, physics: Physics, book: Any) -> Any:
@@ -85,10 +76,16 @@ def compile_closest_scorer(rule: TeamRule) -> Any:
             _, worth, observed = score(Attendance(size, size, 0, distances[:size]), value, terms)
             return worth, observed, 0.0
         best, best_end = (0.0, 0.0, False), 0.0
-        for end in line[:, STEP]:
-            scored = score(_attendance_until(line, end, window, distances[:0]), value, terms)
-            if scored[0] > best[0] or (scored[0] == best[0] and end < best_end):
-                best, best_end = scored, end
+        first = blue = 0
+        for last in range(len(line)):
+            blue += int(line[last, IS_BLUE])
+            while line[last, STEP] - line[first, STEP] > window:
+                blue -= int(line[first, IS_BLUE])
+                first += 1
+            size = last + 1 - first
+            scored = score(Attendance(size, blue, size - blue, distances[:0]), value, terms)
+            if scored[0] > best[0]:
+                best, best_end = scored, line[last, STEP]
         return best[1], best[2], best_end
 
     @jit
@@ -111,15 +108,15 @@ def compile_closest_scorer(rule: TeamRule) -> Any:
                     closer = True
                     if required:
                         away = delta(squared, physics.min_sq_distance, book.plain_distance)
-                        objectives.offer_visit(tally, world, poi, rover, local(value, away))  # type: ignore[misc]
+                        objectives.offer_visit(tally, world, poi, rover, local(value, away))
             if not closer:
                 continue
 
             size = 0
             for rover in range(physics.n_rovers):
                 if passes[STEP, rover] > 0:
-                    squared = passes[SQ_DISTANCE, rover]
-                    visits.insert_ranked(team, book.distances[row, 0], size, rover, squared)
+                    key = passes[SQ_DISTANCE if required else STEP, rover]
+                    visits.insert_ranked(team, book.distances[row, 0], size, rover, key)
                     size += 1
             ranked = team[:size]
             line = lines[: _line_up(passes, ranked, physics, -1, 0, lines)]

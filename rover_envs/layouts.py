@@ -96,6 +96,8 @@ def checked_layout(layout: Any, config: RoverConfig) -> Layout:
     n_rovers, n_pois, name = config.n_rovers, config.n_pois, config.poi_layout
     if isinstance(layout, str):
         name, layout = one_of("layout", layout, POI_PATTERNS), {}
+    if isinstance(layout, dict) and not layout and name == "random":
+        return {}
     size = edge_of(config)
     limits = {
         "rover_positions": ((n_rovers, 2), 0, size),

@@ -57,22 +57,19 @@ def write_observations(
     out: np.ndarray,
 ) -> None:
     """Fill `out` (rovers, features) from `readings` (groups, sectors, lanes), which it reuses."""
-    feature = 0
-    for group in range(readings.shape[0]):
-        gain = extras.rover_gain if group else extras.poi_gain
-        for sector in range(readings.shape[1]):
-            row = readings[group, sector]
-            for start in range(0, physics.n_rovers, lanes.WIDTH):
-                reading = lanes.load(row, start) * lanes.load(rovers[ACTIVE], start)
-                if extras.log_readings:
-                    reading = log10(reading * gain + 1.0)
-                lanes.store(row, start, reading)
-            for rover in range(physics.n_rovers):
-                out[rover, np.uint64(feature)] = row[rover]
-            feature += 1
-    if extras.time_left:
-        for rover in range(physics.n_rovers):
-            out[rover, feature] = time_left
-    if extras.own_type:
-        for rover in range(physics.n_rovers):
+    n_groups, n_sectors, n_lanes = readings.shape
+    if extras.log_readings:
+        for group in range(n_groups):
+            gain = extras.rover_gain if group else extras.poi_gain
+            for sector in range(n_sectors):
+                row = readings[group, sector]
+                for start in range(0, n_lanes, lanes.WIDTH):
+                    lanes.store(row, start, log10(lanes.load(row, start) * gain + 1.0))
+    flat, n_readings = readings.flat, n_groups * n_sectors
+    for rover in range(physics.n_rovers):
+        for feature in range(n_readings):
+            out[rover, feature] = flat[np.uint64(feature * n_lanes + rover)] * rovers[ACTIVE, rover]
+        if extras.time_left:
+            out[rover, n_readings] = time_left
+        if extras.own_type:
             out[rover, -1] = rover >= physics.n_blue

@@ -62,12 +62,13 @@ def _add_to_sectors(
     """For any number of sectors. `turns` is the bearing, from 0 to 1."""
     count = len(sectors)
     place = multiply_add(turns, count, 0.5)
-    place = lanes.maximum(lanes.where(place < count, place, place - count), 0.0)
+    whole = lanes.floor(place)
+    weight = 1.0 - abs(place - whole - 0.5) * 2.0 if weighted else lanes.splat(1.0)
+    reading, number = strength * weight, lanes.where(whole < count, whole, 0.0)
     for sector in range(count):
-        inside = ~(place < sector) & (place < sector + 1)
-        weight = 1.0 - abs(place - (sector + 0.5)) * 2.0 if weighted else lanes.splat(1.0)
         total = lanes.load(sectors[sector], start)
-        lanes.store(sectors[sector], start, _add(inside, total, strength, weight))
+        lanes.store(sectors[sector], start, lanes.where(number == 0.0, total + reading, total))
+        number = number - 1.0
 
 
 def compile_sensor(kind: SensorKind) -> Any:

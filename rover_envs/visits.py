@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rover_envs.core import lanes
-from rover_envs.core.bits import EMPTY, ONE, WORD_BITS, lowest_bit, words_for
+from rover_envs.core.bits import EMPTY, ONE, WORD_BITS, count_bits, lowest_bit, words_for
 from rover_envs.core.jit import jit
 from rover_envs.core.memory import Zeros
 from rover_envs.world import ACTIVE, Physics, X, Y, sq_length
@@ -94,6 +94,14 @@ def find_members(
         joined |= members[word] & ~before
         left |= before & ~members[word]
     return joined != EMPTY, left != EMPTY
+
+
+@jit
+def count_members(members: np.ndarray) -> int:
+    count = count_bits(members[0])
+    for word in range(1, len(members)):
+        count += count_bits(members[word])
+    return count
 
 
 @jit

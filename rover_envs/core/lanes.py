@@ -61,6 +61,10 @@ def sqrt(values: Lanes) -> Lanes:
     return np.sqrt(values)
 
 
+def floor(values: Lanes) -> Lanes:
+    return np.floor(values)
+
+
 def mantissa(values: Lanes) -> Lanes:
     """m in [1, 2) such that a positive float32 is m × 2^e."""
     return np.frexp(values)[0] * 2
@@ -240,6 +244,7 @@ _elementwise(operator.gt, 2, _compare(">"), _MASK)
 _elementwise(operator.eq, 2, _compare("=="), _MASK)
 _elementwise(abs, 1, _llvm("fabs"))
 _elementwise(sqrt, 1, _llvm("sqrt"))
+_elementwise(floor, 1, _llvm("floor"))
 _elementwise(mantissa, 1, _emit_mantissa)
 _elementwise(exponent, 1, _emit_exponent)
 _elementwise(multiply_add, 3, _llvm("fmuladd"))
