@@ -40,10 +40,10 @@ def batch_rows() -> None:
         print_row(f"batch step, {task}", seconds, seconds / floor, "floor steps", at_most=2)
         print_row(f"batch step, {task}", seconds, peer / seconds, "× JAX", at_least=15)
     for n_rovers, n_pois in ((4, 4), (8, 8), (12, 10)):
-        peer = jax_step(n_rovers, n_pois)
+        peer = jax_step(n_rovers, n_pois, with_rewards=True)
         seconds = _batch_step("classic", n_rovers=n_rovers, n_pois=n_pois)
         name = f"batch step, classic {n_rovers}/{n_pois}"
-        print_row(name, seconds, peer / seconds, "× JAX", at_least=10)
+        print_row(name, seconds, peer / seconds, "× JAX with D", at_least=10)
 
 
 def plugin_rows() -> None:

@@ -1,0 +1,21 @@
+import re
+
+import pytest
+
+from tests.snippets import DOCS, run_page
+
+PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
+NEED_TRAINERS = {"rllib", "cleanrl", "sb3", "torchrl"}  # run by tests/trainers
+RUNNABLE = [p for p in PAGES if "```python" in p.read_text("utf-8") and p.stem not in NEED_TRAINERS]
+
+
+@pytest.mark.parametrize("page", RUNNABLE, ids=lambda page: page.name)
+def test_the_snippets_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert len(run_page(page)) > 2
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []

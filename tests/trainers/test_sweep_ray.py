@@ -1,0 +1,44 @@
+import subprocess
+import sys
+
+import pytest
+import ray
+from ray.cluster_utils import Cluster
+
+from baselines.experiments.sweep import grid, sweep
+
+pytestmark = pytest.mark.trainers
+
+
+@pytest.fixture(scope="module")
+def address(loopback_only):
+    """Two nodes of one core each."""
+    node = {"num_cpus": 1, "object_store_memory": 200_000_000, "node_ip_address": "127.0.0.1"}
+    cluster = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
+    cluster.add_node(**node)
+    yield cluster.address
+    cluster.shutdown()
+
+
+def node_of_each_run(cell, seeds):
+    import time
+
+    time.sleep(1)  # or the first node might finish everything before the second starts
+    return {"node": [int(ray.get_runtime_context().get_node_id()[:8], 16)] * len(seeds)}
+
+
+def test_both_nodes_work(address, tmp_path):
+    ray.cloudpickle.register_pickle_by_value(sys.modules[__name__])  # workers cannot import tests
+    (result,) = sweep(
+        node_of_each_run, grid(), runs=12, store=tmp_path, ray_address=address, batch_size=1
+    )
+    assert len(set(result.arrays["node"])) == 2
+    assert not ray.is_initialized()
+
+
+def test_a_cluster_gives_the_same_table(address, tmp_path):
+    command = [sys.executable, "-m", "baselines.reproduce", "rover-fig9", "--runs", "2", "--out"]
+    subprocess.run([*command, tmp_path / "here"], check=True)
+    subprocess.run([*command, tmp_path / "there", "--ray", address], check=True)
+    here, there = (tmp_path / name / "rover-fig9.csv" for name in ("here", "there"))
+    assert there.read_bytes() == here.read_bytes()
