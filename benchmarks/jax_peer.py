@@ -33,7 +33,7 @@ def _classic_scores(pose: Any, pois: Any) -> Any:
     for candidate in delta.T:  # an unrolled insertion sort: XLA's own sort is far slower
         for rank, held in enumerate(nearest):
             nearest[rank], candidate = jnp.minimum(held, candidate), jnp.maximum(held, candidate)
-    team, reserve = sum(nearest[:-1])[:, None], nearest[-1][:, None]
+    team, reserve = jnp.stack(nearest[:-1]).sum(axis=0)[:, None], nearest[-1][:, None]
     totals = jnp.concatenate([team, team + jnp.maximum(reserve - delta, 0)], axis=1)
     return pois[2][:, None] * _TEAM_SIZE / totals
 

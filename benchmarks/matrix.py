@@ -113,7 +113,7 @@ def hard_cells() -> Iterator[Cell]:
         cell = partial(step_cell, env_id, "make_batch")
         for n, n_worlds in ((40, 64), (1000, 1)):
             # The grid layout of one POI is the centre, where the rovers start, and they stay there.
-            crowd = {"poi_layout": "grid", "n_pois": 1, "n_rovers": n, "start_fraction": 0.05}
+            crowd: Any = {"poi_layout": "grid", "n_pois": 1, "n_rovers": n, "start_fraction": 0.05}
             jitter = 0.02 * random_actions(make_batch(env_id, n_worlds, **crowd), 40)
             yield cell(f"{n} rovers on one POI", n_worlds, jitter, **crowd)
         long_run = random_actions(make_batch(env_id, 8), 10_000)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -55,7 +56,7 @@ def plugin_rows() -> None:
         built_in = _batch_step(task)
         rules = {
             "no promises": TeamRule(rule.score, local=rule.local),
-            "promises made": TeamRule(**vars(rule) | {"available": lambda values, floor: values}),
+            "promises made": replace(rule, available=lambda values, floor: values),
         }
         for name, own in rules.items():
             seconds = _batch_step(task, team_rule=own)

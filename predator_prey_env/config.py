@@ -5,7 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from rover_envs.core.checks import bounded_array, flag, one_of, real_number, whole_number
+from rover_envs.core.checks import (
+    CheckedFields,
+    bounded_array,
+    flag,
+    one_of,
+    real_number,
+    whole_number,
+)
 
 PREY_STRATEGIES = ("random", "linear", "greedy")
 OBSERVATIONS = ("features", "binary")
@@ -19,7 +26,7 @@ LARGEST = 10**6
 
 
 @dataclass(frozen=True, kw_only=True)
-class PredatorPreyConfig:
+class PredatorPreyConfig(CheckedFields):
     """The defaults are those of Abramson and Mittu, where they give one."""
 
     grid_size: int = 20
@@ -69,9 +76,6 @@ class PredatorPreyConfig:
         if self.observed_prey is not None:
             self._clean("observed_prey", whole_number, 1, self.n_prey)
         self._check_room()
-
-    def _clean(self, name: str, check: Any, *limits: Any) -> None:
-        object.__setattr__(self, name, check(name, getattr(self, name), *limits))
 
     def _check_room(self) -> None:
         size = self.grid_size

@@ -9,7 +9,14 @@ from typing import Any
 import numpy as np
 
 from rover_envs import teams
-from rover_envs.core.checks import bounded_array, flag, one_of, real_number, whole_number
+from rover_envs.core.checks import (
+    CheckedFields,
+    bounded_array,
+    flag,
+    one_of,
+    real_number,
+    whole_number,
+)
 from rover_envs.patterns import POI_PATTERNS
 
 REWARD_MODES = ("system", "local", "difference", "dpp")
@@ -21,7 +28,7 @@ SMALLEST, LARGEST = 1e-6, 1e6
 
 
 @dataclass(frozen=True, kw_only=True)
-class RoverConfig(ABC):
+class RoverConfig(CheckedFields, ABC):
     """What all rover tasks share."""
 
     n_rovers: int = 40
@@ -55,25 +62,25 @@ class RoverConfig(ABC):
     record_trajectories: bool = False
 
     def __post_init__(self) -> None:
-        self._clean(whole_number, "n_rovers n_pois", 1, MAX_COUNT)
-        self._clean(whole_number, "max_cycles", 1, MAX_CYCLES)
-        self._clean(whole_number, "time_window", 0, MAX_COUNT)
-        self._clean(whole_number, "n_sectors", 1, MAX_SECTORS)
-        self._clean(real_number, "world_size max_speed min_sq_distance", SMALLEST, LARGEST)
-        self._clean(real_number, "start_fraction poi_change_fraction failure_fraction", 0, 1)
-        self._clean(self._per_poi(real_number), "observation_radius", SMALLEST, LARGEST)
-        self._clean(_optional(real_number), "sensor_range", SMALLEST, LARGEST)
-        self._clean(_optional(whole_number), "failure_step", 1, MAX_CYCLES)
-        self._clean(_value_range, "poi_value_range")
-        self._clean(flag, "scale_rewards angular_weighting log_readings observe_time")
-        self._clean(flag, "record_trajectories")
-        self._clean(one_of, "poi_layout", ("random", *POI_PATTERNS))
-        self._clean(one_of, "objective_distance", ("squared", "plain"))
-        self._clean(one_of, "reward_timing", ("step", "episode"))
-        self._clean(one_of, "visits", ("all", "closest"))
-        self._clean(one_of, "frame", ("own", "world"))
+        self._clean("n_rovers n_pois", whole_number, 1, MAX_COUNT)
+        self._clean("max_cycles", whole_number, 1, MAX_CYCLES)
+        self._clean("time_window", whole_number, 0, MAX_COUNT)
+        self._clean("n_sectors", whole_number, 1, MAX_SECTORS)
+        self._clean("world_size max_speed min_sq_distance", real_number, SMALLEST, LARGEST)
+        self._clean("start_fraction poi_change_fraction failure_fraction", real_number, 0, 1)
+        self._clean("observation_radius", self._per_poi(real_number), SMALLEST, LARGEST)
+        self._clean("sensor_range", _optional(real_number), SMALLEST, LARGEST)
+        self._clean("failure_step", _optional(whole_number), 1, MAX_CYCLES)
+        self._clean("poi_value_range", _value_range)
+        self._clean("scale_rewards angular_weighting log_readings observe_time", flag)
+        self._clean("record_trajectories", flag)
+        self._clean("poi_layout", one_of, ("random", *POI_PATTERNS))
+        self._clean("objective_distance", one_of, ("squared", "plain"))
+        self._clean("reward_timing", one_of, ("step", "episode"))
+        self._clean("visits", one_of, ("all", "closest"))
+        self._clean("frame", one_of, ("own", "world"))
         if not callable(self.reward_mode):
-            self._clean(one_of, "reward_mode", REWARD_MODES)
+            self._clean("reward_mode", one_of, REWARD_MODES)
         if not isinstance(self.team_rule, teams.TeamRule | None):
             raise TypeError(f"team_rule must be a TeamRule, not {self.team_rule!r}")
         if self.visits == "closest" and self.rule not in teams.BUILT_IN:
@@ -82,10 +89,6 @@ class RoverConfig(ABC):
             raise ValueError("failure_step does not apply while failure_fraction is 0")
         if self.objective_distance == "plain" and not (self.rule.uses_distances or self.rule.local):
             raise ValueError("objective_distance does not apply: this team rule uses no distances")
-
-    def _clean(self, check: Callable[..., Any], names: str, *limits: Any) -> None:
-        for name in names.split():
-            object.__setattr__(self, name, check(name, getattr(self, name), *limits))
 
     def _per_poi(self, check: Callable[..., Any]) -> Callable[..., Any]:
         def check_each(name: str, value: Any, *limits: Any) -> Any:
@@ -127,7 +130,7 @@ class _TeamSizeConfig(RoverConfig):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._clean(self._per_poi(whole_number), "team_size", 1, MAX_COUNT)
+        self._clean("team_size", self._per_poi(whole_number), 1, MAX_COUNT)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -136,7 +139,7 @@ class _CrowdingConfig(RoverConfig):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._clean(_optional(real_number), "alpha", SMALLEST, LARGEST)
+        self._clean("alpha", _optional(real_number), SMALLEST, LARGEST)
 
     def _crowding_terms(self, team_size: Any, beta: Any) -> tuple[Any, Any, Any]:
         return team_size, self.alpha or np.divide(math.e, beta), beta
@@ -192,10 +195,10 @@ class HeterogeneousConfig(_CrowdingConfig):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._clean(whole_number, "n_rovers", 2, MAX_COUNT)
-        self._clean(real_number, "blue_fraction", 0, 1)
-        self._clean(real_number, "beta_blue beta_green", SMALLEST, LARGEST)
-        self._clean(flag, "observe_type")
+        self._clean("n_rovers", whole_number, 2, MAX_COUNT)
+        self._clean("blue_fraction", real_number, 0, 1)
+        self._clean("beta_blue beta_green", real_number, SMALLEST, LARGEST)
+        self._clean("observe_type", flag)
 
     @property
     def rover_counts(self) -> dict[str, int]:

@@ -25,7 +25,8 @@ def rover_runs(cell: dict[str, Any], seeds: list[int]) -> dict[str, np.ndarray]:
         return {"tested": np.array([planner_scores(seeds=each, **cell).mean() for each in fresh])}
     if learner == "random":
         training = run_random(seeds=seeds, **cell)
-        tested = [run_random(seeds=each, **cell | {"episodes": 1}).shares for each in fresh if each]
+        cell["episodes"] = 1
+        tested = [run_random(seeds=each, **cell).shares for each in fresh if each]
     else:
         training = train(seeds=seeds, learner=learner, **cell)
         tested = [evaluate(*pair) for pair in zip(training.teams, fresh, strict=True) if n_worlds]

@@ -14,7 +14,7 @@ CAUCHY_SCALE, CAUCHY_LIMIT = _f32(0.5), _f32(10)
 
 
 def streams_from(generators: Sequence[np.random.Generator]) -> np.ndarray:
-    return seed_streams([each.integers(2**63) for each in generators], len(generators))
+    return seed_streams([int(each.integers(2**63)) for each in generators], len(generators))
 
 
 @jit

@@ -68,7 +68,8 @@ class Team:
     def load(cls, path: storage.PathLike) -> "Team":
         header, arrays = storage.load(path, _KIND, _FORMAT_VERSION)
         try:
-            return cls(**header | {"network": Network(**header["network"])}, **arrays)
+            network = Network(**header.pop("network"))
+            return cls(**header, network=network, weights=arrays["weights"])
         except (KeyError, TypeError, ValueError) as error:
             raise ValueError(f"{path} is not a whole {_KIND}: {error}") from error
 

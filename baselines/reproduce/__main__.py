@@ -7,12 +7,12 @@ import tyro
 
 from baselines.experiments.figures import Experiment
 from baselines.experiments.sweep import MAX_RUNS
-from baselines.reproduce import rover_paper
+from baselines.reproduce import pursuit_paper, rover_paper
 from baselines.reproduce.report import record_of, refuse_to_overwrite, write_report
 from baselines.reproduce.studies import STUDIES
 from rover_envs.core.checks import one_of, whole_number
 
-PAPERS = rover_paper.FIGURES
+PAPERS = rover_paper.FIGURES | pursuit_paper.FIGURES
 EXPERIMENTS = PAPERS | STUDIES
 
 

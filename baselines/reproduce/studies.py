@@ -47,7 +47,7 @@ def _ordering(settings: dict[str, Cell], series: dict[str, Cell], runs: int) -> 
 
 
 def _learners(task: str) -> Points:
-    base = {"env_id": f"rover_{task}_v0", "episodes": 20_000, "test_worlds": 100}
+    base = {"env_id": f"rover_{task}_v0", "episodes": 12_000, "test_worlds": 100}
     series = paper.REWARDS | ({"dpp": {"reward_mode": "dpp"}} if task == "classic" else {})
     xs = {name: {"learner": name} for name in ("paper", "ccea", "es")}
     return Points(task, base, series, "learner", xs, _SHARE, _TESTED)

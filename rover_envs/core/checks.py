@@ -2,11 +2,20 @@
 
 import difflib
 import math
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+
+
+class CheckedFields:
+    """For a frozen dataclass of settings, which checks its fields after it is made."""
+
+    def _clean(self, names: str, check: Callable[..., Any], *limits: Any) -> None:
+        """Replace each of the space-separated fields by `check(name, value, *limits)`."""
+        for name in names.split():
+            object.__setattr__(self, name, check(name, getattr(self, name), *limits))
 
 
 def unknown(kind: str, name: object, known: Iterable[object]) -> ValueError:
