@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from baselines.neuroevolution.networks import Network
+from rover_envs.core.memory import allocate
 
 
 class Learner(ABC):
@@ -29,7 +30,11 @@ class Learner(ABC):
 
     def random_weights(self, *shape: int) -> np.ndarray:
         """New networks, as (runs, *shape, weights)."""
-        return np.stack([self.network.random_weights(each, *shape) for each in self.generators])
+        size = (len(self.generators), *shape, self.network.n_weights)
+        weights = allocate(f"networks of shape {size}", lambda zeros: zeros(size, np.float32))
+        for run, generator in enumerate(self.generators):
+            weights[run] = self.network.random_weights(generator, *shape)
+        return weights
 
     @abstractmethod
     def propose(self) -> np.ndarray:

@@ -19,6 +19,7 @@ from rover_envs.batch import RoverBatch
 from rover_envs.config import RoverConfig
 from rover_envs.core.batch import Step
 from rover_envs.core.checks import known_keys, one_of, whole_number
+from rover_envs.core.memory import allocate
 
 LEARNERS: dict[str, type[Learner]] = {
     "paper": EpsilonGreedy,
@@ -146,7 +147,8 @@ def _run(
     progress: Progress | None,
 ) -> tuple[np.ndarray, np.ndarray]:
     episodes = whole_number("episodes", episodes, 1, MAX_EPISODES)
-    shares, counts = np.empty((2, len(seeds), episodes), np.float32)
+    what = f"the curves of {len(seeds):,} runs of {episodes:,} episodes"
+    shares, counts = allocate(what, lambda zeros: zeros((2, len(seeds), episodes), np.float32))
     for number in range(episodes):
         observations, _ = batch.reset(seed=None if number else seeds)
         info = episode(observations).info

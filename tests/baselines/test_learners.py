@@ -96,6 +96,8 @@ def test_training_beats_chance_and_the_untrained_team_on_new_worlds(name):
         ({"options": {"epsilom": 0}}, "did you mean 'epsilon'"),
         ({"seeds": 3}, "one seed per run"),
         ({"episodes": 0}, "episodes must be from 1"),
+        ({"episodes": 10**8, "seeds": range(100)}, "would need 74.5 GiB"),
+        ({"options": {"population": 1000}, "n_rovers": 10_000, "seeds": [0, 1]}, "would need"),
         ({"env_id": "predator_prey_v0"}, "not a rover task"),
     ],
 )
