@@ -4,7 +4,6 @@ python -m benchmarks.learning_curves cleanrl
 """
 
 import json
-import os
 import tempfile
 import time
 from collections.abc import Iterator
@@ -56,9 +55,9 @@ def measure(trainer: str) -> dict[str, dict[str, list]]:
     with tempfile.TemporaryDirectory() as log_dir:
         for env_id, name, run in experiments(trainer, Path(log_dir)):
             for seed in SEEDS:
-                start, cpu_start = time.perf_counter(), sum(os.times()[:4])
+                start, cpu_start = time.perf_counter(), time.process_time()
                 results = run(seed) | {"seed": seed, "seconds": time.perf_counter() - start}
-                results["cpu_seconds"] = sum(os.times()[:4]) - cpu_start
+                results["cpu_seconds"] = time.process_time() - cpu_start  # without Ray's workers
                 runs.setdefault(env_id, {}).setdefault(name, []).append(results)
     return runs
 
@@ -72,11 +71,14 @@ def plot(runs: dict[str, dict[str, list]], path: Path) -> None:
         scores = {name: estimate(100 * each[..., 1]) for name, each in curves.items()}
         panel.axhline(random, color=colour_of("random", 0), linestyle="--", label="random")
         plot_bands(panel, millions, scores)
+        panel.legend().remove()  # it would lie over the curves
         score = "prey captured" if env_id == PURSUIT else "available value"
         panel.set(title=env_id, xlabel="million agent-steps", ylabel=f"% of {score}")
         panel.set_ylim(-2, 102)
         for name, (mean, sem) in scores.items():
             print(f"{env_id}, {name}: ends at {mean[-1]:.1f} ± {sem[-1]:.1f}; random {random:.1f}")
+    handles, names = panels[0].get_legend_handles_labels()
+    figure.legend(handles, names, loc="outside lower center", ncols=len(names), frameon=False)
     figure.savefig(path)
 
 
