@@ -67,16 +67,15 @@ def step_cell(
     env_id: str, interface: str, case: str, n_worlds: int, actions: Any = None, **settings: Any
 ) -> Cell:
     batch = make_batch(env_id, n_worlds, **settings)
-    if actions is None:
-        actions = random_actions(batch, min(batch.max_cycles, 60))
-    if interface == "make_env":
-        seconds = env_step(make_env(env_id, **settings), actions[:, 0], BUDGET)
-    elif interface == "make_batch":
+    if interface == "make_batch":
         seconds = batch_step(batch, actions, BUDGET)
+    elif interface == "make_env":
+        seconds = env_step(make_env(env_id, **settings), random_actions(batch)[:, 0], BUDGET)
     else:
+        actions = random_actions(batch)
         vec = make_vec(env_id, n_worlds=n_worlds, **settings)
         slots = actions.reshape(len(actions), -1, *actions.shape[3:])
-        seconds = seconds_per_step(partial(vec.reset, seed=0), vec.step, slots, BUDGET) / n_worlds
+        seconds = seconds_per_step(vec.reset, vec.step, slots, BUDGET) / n_worlds
     return Cell(
         env_id, interface, f"{case}, {n_worlds} worlds", seconds, floor_of(batch, interface)
     )

@@ -1,12 +1,12 @@
 """The predator/prey step against PettingZoo's pursuit: python -m benchmarks.predator_prey"""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from pettingzoo.sisl.pursuit.pursuit import parallel_env as pursuit
 
-from benchmarks.timing import one_core, print_header, print_row, seconds_per_call
+from benchmarks.stepping import batch_step, env_step
+from benchmarks.timing import one_core, print_header, print_row
 from rover_envs import make_batch, make_env
 
 ENV_ID = "predator_prey_v0"
@@ -14,38 +14,15 @@ N_STEPS = 50
 LARGE = {"grid_size": 100, "n_predators": 200, "n_prey": 50}
 
 
-def seconds_per_step(env: Any, new_actions: Callable[[], list[Any]]) -> float:
-    """Every repeat has a new start and new actions, or the processor would learn the branches."""
-    actions: list[Any] = []
-
-    def prepare() -> None:
-        env.reset()
-        actions[:] = new_actions()
-
-    def work() -> None:
-        for action in actions:
-            env.step(action)
-
-    env.reset(seed=0)
-    return seconds_per_call(work, prepare, budget=1) / N_STEPS
-
-
 def time_env(env: Any) -> float:
-    rng, agents = np.random.default_rng(0), env.possible_agents
-
-    def new_actions() -> list[dict[str, int]]:
-        rows = rng.integers(5, size=(N_STEPS, len(agents))).tolist()
-        return [dict(zip(agents, row, strict=True)) for row in rows]
-
-    return seconds_per_step(env, new_actions)
+    return env_step(env, np.random.default_rng(0).integers(5, size=(N_STEPS, 8)).tolist())
 
 
 def time_batch(n_worlds: int, **settings: Any) -> tuple[float, float]:
     """The seconds and the messages received, per world and step."""
-    batch, rng = make_batch(ENV_ID, n_worlds, **settings), np.random.default_rng(0)
-    shape = N_STEPS, n_worlds, len(batch.agents)
-    seconds = seconds_per_step(batch, lambda: list(rng.integers(5, size=shape)))
-    return seconds / n_worlds, batch.metrics()["messages_received"].mean() / N_STEPS
+    batch = make_batch(ENV_ID, n_worlds, **settings)
+    seconds, metrics = batch_step(batch), batch.metrics()
+    return seconds, metrics["messages_received"].sum() / metrics["steps"].sum()
 
 
 def against_pursuit() -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from copy import deepcopy
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,10 @@ from gymnasium.vector.utils import batch_space
 from benchmarks.timing import seconds_per_call
 
 
-def random_actions(batch: Any, n_steps: int) -> np.ndarray:
-    """As (steps, worlds, agents, ...). At most 64 worlds' are distinct, to save time."""
-    n_distinct, n_agents = min(batch.n_worlds, 64), len(batch.agents)
+def random_actions(batch: Any, n_steps: int | None = None) -> np.ndarray:
+    """As (steps, worlds, agents, ...). At most 256 worlds' are distinct, to save time."""
+    n_steps = n_steps or min(batch.max_cycles, 60)
+    n_distinct, n_agents = min(batch.n_worlds, 256), len(batch.agents)
     space = batch_space(deepcopy(batch.action_space), n_steps * n_distinct * n_agents)
     space.seed(0)
     actions = space.sample().reshape(n_steps, n_distinct, n_agents, *batch.action_space.shape)
@@ -30,14 +32,18 @@ def seconds_per_step(
 
 
 def batch_step(batch: Any, actions: np.ndarray | None = None, budget: float = 0.5) -> float:
-    """Seconds per world and step."""
-    played = random_actions(batch, batch.max_cycles) if actions is None else actions
-    return (
-        seconds_per_step(lambda: batch.reset(seed=0), batch.step, played, budget) / batch.n_worlds
-    )
+    """Seconds per world and step. Given `actions` are replayed from seed 0.
+
+    Otherwise every repeat has a new start, or the processor would learn the branches.
+    """
+    batch.reset(seed=0)
+    reset = partial(batch.reset, seed=None if actions is None else 0)
+    played = random_actions(batch) if actions is None else actions
+    return seconds_per_step(reset, batch.step, played, budget) / batch.n_worlds
 
 
 def env_step(env: Any, actions: Sequence[Any] | np.ndarray, budget: float = 0.5) -> float:
     """Seconds per step of a `ParallelEnv`. `actions` is (steps, agents, ...)."""
+    env.reset(seed=0)
     dicts = [dict(zip(env.possible_agents, row, strict=True)) for row in actions]
-    return seconds_per_step(lambda: env.reset(seed=0), env.step, dicts, budget)
+    return seconds_per_step(env.reset, env.step, dicts, budget)

@@ -4,6 +4,7 @@ from baselines.experiments.figures import Curves, Experiment, Measure, Points
 from baselines.experiments.rover_runs import rover_runs
 from baselines.experiments.statistics import final_scores
 from baselines.experiments.sweep import Cell
+from baselines.neuroevolution import PRESETS
 from baselines.reproduce import rover_paper as paper
 
 _SHARE = "share of the available value"
@@ -59,13 +60,21 @@ _RIVALS = {mode: paper.REWARDS[mode] for mode in ("difference", "local")}
 _PAIRS = Points("required", paper.REQUIRED, _RIVALS, "setting", _WITH_FADING, _SHARE, _FINAL)
 
 
-def _ordering(settings: dict[str, Cell], series: dict[str, Cell], runs: int) -> Experiment:
-    panels = []
-    for title, task in _TASKS.items():
-        has_alpha = "required" not in title
-        xs = {name: cell for name, cell in settings.items() if has_alpha or "alpha" not in cell}
-        panels.append(Points(title, task, series, "setting", xs, _SHARE, _FINAL))
-    return Experiment(rover_runs, panels, runs)
+_PRESET = Points(
+    "The paper-ordering preset",
+    PRESETS["paper-ordering"],
+    paper.SERIES,
+    "task",
+    _TASKS,
+    _SHARE,
+    _FINAL,
+)
+
+
+def _map(title: str, task: Cell) -> Points:
+    has_alpha = "required" not in title
+    xs = {name: cell for name, cell in _UNSTATED.items() if has_alpha or "alpha" not in cell}
+    return Points(title, task, paper.REWARDS, "setting", xs, _SHARE, _FINAL)
 
 
 def _learners(task: str) -> Points:
@@ -96,8 +105,9 @@ _COUPLING: list[Curves | Points] = [
 ]
 
 STUDIES = {
-    "rover-map": _ordering(_UNSTATED, paper.REWARDS, runs=6),
+    "rover-map": Experiment(rover_runs, [_map(*task) for task in _TASKS.items()], runs=6),
     "rover-map-pairs": Experiment(rover_runs, [_PAIRS], runs=6),
+    "rover-preset": Experiment(rover_runs, [_PRESET], runs=12),
     "rover-learners": Experiment(rover_runs, [*map(_learners, _FOUR_TASKS), _REFERENCES], runs=4),
     "rover-dpp": Experiment(rover_runs, _COUPLING, runs=16),
 }

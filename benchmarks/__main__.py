@@ -1,0 +1,8 @@
+"""Every benchmark, each in a process of its own: python -m benchmarks"""
+
+import subprocess
+import sys
+
+for name in ("rovers", "predator_prey", "vector", "matrix"):
+    print(f"\n== benchmarks.{name}", flush=True)
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)
