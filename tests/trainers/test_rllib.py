@@ -31,9 +31,9 @@ def runner_of(env_id, seed=1, worker_index=0, n_envs=1, **settings):
     return MultiAgentEnvRunner(config, worker_index=worker_index)
 
 
-def states_in(runner):
+def pois_in(runner):
     runner.sample(num_timesteps=1)
-    return [env.unwrapped.env.state() for env in runner.env.envs]
+    return [env.unwrapped.env.scene().poi_positions for env in runner.env.envs]
 
 
 def test_an_episode_ends_as_in_make_env_and_its_score_is_logged(env_id):
@@ -53,7 +53,7 @@ def test_an_episode_ends_as_in_make_env_and_its_score_is_logged(env_id):
 @pytest.mark.parametrize("seed", [None, 1])
 def test_no_two_envs_of_a_run_share_a_world(seed):
     runners = [runner_of("rover_required_v0", seed, index, n_envs=2) for index in (1, 2)]
-    pois = [state[-201:-1] for runner in runners for state in states_in(runner)]
+    pois = [each for runner in runners for each in pois_in(runner)]
     assert len(np.unique(pois, axis=0)) == 4
 
 
