@@ -14,7 +14,7 @@ from baselines.experiments.gif import write_gif
 from baselines.experiments.parallel import in_batches, run_seeds, run_with_progress
 from baselines.experiments.plots import new_figure, plot_bands
 from baselines.experiments.statistics import binned, estimate, final_scores
-from baselines.neuroevolution import Team, Training, run_random, train
+from baselines.neuroevolution import PRESETS, Team, Training, run_random, train
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,8 @@ class Args:
     """Episodes per run."""
     dpp: bool = False
     """Also learn with D++ rewards."""
+    preset: Literal["paper-ordering"] | None = None
+    """Settings under which the paper's learner ranks the rewards as the paper does."""
     seed: int = 0
     """Decides every world and every mutation."""
     out: Path = Path("results/evolve_difference")
@@ -39,8 +41,10 @@ def run_all(args: Args) -> dict[str, Training]:
     """Run r starts from the same worlds and networks under every reward."""
     env_id = f"rover_{args.task}_v0"
     modes = ["system", "local", "difference"] + ["dpp"] * args.dpp
-    methods = {mode: partial(train, learner=args.learner, reward_mode=mode) for mode in modes}
-    methods["random"] = partial(run_random)
+    settings = dict(PRESETS[args.preset]) if args.preset else {}
+    learn = partial(train, learner=args.learner, options=settings.pop("options", None), **settings)
+    methods = {mode: partial(learn, reward_mode=mode) for mode in modes}
+    methods["random"] = partial(run_random, **settings)
     batches = in_batches(run_seeds(args.seed, args.runs))
     jobs = [partial(f, env_id, seeds, args.episodes) for f in methods.values() for seeds in batches]
     done = run_with_progress(jobs, len(methods) * args.runs * args.episodes, unit="episode")
@@ -92,6 +96,8 @@ def write_team(args: Args, team: Team) -> None:
 def main(args: Args) -> None:
     if args.runs < 1 or args.episodes < 1 or args.seed < 0:
         raise SystemExit("--runs and --episodes must be at least 1, and --seed at least 0")
+    if args.preset and args.learner != "paper":
+        raise SystemExit("--preset applies only to --learner paper")
     args.out.mkdir(parents=True, exist_ok=True)
     results = run_all(args)
     write_summary(args, results)

@@ -9,7 +9,7 @@ from PIL import Image
 from pytest import approx
 
 from baselines.experiments.parallel import run_seeds
-from baselines.neuroevolution import Team, train
+from baselines.neuroevolution import PRESETS, Team, train
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "examples" / "evolve_difference.py"
@@ -36,6 +36,19 @@ def test_the_example_reports_what_training_gives(tmp_path):
     assert Image.open(out / "team.gif").n_frames == 61
     assert Image.open(out / "curves.png").width > 500
     assert Team.load(out / "team.npz").settings["reward_mode"] == "difference"
+
+
+@pytest.mark.parametrize(
+    ("flags", "arguments"),
+    [
+        (["--learner", "es"], {"learner": "es"}),
+        (["--preset", "paper-ordering"], PRESETS["paper-ordering"]),
+    ],
+)
+def test_flags_reach_the_learner(tmp_path, flags, arguments):
+    _, summary = run_example(sys.executable, tmp_path, "--task", "classic", "--dpp", *flags)
+    shares = train("rover_classic_v0", run_seeds(0, 2), 30, reward_mode="dpp", **arguments).shares
+    assert summary["dpp"]["mean"] == approx(shares[:, -3:].mean(), abs=1e-6)
 
 
 @pytest.mark.packaging

@@ -84,11 +84,10 @@ class Points:
             points = {}
             for name in self.series:
                 own = [(r.mean, r.sem) for r in rows if (r.series, r.measure) == (name, label)]
-                legend = f"{name}, {label}" if len(self.measures) > 1 else name
+                legend = name if marker == "o" else f"{name}, {label}"
                 points[legend] = Estimate(*np.transpose(own))
             plot_points(panel, xs, points, marker if named else marker + line)
         panel.set_ylabel(self.y_label)
-        panel.legend(frameon=False, ncols=len(self.measures), fontsize="small")
         if named:
             panel.tick_params(axis="x", labelrotation=90, labelsize="small")
 
@@ -116,7 +115,12 @@ class Experiment:
 
     def figure(self, lookup: Lookup) -> Figure:
         figure, axes = new_figure(len(self.panels))
+        legend: dict[str, Any] = {}
         for panel, drawn in zip(self.panels, axes, strict=True):
             panel.draw(drawn, lookup)
             drawn.set(title=panel.title, xlabel=panel.x_label, ylim=(0, None))
+            handles, labels = drawn.get_legend_handles_labels()
+            legend |= dict(zip(labels, handles, strict=True))
+            drawn.legend().remove()
+        figure.legend(legend.values(), legend, loc="outside lower center", ncols=4, frameon=False)
         return figure
