@@ -38,26 +38,23 @@ _UNSTATED: dict[str, Cell] = {
 }
 
 # Only the required task resists, so pairs of settings are tried there.
-_FADING: Cell = {"options": {"score_decay": 0.2}}
 _WITH_FADING: dict[str, Cell] = {
-    name: _FADING | cell
-    for name, cell in {
-        "decay 0.2": {},
-        "decay 0.5": {"options": {"score_decay": 0.5}},
-        "+ world 60": {"world_size": 60},
-        "+ world 125": {"world_size": 125},
-        "+ world 500": {"world_size": 500},
-        "+ radius 60": {"observation_radius": 60},
-        "+ floor 25": {"min_sq_distance": 25},
-        "+ floor 225": {"min_sq_distance": 225},
-        "+ start 1": {"start_fraction": 1},
-        "+ values 1 to 10": {"poi_value_range": [1, 10]},
-        "+ values 1 to 1000": {"poi_value_range": [1, 1000]},
-        "+ closest": {"visits": "closest"},
-    }.items()
+    "decay 0.2": {},
+    "decay 0.5": {"options": {"score_decay": 0.5}},
+    "+ world 60": {"world_size": 60},
+    "+ world 125": {"world_size": 125},
+    "+ world 500": {"world_size": 500},
+    "+ radius 60": {"observation_radius": 60},
+    "+ floor 25": {"min_sq_distance": 25},
+    "+ floor 225": {"min_sq_distance": 225},
+    "+ start 1": {"start_fraction": 1},
+    "+ values 1 to 10": {"poi_value_range": [1, 10]},
+    "+ values 1 to 1000": {"poi_value_range": [1, 1000]},
+    "+ closest": {"visits": "closest"},
 }
 _RIVALS = {mode: paper.REWARDS[mode] for mode in ("difference", "local")}
-_PAIRS = Points("required", paper.REQUIRED, _RIVALS, "setting", _WITH_FADING, _SHARE, _FINAL)
+_FADING = paper.REQUIRED | {"options": {"score_decay": 0.2}}
+_PAIRS = Points("required", _FADING, _RIVALS, "setting", _WITH_FADING, _SHARE, _FINAL)
 
 
 _PRESET = Points(

@@ -4,6 +4,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -46,7 +47,7 @@ class Batch(ABC):
 
     info_types: ClassVar[dict[str, type]]
     agents: tuple[str, ...]
-    observation_space: spaces.Box
+    observation_space: spaces.Box  # float32
     action_space: spaces.Space[Any]
     state_space: spaces.Box
 
@@ -123,17 +124,20 @@ class Batch(ABC):
             raise RuntimeError("the first reset() must cover all worlds")
         return mask
 
+    @cached_property
+    def _output_shapes(self) -> tuple[tuple[int, ...], tuple[int, int], int]:
+        per_agent = self.n_worlds, len(self.agents)
+        return per_agent + self.observation_space.shape, per_agent, self.n_worlds
+
     def _outputs(self) -> Step:
         if self._buffers is not None:
             return self._buffers
-        shape = (self.n_worlds, len(self.agents))
-        out = Step(
-            np.empty(shape + self.observation_space.shape, self.observation_space.dtype),
-            np.empty(shape, np.float64),
-            np.empty(shape, np.bool_),
-            np.empty(shape, np.bool_),
-            {name: np.empty(self.n_worlds, kind) for name, kind in self.info_types.items()},
-        )
+        observations, per_agent, per_world = self._output_shapes
+        info = {}
+        for name, kind in self.info_types.items():
+            info[name] = np.empty(per_world, kind)
+        ended = np.empty(per_agent, bool), np.empty(per_agent, bool)
+        out = Step._make((np.empty(observations, np.float32), np.empty(per_agent), *ended, info))
         if self._reuse_buffers:
             self._buffers = out
         return out

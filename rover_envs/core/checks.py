@@ -78,6 +78,8 @@ def real_number(name: str, value: Any, low: float, high: float) -> float:
 
 def numeric_array(name: str, value: Any, shape: tuple[int, ...]) -> np.ndarray:
     """`value` as an array of real numbers with this shape. It may share the caller's memory."""
+    if type(value) is np.ndarray and value.shape == shape and value.dtype.kind in "fiu":
+        return value
     try:
         array = np.asarray(value.detach() if hasattr(value, "detach") else value)
     except (TypeError, ValueError, RuntimeError) as error:

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -122,7 +123,9 @@ def test_other_settings_overwrite_nothing(finished):
 def test_an_interrupted_run_resumes_to_the_same_table(finished, tmp_path, stop):
     # One worker, so that work is left when the first run has been stored.
     serial = os.environ | {"LOKY_MAX_CPU_COUNT": "1"}
-    process = subprocess.Popen(reproduce(tmp_path), env=serial)
+    # A test run that was started in the background ignores Ctrl-C, and so would its child.
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    process = subprocess.Popen(reproduce(tmp_path), env=serial, preexec_fn=heed_ctrl_c)
     while not modified(tmp_path) and process.poll() is None:
         time.sleep(0.01)
     process.send_signal(getattr(signal, stop))
