@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from baselines import openmas
 from baselines.neuroevolution import LEARNERS, train
 from baselines.neuroevolution.networks import Controllers
 from benchmarks.floor import PAIRS, floor_step
@@ -155,6 +156,9 @@ def other_cells() -> Iterator[Cell]:
         seconds = seconds_per_call(work, budget=BUDGET) / n_runs / 200
         floor = batch.max_cycles * floor_of(batch, "make_batch")
         yield Cell(env_id, f"{learner} learner", f"an episode, {n_runs} runs", seconds, floor)
+    for rule in openmas.RULES:
+        seconds = seconds_per_call(partial(openmas.train, rule=rule, n_episodes=20), budget=BUDGET)
+        yield Cell(PURSUIT, f"{rule} learner", "an episode", seconds / 20, np.nan)
 
 
 def main() -> None:
