@@ -80,7 +80,7 @@ def make_vec(
     "Disabled".
     """
     config = make_config(env_id, settings)
-    batch = resolve_name(_REGISTRY[env_id].batch)(config, n_worlds, n_threads)
+    batch = resolve_name(_REGISTRY[env_id].batch)(config, n_worlds, n_threads, reuse_buffers=True)
     return BatchVectorEnv(env_id, batch, autoreset_mode, render_mode)
 
 

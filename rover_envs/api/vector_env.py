@@ -52,6 +52,7 @@ class BatchVectorEnv(gymnasium.vector.VectorEnv):
         self._actions_by_world = (self.n_worlds, self.n_agents, *one_action)
         self._observations_by_slot = (self.num_envs, *batch.observation_space.shape)
         self._info_keys = [(name, f"_{name}") for name in batch.info_types]
+        self._world_of_slot = np.arange(self.n_worlds).repeat(self.n_agents)
         self._all_slots = np.ones(self.num_envs, np.bool_)
         self._ended: np.ndarray | None = None  # the worlds that wait for a reset, if any do
 
@@ -76,7 +77,7 @@ class BatchVectorEnv(gymnasium.vector.VectorEnv):
         elif self._ended is not None and worlds is not None:
             self._ended = self._ended & ~worlds
         self._update_displays(worlds)
-        return observations.reshape(self._observations_by_slot), self._by_slot(info)
+        return observations.reshape(self._observations_by_slot).copy(), self._by_slot(info)
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, SlotInfo]:
         batch, waiting = self._batch, self._ended
@@ -89,16 +90,20 @@ class BatchVectorEnv(gymnasium.vector.VectorEnv):
         if waiting is None or batch.n_running:
             step = batch.step(actions.reshape(self._actions_by_world))
             observations, rewards, terminated, truncated, info = step
+            # These copy. The batch reuses its buffers, and a reset below would overwrite them.
+            rewards = rewards.flatten()
+            terminated, truncated = terminated.flatten(), truncated.flatten()
         else:
-            rewards = np.zeros((self.n_worlds, self.n_agents))
+            rewards = np.zeros(self.num_envs)
             terminated, truncated = np.zeros((2, *rewards.shape), np.bool_)
         if waiting is not None:
             observations, info = batch.reset(worlds=waiting)
-            terminated[waiting] = truncated[waiting] = False
+            slots = waiting[self._world_of_slot]
+            terminated[slots] = truncated[slots] = False
 
         final, self._ended = None, None
         if batch.n_running < self.n_worlds:
-            ended = terminated[:, 0] | truncated[:, 0]
+            ended = (terminated | truncated)[:: self.n_agents].copy()
             if self._mode == SAME_STEP:
                 final = self._final(ended, observations, info)
                 observations, info = batch.reset(worlds=ended)
@@ -107,10 +112,10 @@ class BatchVectorEnv(gymnasium.vector.VectorEnv):
         if self.render_mode is not None:
             self._update_displays()
         return (
-            observations.reshape(self._observations_by_slot),
-            rewards.ravel(),
-            terminated.ravel(),
-            truncated.ravel(),
+            observations.reshape(self._observations_by_slot).copy(),
+            rewards,
+            terminated,
+            truncated,
             self._by_slot(info) if final is None else self._by_slot(info) | final,
         )
 
@@ -155,7 +160,7 @@ class BatchVectorEnv(gymnasium.vector.VectorEnv):
         """Gymnasium's form: beside each key, a mask of the slots that have it."""
         by_slot = {}
         for name, mask_name in self._info_keys:
-            by_slot[name] = info[name].repeat(self.n_agents)
+            by_slot[name] = info[name][self._world_of_slot]
             by_slot[mask_name] = self._all_slots.copy()
         return by_slot
 
