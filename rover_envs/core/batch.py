@@ -133,7 +133,7 @@ class Batch(ABC):
         if self._buffers is not None:
             return self._buffers
         observations, per_agent, per_world = self._output_shapes
-        info = {}
+        info: Info = {}
         for name, kind in self.info_types.items():
             info[name] = np.empty(per_world, kind)
         ended = np.empty(per_agent, bool), np.empty(per_agent, bool)
