@@ -18,6 +18,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Compiled code may not allocate, which spares it all reference counting.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+# Any kernel may have the code or the constants of these compiled into it.
+_DOMAINS = ("rover_envs", "predator_prey_env")
 
 
 def jit(function: Function) -> Function:
@@ -54,7 +56,7 @@ class Kernel:
         self._variant = variant
         self._cached = cached
         # Read now, while the files are still the ones that were imported.
-        packages = ("rover_envs", function.__module__.partition(".")[0]) if cached else ()
+        packages = (*_DOMAINS, function.__module__.partition(".")[0]) if cached else ()
         self._sources = [source_digest(package) for package in packages]
         self.run: Callable[..., Any] = self._compile_and_run
 
