@@ -10,6 +10,7 @@ from rover_envs.core.checks import (
     bounded_array,
     flag,
     one_of,
+    optional,
     real_number,
     whole_number,
 )
@@ -56,25 +57,19 @@ class PredatorPreyConfig(CheckedFields):
     def __post_init__(self) -> None:
         self._clean("grid_size", whole_number, 3, MAX_GRID_SIZE)
         self._clean("perception_range", whole_number, 1, MAX_GRID_SIZE)
-        for name in ("n_predators", "n_prey", "ttl"):
-            self._clean(name, whole_number, 1, MAX_COUNT)
-        for name in ("message_size", "observed_predators"):
-            self._clean(name, whole_number, 0, MAX_COUNT)
+        self._clean("n_predators n_prey ttl", whole_number, 1, MAX_COUNT)
+        self._clean("message_size observed_predators", whole_number, 0, MAX_COUNT)
         self._clean("max_cycles", whole_number, 1, MAX_STEPS)
         self._clean("belief_lifetime", whole_number, 1, LARGEST)
-        for name in ("comm_range", "collision_penalty", "shaping_reward"):
-            self._clean(name, real_number, 0, LARGEST)
-        for name in ("lossless", "intention_filter"):
-            self._clean(name, flag)
+        self._clean("comm_range collision_penalty shaping_reward", real_number, 0, LARGEST)
+        self._clean("lossless intention_filter", flag)
         self._clean("prey_strategy", one_of, PREY_STRATEGIES)
         self._clean("observation", one_of, OBSERVATIONS)
         self._clean("reward_mode", one_of, REWARD_MODES)
         self._clean("prey_move_probability", real_number, 0, 1)
         self._clean("skip_probability", _chance_for_each, self.n_predators)
-        if self.capabilities is not None:
-            self._clean("capabilities", _capabilities, self.n_predators)
-        if self.observed_prey is not None:
-            self._clean("observed_prey", whole_number, 1, self.n_prey)
+        self._clean("capabilities", optional(_capabilities), self.n_predators)
+        self._clean("observed_prey", optional(whole_number), 1, self.n_prey)
         self._check_room()
 
     def _check_room(self) -> None:

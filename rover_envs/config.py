@@ -14,6 +14,7 @@ from rover_envs.core.checks import (
     bounded_array,
     flag,
     one_of,
+    optional,
     real_number,
     whole_number,
 )
@@ -69,8 +70,8 @@ class RoverConfig(CheckedFields, ABC):
         self._clean("world_size max_speed min_sq_distance", real_number, SMALLEST, LARGEST)
         self._clean("start_fraction poi_change_fraction failure_fraction", real_number, 0, 1)
         self._clean("observation_radius", self._per_poi(real_number), SMALLEST, LARGEST)
-        self._clean("sensor_range", _optional(real_number), SMALLEST, LARGEST)
-        self._clean("failure_step", _optional(whole_number), 1, MAX_CYCLES)
+        self._clean("sensor_range", optional(real_number), SMALLEST, LARGEST)
+        self._clean("failure_step", optional(whole_number), 1, MAX_CYCLES)
         self._clean("poi_value_range", _value_range)
         self._clean("scale_rewards angular_weighting log_readings observe_time", flag)
         self._clean("record_trajectories", flag)
@@ -139,7 +140,7 @@ class _CrowdingConfig(RoverConfig):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._clean("alpha", _optional(real_number), SMALLEST, LARGEST)
+        self._clean("alpha", optional(real_number), SMALLEST, LARGEST)
 
     def _crowding_terms(self, team_size: Any, beta: Any) -> tuple[Any, Any, Any]:
         return team_size, self.alpha or np.divide(math.e, beta), beta
@@ -211,10 +212,6 @@ class HeterogeneousConfig(_CrowdingConfig):
 
     def terms(self) -> tuple[Any, Any, Any]:
         return self._crowding_terms(2, self.beta_blue * self.beta_green)
-
-
-def _optional(check: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda name, value, *limits: None if value is None else check(name, value, *limits)
 
 
 def _value_range(name: str, value: Any) -> tuple[float, float]:

@@ -11,7 +11,7 @@ from baselines.openmas.inputs import CODES, count_inputs, encode
 from baselines.openmas.senses import NO_MOVE, Senses
 from predator_prey_env.config import PredatorPreyConfig
 from predator_prey_env.grid import N_MOVES
-from rover_envs.core.checks import bounded_array, one_of, real_number
+from rover_envs.core.checks import CheckedFields, bounded_array, one_of, optional, real_number
 from rover_envs.core.jit import Kernel, jit
 from rover_envs.core.streams import uniform
 
@@ -22,7 +22,7 @@ _FORMAT = "OpenMAS network", 1
 
 
 @dataclass(frozen=True, eq=False)
-class Network:
+class Network(CheckedFields):
     """A policy for predators without a role. The last column of each layer holds its biases."""
 
     hidden: np.ndarray  # (7, inputs + 1)
@@ -41,9 +41,7 @@ class Network:
             )
             object.__setattr__(self, name, np.array(given, np.float64, order="C"))
         one_of("inputs", self.inputs, CODES)
-        if self.sharpness is not None:
-            sharpness = real_number("sharpness", self.sharpness, 0, MAX_SHARPNESS)
-            object.__setattr__(self, "sharpness", sharpness)
+        self._clean("sharpness", optional(real_number), 0, MAX_SHARPNESS)
 
     def save(self, path: storage.PathLike) -> None:
         settings = {"inputs": self.inputs, "sharpness": self.sharpness}

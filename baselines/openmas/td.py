@@ -9,14 +9,14 @@ from baselines.openmas.inputs import CODES, encode
 from baselines.openmas.network import MAX_SHARPNESS, N_HIDDEN, Layers, backward, choose, forward
 from baselines.openmas.senses import NO_MOVE, Senses, nearest_to_move
 from predator_prey_env.grid import N_MOVES
-from rover_envs.core.checks import one_of, real_number
+from rover_envs.core.checks import CheckedFields, one_of, optional, real_number
 from rover_envs.core.jit import Kernel, jit
 
 REWARD, PENALTY = 1.0, 1e-6  # Table 1.2
 
 
 @dataclass(frozen=True, kw_only=True)
-class TDRule:
+class TDRule(CheckedFields):
     """The defaults are the paper's rule, read literally. docs/openmas.md explains each field."""
 
     inputs: str = "absolute"
@@ -29,15 +29,12 @@ class TDRule:
 
     def __post_init__(self) -> None:
         one_of("inputs", self.inputs, CODES)
-        limits = {
-            "discount": (0, 1),
-            "learning_rate": (0, 100),
-            "halving_time": (1e-6, 1e18),
-            "training_threshold": (0, 1e6),
-            "training_sharpness": (0, MAX_SHARPNESS),
-        } | ({} if self.sharpness is None else {"sharpness": (0, MAX_SHARPNESS)})
-        for name, (low, high) in limits.items():
-            object.__setattr__(self, name, real_number(name, getattr(self, name), low, high))
+        self._clean("discount", real_number, 0, 1)
+        self._clean("learning_rate", real_number, 0, 100)
+        self._clean("halving_time", real_number, 1e-6, 1e18)
+        self._clean("training_threshold", real_number, 0, 1e6)
+        self._clean("training_sharpness", real_number, 0, MAX_SHARPNESS)
+        self._clean("sharpness", optional(real_number), 0, MAX_SHARPNESS)
 
 
 _WORKING = TDRule(inputs="relative", sharpness=20)

@@ -45,6 +45,11 @@ def make_config(env_id: str, settings: Mapping[str, Any]) -> Any:
     return config_class(**known_keys(f"{env_id} setting", settings, names))
 
 
+def _new_batch(env_id: str, settings: Mapping[str, Any], *args: Any, **kwargs: Any) -> Any:
+    config = make_config(env_id, settings)
+    return resolve_name(_REGISTRY[env_id].batch)(config, *args, **kwargs)
+
+
 def make_batch(
     env_id: str,
     n_worlds: int = 1,
@@ -54,14 +59,12 @@ def make_batch(
     **settings: Any,
 ) -> Any:
     """A `Batch` that steps `n_worlds` worlds in one call, on arrays of (worlds, agents, ...)."""
-    config = make_config(env_id, settings)
-    return resolve_name(_REGISTRY[env_id].batch)(config, n_worlds, n_threads, reuse_buffers)
+    return _new_batch(env_id, settings, n_worlds, n_threads, reuse_buffers)
 
 
 def make_env(env_id: str, *, render_mode: str | None = None, **settings: Any) -> BatchParallelEnv:
     """A PettingZoo `ParallelEnv`. `render_mode` is None, "rgb_array" or "human"."""
-    config = make_config(env_id, settings)
-    batch = resolve_name(_REGISTRY[env_id].batch)(config, reuse_buffers=True)
+    batch = _new_batch(env_id, settings, reuse_buffers=True)
     return BatchParallelEnv(env_id, batch, render_mode)
 
 
@@ -79,8 +82,7 @@ def make_vec(
     `autoreset_mode` is a `gymnasium.vector.AutoresetMode`, or its value: "NextStep", "SameStep" or
     "Disabled".
     """
-    config = make_config(env_id, settings)
-    batch = resolve_name(_REGISTRY[env_id].batch)(config, n_worlds, n_threads, reuse_buffers=True)
+    batch = _new_batch(env_id, settings, n_worlds, n_threads, reuse_buffers=True)
     return BatchVectorEnv(env_id, batch, autoreset_mode, render_mode)
 
 

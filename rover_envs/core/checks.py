@@ -27,6 +27,11 @@ def unknown(kind: str, name: object, known: Iterable[object]) -> ValueError:
     return ValueError(f"unknown {kind} {name!r}{hint} Known: {listed}")
 
 
+def optional(check: Callable[..., Any]) -> Callable[..., Any]:
+    """`check`, except that None passes."""
+    return lambda name, value, *limits: None if value is None else check(name, value, *limits)
+
+
 def one_of(name: str, value: Any, known: Collection[str | None]) -> Any:
     if not isinstance(value, str | None) or value not in known:
         raise unknown(name, value, known)
