@@ -8,10 +8,8 @@ import numpy as np
 
 from predator_prey_env.grid import offset
 from rover_envs.core import canvas as paint
-from rover_envs.core.canvas import Canvas, Colour, blend
+from rover_envs.core.canvas import BAND, FIELD, MARGIN, SIDE, Canvas, Colour, blend
 
-_SIDE, _MARGIN, _BAND = 608, 16, 48
-_FIELD = (_MARGIN, _BAND, _SIDE, _SIDE)
 _DIAMOND = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
 _SENSED = blend(paint.BLUE, paint.WHITE, 0.9)
 _SENSED_RIM = blend(paint.BLUE, paint.WHITE, 0.7)
@@ -25,7 +23,7 @@ class PredatorPreyRenderer:
     def __init__(self, batch: Any, world: int) -> None:
         self._batch, self._world = batch, world
         self._size = batch.config.grid_size
-        self._cell = _SIDE / self._size
+        self._cell = SIDE / self._size
         self._radius = max(0.38 * self._cell, 1.5)
 
     def record(self) -> None:
@@ -38,9 +36,9 @@ class PredatorPreyRenderer:
         believed = beliefs.positions[world, :, n_predators:]
         confidence = beliefs.confidence[world, :, n_predators:]
 
-        canvas = Canvas(_SIDE + 2 * _MARGIN, _SIDE + 2 * _BAND)
-        canvas.rectangle(_FIELD, paint.WHITE)
-        canvas.clip(_FIELD)
+        canvas = Canvas(SIDE + 2 * MARGIN, SIDE + 2 * BAND)
+        canvas.rectangle(FIELD, paint.WHITE)
+        canvas.clip(FIELD)
         self._draw_ground(canvas, predators)
         for receiver, origin in np.argwhere(batch.heard()[world]):
             for start, end in self._short_way(predators[origin], predators[receiver]):
@@ -54,14 +52,14 @@ class PredatorPreyRenderer:
             _draw_predator(canvas, self._pixel(cell), self._radius, up_to_date[number])
             self._label(canvas, str(number), cell, 0.62, paint.WHITE)
         canvas.clip(None)
-        canvas.rectangle(_FIELD, paint.FAINT, 1)
+        canvas.rectangle(FIELD, paint.FAINT, 1)
         metrics = {name: values[world] for name, values in batch.metrics().items()}
         _draw_header(canvas, metrics, len(prey))
         _draw_legend(canvas)
         return canvas.pixels()
 
     def _pixel(self, cell: Any) -> np.ndarray:
-        return (np.asarray(cell) + 0.5) * (self._cell, -self._cell) + (_MARGIN, _BAND + _SIDE)
+        return (np.asarray(cell) + 0.5) * (self._cell, -self._cell) + (MARGIN, BAND + SIDE)
 
     def _short_way(self, start: Any, end: Any) -> list[tuple[np.ndarray, np.ndarray]]:
         """The ends of a line in pixels. One that crosses an edge shows on both sides."""
@@ -82,8 +80,8 @@ class PredatorPreyRenderer:
             canvas.rectangle((*corner, side, side), _SENSED)
         for at in np.arange(1, self._size if self._cell >= 5 else 0) * self._cell:
             colour = blend(paint.FAINT, paint.WHITE, 0.3)
-            canvas.line([(_MARGIN + at, _BAND), (_MARGIN + at, _BAND + _SIDE)], colour, 0.5)
-            canvas.line([(_MARGIN, _BAND + at), (_MARGIN + _SIDE, _BAND + at)], colour, 0.5)
+            canvas.line([(MARGIN + at, BAND), (MARGIN + at, BAND + SIDE)], colour, 0.5)
+            canvas.line([(MARGIN, BAND + at), (MARGIN + SIDE, BAND + at)], colour, 0.5)
         for corner in corners:
             canvas.rectangle((*corner, side, side), _SENSED_RIM, 1)
 
@@ -127,9 +125,9 @@ def _draw_belief(canvas: Canvas, centre: Any, radius: float, colour: Colour) -> 
 
 
 def _draw_header(canvas: Canvas, metrics: dict[str, Any], n_prey: int) -> None:
-    canvas.text(f"{metrics['captured']} of {n_prey} prey captured", (_MARGIN, _BAND / 2), 26)
+    canvas.text(f"{metrics['captured']} of {n_prey} prey captured", (MARGIN, BAND / 2), 26)
     counts = "{messages_received:,} messages  ·  {collisions:,} collisions  ·  step {steps:,}"
-    at = _MARGIN + _SIDE, _BAND / 2 + 1
+    at = MARGIN + SIDE, BAND / 2 + 1
     canvas.text(counts.format(**metrics), at, 19, paint.MUTED, "midright")
 
 
@@ -142,7 +140,7 @@ def _draw_legend(canvas: Canvas) -> None:
         "prey": lambda at: _draw_prey(canvas, at, 7),
         "stale belief": lambda at: _draw_belief(canvas, at, 7, paint.RED),
     }
-    x, y = _MARGIN + 9.0, _SIDE + 1.5 * _BAND
+    x, y = MARGIN + 9.0, SIDE + 1.5 * BAND
     for name, draw in entries.items():
         draw(np.array([x, y]))
         x += 39 + canvas.text(name, (x + 14, y), 18, paint.MUTED)

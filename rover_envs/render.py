@@ -9,14 +9,12 @@ import numpy as np
 from rover_envs.config import RoverConfig
 from rover_envs.core import canvas as paint
 from rover_envs.core.batch import one_world
-from rover_envs.core.canvas import Canvas, Colour, blend
+from rover_envs.core.canvas import BAND, FIELD, MARGIN, SIDE, Canvas, Colour, blend
 from rover_envs.core.checks import whole_number
 from rover_envs.episodes import Episode
 from rover_envs.scene import Scene
 from rover_envs.scorebook import available_per_poi
 
-_SIDE, _MARGIN, _BAND = 608, 16, 48
-_FIELD = (_MARGIN, _BAND, _SIDE, _SIDE)
 _TYPE_COLOURS = (paint.BLUE, paint.GREEN)
 _ARROWHEAD = np.array([8, -5 + 5j, -2.5, -5 - 5j])
 _TRAIL_STEPS, _TRAIL_SHADES = 200, 6
@@ -71,28 +69,27 @@ def episode_frames(episode: Episode) -> list[np.ndarray]:
 
 def draw_scene(config: RoverConfig, scene: Scene, trail: np.ndarray) -> np.ndarray:
     """One frame. `trail` is (steps, rovers, 2), oldest first."""
-    canvas = Canvas(_SIDE + 2 * _MARGIN, _SIDE + 2 * _BAND)
-    scale = _SIDE / config.world_size
+    canvas = Canvas(SIDE + 2 * MARGIN, SIDE + 2 * BAND)
+    scale = SIDE / config.world_size
 
     def pixels(positions: np.ndarray) -> np.ndarray:
-        return positions * (scale, -scale) + (_MARGIN, _BAND + _SIDE)
+        return positions * (scale, -scale) + (MARGIN, BAND + SIDE)
 
-    canvas.rectangle(_FIELD, paint.WHITE)
-    canvas.clip(_FIELD)
+    canvas.rectangle(FIELD, paint.WHITE)
+    canvas.clip(FIELD)
     pois = pixels(scene.poi_positions)
     radii = np.full(len(pois), config.observation_radius) * scale
-    radii = radii.clip(max=2 * _SIDE)  # any larger covers the field just the same
+    radii = radii.clip(max=2 * SIDE)  # any larger covers the field just the same
     for shade, width in ((0.92, 0), (0.7, 1)):
         for centre, radius in zip(pois, radii, strict=True):
             canvas.circle(centre, radius, blend(paint.ORANGE, paint.WHITE, shade), width)
     canvas.clip(None)
-    canvas.rectangle(_FIELD, paint.FAINT, 1)
+    canvas.rectangle(FIELD, paint.FAINT, 1)
 
     colours = [_TYPE_COLOURS[kind] for kind in scene.rover_types]
     _draw_trails(canvas, pixels(trail), colours)
     sizes = 3 + 7 * np.sqrt(scene.poi_values / (scene.poi_values.max() or 1))
-    earned = scene.poi_paid / np.where(scene.poi_available > 0, scene.poi_available, 1)
-    for centre, size, share in zip(pois, sizes, earned, strict=True):
+    for centre, size, share in zip(pois, sizes, scene.poi_earned, strict=True):
         _draw_poi(canvas, centre, size, share)
     rovers = pixels(scene.rover_positions), scene.rover_directions, scene.rover_active, colours
     for centre, direction, active, colour in zip(*rovers, strict=True):
@@ -133,14 +130,14 @@ def _draw_rover(canvas: Canvas, centre: Any, direction: Any, colour: Colour) -> 
 def _draw_header(canvas: Canvas, scene: Scene) -> None:
     share = scene.poi_paid.sum() / (scene.poi_available.sum() or 1)
     observed = f"{scene.poi_observed.sum()} of {len(scene.poi_observed)} POIs fully observed"
-    y = _BAND / 2
-    canvas.text(f"{share:.0%} of the available value", (_MARGIN, y), 26)
+    y = BAND / 2
+    canvas.text(f"{share:.0%} of the available value", (MARGIN, y), 26)
     progress = f"{observed}  ·  step {scene.step} of {scene.last_step}"
-    canvas.text(progress, (_MARGIN + _SIDE, y + 1), 19, paint.MUTED, "midright")
+    canvas.text(progress, (MARGIN + SIDE, y + 1), 19, paint.MUTED, "midright")
 
 
 def _draw_legend(canvas: Canvas, config: RoverConfig, anyone_failed: bool) -> None:
-    x, y = _MARGIN + 8.0, _SIDE + 1.5 * _BAND
+    x, y = MARGIN + 8.0, SIDE + 1.5 * BAND
     rovers = list(zip(config.rover_counts, _TYPE_COLOURS, strict=False))
     for name, colour in rovers + [("failed", paint.MUTED)] * anyone_failed:
         _draw_rover(canvas, (x, y), (1, 0), colour)

@@ -27,6 +27,11 @@ class Scene(NamedTuple):
     step: Any
     last_step: Any
 
+    @property
+    def poi_earned(self) -> np.ndarray:
+        """The share of its available value that each POI has paid."""
+        return self.poi_paid / np.where(self.poi_available > 0, self.poi_available, 1)
+
 
 def scene_of(sim: Simulation, config: RoverConfig, worlds: slice) -> Scene:
     n_rovers = sim.physics.n_rovers
@@ -65,6 +70,6 @@ def state_of(scene: Scene, config: RoverConfig) -> np.ndarray:
     rovers[..., 4], rovers[..., 5] = scene.rover_types, scene.rover_active
     pois[..., :2] = scene.poi_positions / size
     pois[..., 2] = scene.poi_values / config.poi_value_range[1]
-    pois[..., 3] = scene.poi_paid / np.where(scene.poi_available > 0, scene.poi_available, 1)
+    pois[..., 3] = scene.poi_earned
     state[:, -1] = scene.step / scene.last_step
     return state

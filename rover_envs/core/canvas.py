@@ -21,6 +21,10 @@ GREEN: Colour = (0, 158, 115)
 ORANGE: Colour = (230, 159, 0)
 RED: Colour = (213, 94, 0)
 
+# Every frame is a square field, with a band above for the header and one below for the legend.
+SIDE, MARGIN, BAND = 608, 16, 48
+FIELD = (MARGIN, BAND, SIDE, SIDE)
+
 _OVERSAMPLING = 2
 
 
