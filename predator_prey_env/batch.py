@@ -14,7 +14,7 @@ from predator_prey_env.metrics import coordination_quality
 from predator_prey_env.observations import new_form
 from predator_prey_env.world import NOBODY, new_rules, new_worlds
 from rover_envs.core import lanes
-from rover_envs.core.batch import Batch, Info, Renderer, Step
+from rover_envs.core.batch import Batch, Info, Outputs, Renderer
 from rover_envs.core.bits import WORD_BITS, words_for
 from rover_envs.core.checks import numeric_array, whole_number
 from rover_envs.core.memory import Zeros, allocate
@@ -87,7 +87,7 @@ class PredatorPreyBatch(Batch):
             )
         return self._actions
 
-    def _reset(self, selected: np.ndarray, reseeded: bool, layout: np.ndarray, out: Step) -> int:
+    def _reset(self, selected: np.ndarray, reseeded: bool, layout: np.ndarray, out: Outputs) -> int:
         worlds = self._sim.worlds
         for array in worlds:
             array.reshape(self.n_worlds, -1).view(np.uint8)[selected] = 0
@@ -95,7 +95,7 @@ class PredatorPreyBatch(Batch):
         layouts.PLACE.run(selected, self._streams, layout, worlds, self._sim.rules)
         return self._step(self._actions[:0], out)
 
-    def _step(self, actions: np.ndarray, out: Step) -> int:
+    def _step(self, actions: np.ndarray, out: Outputs) -> int:
         return run_over_worlds(
             kernels.advance_kernel(self._one_word),
             self.n_worlds,
@@ -103,7 +103,7 @@ class PredatorPreyBatch(Batch):
             self._sim,
             self._streams,
             actions,
-            (*out[:4], *out.info.values()),
+            out,
         )
 
     def positions(self) -> np.ndarray:

@@ -14,6 +14,7 @@ from predator_prey_env.observations import Form, observe
 from predator_prey_env.prey import aim_prey
 from predator_prey_env.rewards import add_shaping, pay
 from predator_prey_env.world import NOBODY, Record, Rules, Worlds
+from rover_envs.core.batch import Outputs
 from rover_envs.core.jit import Kernel, jit
 from rover_envs.core.streams import random_word, uniform
 
@@ -90,7 +91,7 @@ def advance_kernel(one_word: bool) -> Kernel:
         sim: Simulation,
         streams: np.ndarray,
         actions: np.ndarray,
-        out: tuple[np.ndarray, ...],
+        out: Outputs,
     ) -> int:
         rules, form, tables, worlds, space = sim
         observations, rewards, terminated, truncated, score, share = out

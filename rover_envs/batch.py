@@ -8,7 +8,7 @@ from gymnasium import spaces
 
 from rover_envs import layouts
 from rover_envs.config import RoverConfig
-from rover_envs.core.batch import Batch, Info, Renderer, Step, one_world
+from rover_envs.core.batch import Batch, Info, Outputs, Renderer, one_world
 from rover_envs.core.checks import bounded_array, numeric_array, whole_number
 from rover_envs.core.memory import Zeros, allocate
 from rover_envs.core.threads import run_over_worlds
@@ -16,7 +16,8 @@ from rover_envs.episodes import Episode, Recorder
 from rover_envs.motion import TAKE_ACTIONS
 from rover_envs.objectives import DIFFERENCE, LOCAL, Objectives, objective
 from rover_envs.observations import observation_space
-from rover_envs.scene import Scene, scene_of, state_of, state_space
+from rover_envs.payroll import reward_unit, share_of
+from rover_envs.scene import Scene, plain_fields
 from rover_envs.scorebook import available_per_poi
 from rover_envs.scoring import Scoring
 from rover_envs.sensors import sensors_of
@@ -25,9 +26,9 @@ from rover_envs.simulation import (
     Simulation,
     episode_memory,
     new_simulation,
-    reward_unit,
     step_kernel,
 )
+from rover_envs.state import WRITE_STATE, state_space
 from rover_envs.world import VALUE
 
 _LARGEST_OBJECTIVE = 1e300
@@ -47,7 +48,8 @@ class RoverBatch(Batch):
     def __init__(self, config: RoverConfig, *args: Any, **kwargs: Any) -> None:
         super().__init__(config, *args, **kwargs)
         size = f"{self.n_worlds:,} worlds of {config.n_rovers:,} rovers and {config.n_pois:,} POIs"
-        self._sim, self._lasting_pois, self._own_paid = allocate(size, self._new_arrays)
+        arrays = allocate(size, self._new_arrays)
+        self._sim, self._lasting_pois, self._poi_available, self._own_paid = arrays
         recording = config.record_trajectories or callable(config.reward_mode)
         self._recorder = Recorder(config, self.n_worlds) if recording else None
         self._bind()
@@ -74,7 +76,15 @@ class RoverBatch(Batch):
     def scene(self, worlds: slice = slice(None)) -> Scene:
         """Where everything is, and what each POI has paid."""
         self._require_reset("scene")
-        return scene_of(self._sim, self.config, worlds)
+        everything, step = self._sim.worlds, self._sim.worlds.step[worlds]
+        best = self._sim.book.tally.best[worlds]
+        return Scene(
+            rover_types=self.config.rover_types[None].repeat(len(step), axis=0),
+            poi_available=self._poi_available[worlds].copy(),
+            step=step.copy(),
+            last_step=everything.last_step[worlds].copy(),
+            **plain_fields(everything.rovers[:, worlds], everything.pois[:, worlds], best),
+        )
 
     def episode(self, world: int = 0) -> Episode:
         """One world's trajectories so far."""
@@ -87,12 +97,15 @@ class RoverBatch(Batch):
 
     def state(self) -> np.ndarray:
         self._require_reset("state")
-        return state_of(self.scene(), self.config)
+        sim, state = self._sim, np.empty((self.n_worlds, *self.state_space.shape), np.float32)
+        payments = sim.book.tally.best, self._poi_available
+        WRITE_STATE.run(sim.worlds, sim.physics, *payments, self.config.poi_value_range[1], state)
+        return state
 
     def metrics(self) -> Info:
         self._require_reset("metrics")
-        tally, available = self._sim.book.tally, self._sim.payroll.available
-        share = np.divide(tally.system, available, np.zeros(self.n_worlds), where=available > 0)
+        tally = self._sim.book.tally
+        share = share_of(tally.system, self._sim.payroll.available)
         measures = (tally.system.copy(), share, tally.n_observed.copy())
         return dict(zip(self.info_types, measures, strict=True))
 
@@ -101,10 +114,11 @@ class RoverBatch(Batch):
 
         return RoverRenderer(self, whole_number("world", world, 0, self.n_worlds - 1))
 
-    def _new_arrays(self, zeros: Zeros) -> tuple[Simulation, np.ndarray, np.ndarray]:
+    def _new_arrays(self, zeros: Zeros) -> tuple[Simulation, np.ndarray, np.ndarray, np.ndarray]:
         return (
             new_simulation(zeros, self.n_worlds, self.config),
             zeros((self.n_worlds, VALUE + 1, self.config.n_pois), np.float32),
+            zeros((self.n_worlds, self.config.n_pois), np.float64),
             zeros((self.n_worlds, self.config.n_rovers), np.float64),
         )
 
@@ -137,32 +151,32 @@ class RoverBatch(Batch):
             raise ValueError(f"the action of {place} is NaN or infinite: {given[world, rover]}")
         return commands
 
-    def _reset(self, selected: np.ndarray, reseeded: bool, layout: Any, out: Step) -> int:
+    def _reset(self, selected: np.ndarray, reseeded: bool, layout: Any, out: Outputs) -> int:
         sim, config, worlds = self._sim, self.config, self._sim.worlds
         scatter = layouts.scatter_of(config, all_new=reseeded)
         pois = self._lasting_pois
         layouts.DRAW_LAYOUTS.run(selected, self._streams, worlds, pois, sim.physics, scatter)
         layouts.apply_layout(layout, worlds, selected)
         RESTART.run(selected, self._memory, worlds.last_step, config.max_cycles)
-        available_per_poi(config, worlds.pois[:, VALUE]).sum(axis=1, out=sim.payroll.available)
+        self._poi_available = available_per_poi(config, worlds.pois[VALUE])
+        np.add.reduce(self._poi_available, 1, out=sim.payroll.available)
         if callable(config.reward_mode):
             self._own_paid[selected] = 0
         return self._run(False, out)
 
-    def _step(self, actions: np.ndarray, out: Step) -> int:
+    def _step(self, actions: np.ndarray, out: Outputs) -> int:
         reward, worlds = self.config.reward_mode, self._sim.worlds
         if not callable(reward):
             return self._run(True, out)
-        moving = worlds.step < worlds.last_step
+        moving, (_, rewards, terminated, *_) = worlds.step < worlds.last_step, out
         self._n_running = self._run(True, out)  # kept in step even if the user's function raises
-        due = moving & (out.terminated[:, 0] | self._sim.payroll.every_step)
-        self._pay_own_reward(reward, np.flatnonzero(due), out.rewards)
+        due = moving & (terminated[:, 0] | self._sim.payroll.every_step)
+        self._pay_own_reward(reward, np.flatnonzero(due), rewards)
         return self._n_running
 
-    def _run(self, advance: bool, out: Step) -> int:
-        arrays = (*out[:-1], *out.info.values())
+    def _run(self, advance: bool, out: Outputs) -> int:
         sim = self._sim
-        running = run_over_worlds(self._kernel, self.n_worlds, self.n_threads, sim, advance, arrays)
+        running = run_over_worlds(self._kernel, self.n_worlds, self.n_threads, sim, advance, out)
         if self._recorder is not None:
             self._recorder.record(sim)
         return running

@@ -90,11 +90,11 @@ def compile_closest_scorer(rule: TeamRule) -> Any:
 
     @jit
     def score_step(world: int, row: int, worlds: Worlds, physics: Physics, book: Scorebook) -> None:
-        rovers, pois, tally = worlds.rovers[world], worlds.pois[world], book.tally
-        visitors, members = book.visits.visitors[world, 0], book.members[row]
+        rovers, pois, tally = worlds.rovers[:, world], worlds.pois[:, world], book.tally
+        visitors, members = book.visits.visitors[world, 0], book.members[row, 0]
         visited, team, lines = book.numbers[row, 0], book.numbers[row, 1], book.lines[row]
         window = book.visits.visitors.shape[1] - visits.SPARE_SLOTS
-        visits.find_visitors(rovers, pois, book.sq_radii, visitors)
+        visits.find_visitors(worlds, world, book.sq_radii, visitors)
 
         for listed in range(visits.list_visited(visitors, visitors, visited)):
             poi = visited[listed]

@@ -60,7 +60,7 @@ def counterfactual(
         return new_worlds(zeros, 1, physics), new_scorebook(zeros, 1, config, physics, False)
 
     worlds, book = allocate(f"a world of {len(types):,} rovers", new_arrays)
-    worlds.pois[0, X : Y + 1], worlds.pois[0, VALUE] = episode.poi_positions.T, episode.poi_values
+    worlds.pois[X : Y + 1, 0], worlds.pois[VALUE, 0] = episode.poi_positions.T, episode.poi_values
     blue_first = np.ascontiguousarray(tracks[np.argsort(types, kind="stable")])
     _replay_kernel(Scoring(config.rule, config.visits)).run(blue_first, worlds, physics, book)
     return float(book.tally.system[0])
@@ -79,12 +79,12 @@ def _replay_kernel(scoring: Scoring) -> Kernel:
     score_step = scoring.scorer()
 
     def replay(tracks: np.ndarray, worlds: Worlds, physics: Physics, book: Scorebook) -> None:
-        world = np.int64(0)
+        world = np.uint64(0)
         for step in range(1, tracks.shape[1]):
             for rover in range(physics.n_rovers):
                 for row in (X, Y, ACTIVE):
-                    worlds.rovers[world, row, rover] = tracks[rover, step, row]
+                    worlds.rovers[row, world, rover] = tracks[rover, step, row]
             worlds.step[world] = step
-            score_step(world, world, worlds, physics, book)
+            score_step(world, np.int64(0), worlds, physics, book)
 
     return scoring.kernel(replay)

@@ -6,9 +6,10 @@ import numpy as np
 
 from rover_envs.config import RoverConfig
 from rover_envs.core.memory import Zeros, allocate
-from rover_envs.objectives import OBSERVED, WORTH, Objectives
+from rover_envs.objectives import OBSERVED, Objectives
+from rover_envs.scene import plain_fields
 from rover_envs.simulation import Simulation
-from rover_envs.world import ACTIVE, COS, SIN, VALUE, X, Y
+from rover_envs.world import SIN
 
 
 @dataclass(frozen=True)
@@ -54,23 +55,13 @@ class Recorder:
 
     def record(self, sim: Simulation) -> None:
         now = np.arange(len(self._poses)), sim.worlds.step
-        self._poses[now] = sim.worlds.rovers[:, : SIN + 1, : sim.physics.n_rovers]
+        self._poses[now] = sim.worlds.rovers[: SIN + 1].swapaxes(0, 1)
         self._payments[now] = sim.book.tally.best
 
     def episode(
         self, config: RoverConfig, sim: Simulation, world: int, objectives: Objectives
     ) -> Episode:
         so_far = world, slice(sim.worlds.step[world] + 1)
-        poses, payments = self._poses[so_far].swapaxes(1, 2), self._payments[so_far]
-        return Episode(
-            config=config,
-            rover_positions=poses[..., X : Y + 1].copy(),
-            rover_directions=poses[..., COS : SIN + 1].copy(),
-            rover_active=poses[..., ACTIVE] > 0,
-            rover_types=config.rover_types,
-            poi_positions=sim.worlds.pois[world, X : Y + 1].T.copy(),
-            poi_values=sim.worlds.pois[world, VALUE].copy(),
-            poi_paid=payments[..., WORTH].astype(np.float64),
-            poi_observed=payments[..., OBSERVED] > 0,
-            objectives=objectives,
-        )
+        poses, pois = self._poses[so_far].swapaxes(0, 1), sim.worlds.pois[:, world]
+        fields = plain_fields(poses, pois, self._payments[so_far])
+        return Episode(config, rover_types=config.rover_types, objectives=objectives, **fields)

@@ -10,7 +10,7 @@ from rover_envs.core.checks import bounded_array, known_keys, one_of
 from rover_envs.core.jit import Kernel, jit
 from rover_envs.core.streams import below, uniform
 from rover_envs.patterns import POI_PATTERNS
-from rover_envs.world import ACTIVE, COS, LAST_ACTIVE, SIN, VALUE, Physics, Worlds, X, Y
+from rover_envs.world import ACTIVE, COS, LAST_ACTIVE, NUMBER, SIN, VALUE, Physics, Worlds, X, Y
 
 Layout = dict[str, np.ndarray]
 
@@ -57,7 +57,7 @@ def _draw(
     for world in range(len(selected)):
         if not selected[world]:
             continue
-        stream, pois, rovers = streams[world], lasting_pois[world], worlds.rovers[world]
+        stream, pois, rovers = streams[world], lasting_pois[world], worlds.rovers[:, world]
         to_change = _some_of(stream, scatter.change_fraction, physics.n_pois)
         for poi in range(physics.n_pois):
             if below(stream, physics.n_pois - poi) < to_change:
@@ -66,7 +66,7 @@ def _draw(
                 pois[Y, poi] = size * uniform(stream)
                 pois[VALUE, poi] = scatter.lowest_value + spread * uniform(stream)
             for row in (X, Y, VALUE):
-                worlds.pois[world, row, poi] = pois[row, poi]
+                worlds.pois[row, world, poi] = pois[row, poi]
 
         # Failures are drawn even when there are none, so that they change no layout.
         to_fail = _some_of(stream, scatter.failure_fraction, physics.n_rovers)
@@ -80,7 +80,7 @@ def _draw(
             to_fail -= fails
             delay = below(stream, scatter.last_failure - scatter.first_failure + 1)
             rovers[LAST_ACTIVE, rover] = scatter.first_failure + delay - 1 if fails else np.inf
-            rovers[ACTIVE, rover] = 1
+            rovers[ACTIVE, rover], rovers[NUMBER, rover] = 1, rover
 
 
 DRAW_LAYOUTS = Kernel(_draw)
@@ -117,12 +117,15 @@ def apply_layout(layout: Layout, worlds: Worlds, selected: np.ndarray) -> None:
     for key, array in layout.items():
         given = array.astype(np.float64).T
         if key == "rover_positions":
-            worlds.rovers[selected, X : Y + 1, : len(array)] = given
+            worlds.rovers[X : Y + 1, selected] = given[:, None]
         elif key == "rover_headings":
-            worlds.rovers[selected, COS : SIN + 1, : len(array)] = np.cos(given), np.sin(given)
+            worlds.rovers[COS, selected], worlds.rovers[SIN, selected] = (
+                np.cos(given),
+                np.sin(given),
+            )
         elif key == "failure_steps":
-            worlds.rovers[selected, LAST_ACTIVE, : len(array)] = np.ceil(given) - 1
+            worlds.rovers[LAST_ACTIVE, selected] = np.ceil(given) - 1
         elif key == "poi_positions":
-            worlds.pois[selected, X : Y + 1] = given
+            worlds.pois[X : Y + 1, selected] = given[:, None]
         else:
-            worlds.pois[selected, VALUE] = given
+            worlds.pois[VALUE, selected] = given

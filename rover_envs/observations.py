@@ -9,6 +9,8 @@ from gymnasium import spaces
 from rover_envs.config import RoverConfig
 from rover_envs.core import lanes
 from rover_envs.core.jit import jit
+from rover_envs.core.lanes import WIDTH
+from rover_envs.stretches import Stretch, read
 from rover_envs.world import ACTIVE, Physics
 
 _LOG10_2, _TWICE_LOG10_E = math.log10(2), 2 * math.log10(math.e)
@@ -48,28 +50,37 @@ def log10(x: lanes.Lanes) -> lanes.Lanes:
 
 
 @jit
-def write_observations(
-    readings: np.ndarray,
-    rovers: np.ndarray,
-    physics: Physics,
-    extras: Extras,
-    time_left: float,
-    out: np.ndarray,
+def write_readings(
+    readings: np.ndarray, rovers: np.ndarray, stretch: Stretch, extras: Extras, out: np.ndarray
 ) -> None:
-    """Fill `out` (rovers, features) from `readings` (groups, sectors, lanes), which it reuses."""
-    n_groups, n_sectors, n_lanes = readings.shape
-    if extras.log_readings:
-        for group in range(n_groups):
-            gain = extras.rover_gain if group else extras.poi_gain
-            for sector in range(n_sectors):
-                row = readings[group, sector]
-                for start in range(0, n_lanes, lanes.WIDTH):
-                    lanes.store(row, start, log10(lanes.load(row, start) * gain + 1.0))
-    flat, n_readings = readings.flat, n_groups * n_sectors
-    for rover in range(physics.n_rovers):
-        for feature in range(n_readings):
-            out[rover, feature] = flat[np.uint64(feature * n_lanes + rover)] * rovers[ACTIVE, rover]
+    """From `readings` (groups, sectors, lanes), which it reuses, to (worlds, rovers, features)."""
+    n_groups, n_sectors, _ = readings.shape
+    n_readings, n_features = n_groups * n_sectors, out.shape[2]
+    for reading in range(n_readings if extras.log_readings else 0):
+        gain = extras.poi_gain if reading < n_sectors else extras.rover_gain
+        at = reading * WIDTH
+        lanes.store(readings, at, log10(lanes.load(readings, at) * gain + 1.0))
+
+    active, first = read(rovers[ACTIVE], stretch), stretch.start * n_features
+    for reading in range(0, n_readings - 3, 4):
+        at = reading * WIDTH
+        columns = (
+            lanes.load(readings, at) * active,
+            lanes.load(readings, at + WIDTH) * active,
+            lanes.load(readings, at + 2 * WIDTH) * active,
+            lanes.load(readings, at + 3 * WIDTH) * active,
+        )
+        lanes.store_rows(out, first + reading, stretch.size, n_features, columns)
+    for reading in range(n_readings - n_readings % 4, n_readings):
+        column = lanes.load(readings, reading * WIDTH) * active
+        lanes.store_rows(out, first + reading, stretch.size, n_features, (column,))
+
+
+@jit
+def write_extras(physics: Physics, extras: Extras, time_left: float, out: np.ndarray) -> None:
+    """Fill the features that follow the readings in one world's (rovers, features)."""
+    for rover in range(len(out)):
         if extras.time_left:
-            out[rover, n_readings] = time_left
+            out[rover, -1 - extras.own_type] = time_left
         if extras.own_type:
             out[rover, -1] = rover >= physics.n_blue

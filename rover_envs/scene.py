@@ -1,14 +1,11 @@
-"""One moment of a world in plain units, and the same as a state vector."""
+"""One moment of a world, in plain units."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
-from gymnasium import spaces
 
-from rover_envs.config import RoverConfig
 from rover_envs.objectives import OBSERVED, WORTH
-from rover_envs.scorebook import available_per_poi
-from rover_envs.simulation import Simulation
+from rover_envs.payroll import share_of
 from rover_envs.world import ACTIVE, COS, SIN, VALUE, X, Y
 
 
@@ -30,46 +27,17 @@ class Scene(NamedTuple):
     @property
     def poi_earned(self) -> np.ndarray:
         """The share of its available value that each POI has paid."""
-        return self.poi_paid / np.where(self.poi_available > 0, self.poi_available, 1)
+        return share_of(self.poi_paid, self.poi_available)
 
 
-def scene_of(sim: Simulation, config: RoverConfig, worlds: slice) -> Scene:
-    n_rovers = sim.physics.n_rovers
-    rovers = sim.worlds.rovers[worlds, :, :n_rovers].swapaxes(1, 2)
-    pois, best = sim.worlds.pois[worlds].swapaxes(1, 2), sim.book.tally.best[worlds]
-    return Scene(
-        rover_positions=rovers[..., X : Y + 1].copy(),
-        rover_directions=rovers[..., COS : SIN + 1].copy(),
-        rover_types=config.rover_types[None].repeat(len(rovers), axis=0),
-        rover_active=rovers[..., ACTIVE] > 0,
-        poi_positions=pois[..., X : Y + 1].copy(),
-        poi_values=pois[..., VALUE].copy(),
-        poi_available=available_per_poi(config, pois[..., VALUE]),
-        poi_paid=best[..., WORTH].astype(np.float64),
-        poi_observed=best[..., OBSERVED] > 0,
-        step=sim.worlds.step[worlds].copy(),
-        last_step=sim.worlds.last_step[worlds].copy(),
-    )
-
-
-def state_space(config: RoverConfig) -> spaces.Box:
-    least_paid = 0 if config.team_rule is None else -np.inf
-    low = [0, 0, -1, -1, 0, 0] * config.n_rovers + [0, 0, 0, least_paid] * config.n_pois + [0]
-    high = [1] * 6 * config.n_rovers + [1, 1, np.inf, np.inf] * config.n_pois + [1]
-    return spaces.Box(np.array(low, np.float32), np.array(high, np.float32))
-
-
-def state_of(scene: Scene, config: RoverConfig) -> np.ndarray:
-    """Six numbers per rover, four per POI, and the time, all scaled to about 1."""
-    n_worlds, size = len(scene.step), np.float32(config.world_size)
-    state = np.empty((n_worlds, 6 * config.n_rovers + 4 * config.n_pois + 1), np.float32)
-    rovers = state[:, : 6 * config.n_rovers].reshape(n_worlds, -1, 6)
-    pois = state[:, 6 * config.n_rovers : -1].reshape(n_worlds, -1, 4)
-    rovers[..., :2] = scene.rover_positions / size
-    rovers[..., 2:4] = scene.rover_directions.clip(-1, 1)
-    rovers[..., 4], rovers[..., 5] = scene.rover_types, scene.rover_active
-    pois[..., :2] = scene.poi_positions / size
-    pois[..., 2] = scene.poi_values / config.poi_value_range[1]
-    pois[..., 3] = scene.poi_earned
-    state[:, -1] = scene.step / scene.last_step
-    return state
+def plain_fields(rovers: np.ndarray, pois: np.ndarray, best: np.ndarray) -> dict[str, np.ndarray]:
+    """What a `Scene` and an `Episode` both hold, copied from parts of `Worlds` and `Tally`."""
+    return {
+        "rover_positions": np.stack((rovers[X], rovers[Y]), axis=-1),
+        "rover_directions": np.stack((rovers[COS], rovers[SIN]), axis=-1),
+        "rover_active": rovers[ACTIVE] > 0,
+        "poi_positions": np.stack((pois[X], pois[Y]), axis=-1),
+        "poi_values": pois[VALUE].copy(),
+        "poi_paid": best[..., WORTH].astype(np.float64),
+        "poi_observed": best[..., OBSERVED] > 0,
+    }

@@ -8,6 +8,7 @@ from rover_envs import objectives, visits
 from rover_envs.config import RoverConfig
 from rover_envs.core.bits import words_for
 from rover_envs.core.jit import jit
+from rover_envs.core.lanes import WIDTH
 from rover_envs.core.memory import Zeros
 from rover_envs.teams import Terms
 from rover_envs.world import Physics
@@ -23,9 +24,10 @@ class Scorebook(NamedTuple):
     tally: objectives.Tally
     passes: np.ndarray  # (worlds, POIs, SQ_DISTANCE STEP, rovers), if only the closest count
     # Working space. A thread uses one row for all its worlds, which keeps it in cache.
-    members: np.ndarray
+    members: np.ndarray  # of each POI's window
     numbers: np.ndarray  # of POIs, and of rovers
     distances: np.ndarray  # of the attendees, and of them with copies added
+    closest: np.ndarray  # passes of sixteen rovers
     lines: np.ndarray  # of passes
 
 
@@ -44,9 +46,10 @@ def new_scorebook(
         plain_distance=config.objective_distance == "plain",
         visits=visits.new_visits(zeros, n_worlds, physics, config.time_window),
         tally=objectives.new_tally(zeros, n_worlds, physics, copies, own_local),
-        members=zeros((n_worlds, words_for(physics.n_rovers)), np.uint64),
+        members=zeros((n_worlds, physics.n_pois, words_for(physics.n_rovers)), np.uint64),
         numbers=zeros((n_worlds, 2, max(physics.n_pois, physics.n_rovers)), np.uint32),
         distances=zeros((n_worlds, 2, physics.n_rovers + copies), np.float32),
+        closest=zeros((n_worlds, WIDTH), np.float32),
         lines=zeros((n_worlds, n_passes + copies, 3), np.float32),
     )
 
@@ -60,7 +63,9 @@ def delta(sq_distance: Any, floor: Any, plain: bool) -> Any:
 
 def available_per_poi(config: RoverConfig, values: np.ndarray) -> np.ndarray:
     floor = delta(0.0, config.min_sq_distance, config.objective_distance == "plain")
-    return np.full(values.shape, config.rule.available(values.astype(np.float64), floor), float)
+    available = np.empty(values.shape)
+    available[...] = config.rule.available(values.astype(np.float64), floor)
+    return available
 
 
 @jit

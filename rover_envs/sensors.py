@@ -9,9 +9,8 @@ from rover_envs.core import lanes
 from rover_envs.core.jit import jit
 from rover_envs.core.lanes import Lanes, multiply_add
 from rover_envs.motion import frame_of
-from rover_envs.world import VALUE, Physics, X, Y, sq_length
-
-_LANE_NUMBERS = np.arange(lanes.WIDTH, dtype=np.float32)
+from rover_envs.stretches import Stretch, read, spread
+from rover_envs.world import NUMBER, VALUE, Physics, Worlds, X, Y, sq_length
 
 
 class SensorKind(NamedTuple):
@@ -56,9 +55,7 @@ def _add(in_sector: Lanes, total: Lanes, strength: Lanes, weight: Lanes) -> Lane
 
 
 @jit
-def _add_to_sectors(
-    sectors: np.ndarray, start: int, turns: Lanes, strength: Lanes, weighted: bool
-) -> None:
+def _add_to_sectors(sectors: np.ndarray, turns: Lanes, strength: Lanes, weighted: bool) -> None:
     """For any number of sectors. `turns` is the bearing, from 0 to 1."""
     count = len(sectors)
     place = multiply_add(turns, count, 0.5)
@@ -66,70 +63,67 @@ def _add_to_sectors(
     weight = 1.0 - abs(place - whole - 0.5) * 2.0 if weighted else lanes.splat(1.0)
     reading, number = strength * weight, lanes.where(whole < count, whole, 0.0)
     for sector in range(count):
-        total = lanes.load(sectors[sector], start)
-        lanes.store(sectors[sector], start, lanes.where(number == 0.0, total + reading, total))
+        total = lanes.load(sectors[sector], 0)
+        lanes.store(sectors[sector], 0, lanes.where(number == 0.0, total + reading, total))
         number = number - 1.0
 
 
 def compile_sensor(kind: SensorKind) -> Any:
-    """A function that fills `readings` (groups, sectors, lanes) for one world."""
+    """A function that fills `readings` (groups, sectors, lanes) for one stretch of rovers."""
     quadrants, weighted, limited = kind
 
     @jit
     def sense(
-        rovers: np.ndarray,
-        pois: np.ndarray,
-        physics: Physics,
-        sensors: Sensors,
-        readings: np.ndarray,
+        worlds: Worlds, stretch: Stretch, physics: Physics, sensors: Sensors, readings: np.ndarray
     ) -> None:
-        for start in range(0, physics.n_rovers, lanes.WIDTH):
-            x, y = lanes.load(rovers[X], start), lanes.load(rovers[Y], start)
-            cos, sin = frame_of(rovers, start, physics)
-            # Bearings are measured from (u, v), the edge between the front and left quadrants.
-            u, v = cos - sin, cos + sin
-            own_number = lanes.load(_LANE_NUMBERS, 0) + start
+        rovers, pois = worlds.rovers, worlds.pois
+        x, y = read(rovers[X], stretch), read(rovers[Y], stretch)
+        cos, sin = frame_of(rovers, stretch, physics)
+        # Bearings are measured from (u, v), the edge between the front and left quadrants.
+        u, v = cos - sin, cos + sin
+        own_number = read(rovers[NUMBER], stretch)
 
-            for group in range(sensors.n_groups):
-                things, sectors = pois if group == 0 else rovers, readings[group]
-                first = physics.n_blue if group == 2 else 0
-                stop = (physics.n_pois, physics.n_blue, physics.n_rovers)[group]
-                front = left = back = right = lanes.splat(0.0)
-                if not quadrants:
-                    for sector in range(len(sectors)):
-                        lanes.store(sectors[sector], start, lanes.splat(0.0))
+        for group in range(sensors.n_groups):
+            things, sectors = pois if group == 0 else rovers, readings[group]
+            first = physics.n_blue if group == 2 else 0
+            stop = (physics.n_pois, physics.n_blue, physics.n_rovers)[group]
+            front = left = back = right = lanes.splat(0.0)
+            if not quadrants:
+                for sector in range(len(sectors)):
+                    lanes.store(sectors[sector], 0, lanes.splat(0.0))
 
-                for thing in range(np.uint64(first), np.uint64(stop)):
-                    dx, dy = things[X, thing] - x, things[Y, thing] - y
-                    sq_distance = sq_length(dx, dy)
-                    value = lanes.splat(things[VALUE, thing])
-                    if group > 0:
-                        value = lanes.where(own_number == thing, 0.0, value)
-                    if limited:
-                        value = lanes.where(sq_distance < sensors.sq_range, value, 0.0)
-                    strength = value / lanes.maximum(sq_distance, physics.min_sq_distance)
+            for thing in range(np.uint64(first), np.uint64(stop)):
+                columns = things[X, :, thing], things[Y, :, thing], things[VALUE, :, thing]
+                there_x, there_y, value = spread(columns, stretch)
+                dx, dy = there_x - x, there_y - y
+                sq_distance = sq_length(dx, dy)
+                if group > 0:
+                    value = lanes.where(own_number == thing, 0.0, value)
+                if limited:
+                    value = lanes.where(sq_distance < sensors.sq_range, value, 0.0)
+                strength = value / lanes.maximum(sq_distance, physics.min_sq_distance)
 
-                    to_front_left = multiply_add(dx, u, dy * v)
-                    to_front_right = multiply_add(dx, v, dy * -u)
-                    back_right, back_left = to_front_left < 0.0, to_front_right < 0.0
-                    a, b = abs(to_front_left), abs(to_front_right)
-                    # The angle to a quadrant's nearer edge is 1 − |θ| / (π/4).
-                    from_edge = _eighths(a, b)
-                    if quadrants:
-                        weight = from_edge if weighted else lanes.splat(1.0)
-                        front = _add(~back_right & ~back_left, front, strength, weight)
-                        left = _add(~back_right & back_left, left, strength, weight)
-                        back = _add(back_right & back_left, back, strength, weight)
-                        right = _add(back_right & ~back_left, right, strength, weight)
-                    else:
-                        angle = lanes.where(a < b, 2.0 - from_edge, from_edge)
-                        angle = lanes.where(back_right, 4.0 - angle, angle)
-                        angle = lanes.where(back_left, 1.0 + angle, 9.0 - angle)
-                        angle = lanes.where(angle < 8.0, angle, angle - 8.0)
-                        _add_to_sectors(sectors, start, angle * 0.125, strength, weighted)
-
+                to_front_left = multiply_add(dx, u, dy * v)
+                to_front_right = multiply_add(dx, v, dy * -u)
+                back_right, back_left = to_front_left < 0.0, to_front_right < 0.0
+                a, b = abs(to_front_left), abs(to_front_right)
+                # The angle to a quadrant's nearer edge is 1 − |θ| / (π/4).
+                from_edge = _eighths(a, b)
                 if quadrants:
-                    for sector, total in enumerate((front, left, back, right)):
-                        lanes.store(sectors[sector], start, total)
+                    weight = from_edge if weighted else lanes.splat(1.0)
+                    front = _add(~back_right & ~back_left, front, strength, weight)
+                    left = _add(~back_right & back_left, left, strength, weight)
+                    back = _add(back_right & back_left, back, strength, weight)
+                    right = _add(back_right & ~back_left, right, strength, weight)
+                else:
+                    angle = lanes.where(a < b, 2.0 - from_edge, from_edge)
+                    angle = lanes.where(back_right, 4.0 - angle, angle)
+                    angle = lanes.where(back_left, 1.0 + angle, 9.0 - angle)
+                    angle = lanes.where(angle < 8.0, angle, angle - 8.0)
+                    _add_to_sectors(sectors, angle * 0.125, strength, weighted)
+
+            if quadrants:
+                for sector, total in enumerate((front, left, back, right)):
+                    lanes.store(sectors[sector], 0, total)
 
     return sense

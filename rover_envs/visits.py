@@ -1,14 +1,15 @@
 """Who is at which POI, and who has been there during the current window."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rover_envs.core import lanes
 from rover_envs.core.bits import EMPTY, ONE, WORD_BITS, count_bits, lowest_bit, words_for
 from rover_envs.core.jit import jit
+from rover_envs.core.lanes import Lanes
 from rover_envs.core.memory import Zeros
-from rover_envs.world import ACTIVE, Physics, X, Y, sq_length
+from rover_envs.world import ACTIVE, Physics, Worlds, X, Y, sq_length
 
 SPARE_SLOTS = 2  # a ring holds `time_window` steps, the current one and the one that expired
 
@@ -17,7 +18,7 @@ class Visits(NamedTuple):
     """Rings of the last steps: a window's, and one more to tell how the window has changed."""
 
     visitors: np.ndarray  # (worlds, slots, words, POIs): a bit per rover
-    positions: np.ndarray  # (worlds, slots, X Y, rovers)
+    positions: np.ndarray  # (worlds, slots, X Y, rovers): only those of visitors are kept up
 
 
 class Ring(NamedTuple):
@@ -38,31 +39,41 @@ def new_visits(zeros: Zeros, n_worlds: int, physics: Physics, time_window: int) 
 
 @jit
 def ring_at(step: int, n_slots: int) -> Ring:
-    return Ring((step - 1) % n_slots, step % n_slots, min(step, n_slots))
+    expired = step % n_slots
+    return Ring((expired or n_slots) - 1, expired, min(step, n_slots))
 
 
 @jit
-def find_visitors(
-    rovers: np.ndarray, pois: np.ndarray, sq_radii: np.ndarray, visitors: np.ndarray
-) -> None:
-    """Set a bit in `visitors` (words, POIs) for each rover strictly within a POI's radius."""
-    for start in range(0, rovers.shape[1], lanes.WIDTH):
-        x, y = lanes.load(rovers[X], start), lanes.load(rovers[Y], start)
-        active = lanes.load(rovers[ACTIVE], start) > 0.0
+def _read(rovers: np.ndarray, row: int, world: int, start: int) -> Lanes:
+    count = min(rovers.shape[2] - start, lanes.WIDTH)
+    return lanes.load_first(rovers[row, world], start, count)
+
+
+@jit
+def find_visitors(worlds: Worlds, world: int, sq_radii: np.ndarray, visitors: np.ndarray) -> bool:
+    """Set a bit in `visitors` (words, POIs) for each rover strictly within a POI's radius.
+
+    Says whether there is any.
+    """
+    rovers, poi_x, poi_y = worlds.rovers, worlds.pois[X, world], worlds.pois[Y, world]
+    anyone = EMPTY
+    for start in range(0, rovers.shape[2], lanes.WIDTH):
+        x, y = _read(rovers, X, world, start), _read(rovers, Y, world, start)
+        active = _read(rovers, ACTIVE, world, start) > 0.0
         word, shift = visitors[start // WORD_BITS], np.uint64(start % WORD_BITS)
         for poi in range(len(sq_radii)):
-            inside = sq_length(pois[X, poi] - x, pois[Y, poi] - y) < sq_radii[poi]
-            word[poi] = (word[poi] if shift else EMPTY) | lanes.to_bits(inside & active) << shift
+            inside = sq_length(poi_x[poi] - x, poi_y[poi] - y) < sq_radii[poi]
+            bits = lanes.to_bits(inside & active)
+            word[poi] = (word[poi] if shift else EMPTY) | bits << shift
+            anyone |= bits
+    return anyone != EMPTY
 
 
 @jit
-def note_positions(rovers: np.ndarray, positions: np.ndarray) -> None:
-    """A failed rover is noted as infinitely far, so that it is never the nearer visit."""
-    for start in range(0, rovers.shape[1], lanes.WIDTH):
-        active = lanes.load(rovers[ACTIVE], start) > 0.0
+def note_positions(rovers: np.ndarray, world: int, positions: np.ndarray) -> None:
+    for start in range(0, rovers.shape[2], lanes.WIDTH):
         for axis in (X, Y):
-            position = lanes.where(active, lanes.load(rovers[axis], start), np.inf)
-            lanes.store(positions[axis], start, position)
+            lanes.store(positions[axis], start, _read(rovers, axis, world, start))
 
 
 @jit
@@ -123,14 +134,17 @@ def list_members(members: np.ndarray, rovers: np.ndarray) -> int:
 
 
 @jit
-def closest_pass(positions: np.ndarray, ring: Ring, rover: int, x: float, y: float) -> float:
-    """A rover's smallest squared distance to (x, y) during the window."""
-    closest = np.float32(np.inf)
+def closest_visits(rings: Visits, world: int, ring: Ring, place: Any, start: int) -> Lanes:
+    """The least squared distance of the window's visits to (POI, x, y), for rovers from `start`."""
+    (poi, x, y), visitors, positions = place, rings.visitors[world], rings.positions[world]
+    closest = lanes.splat(np.inf)
     for slot in range(ring.n_filled):
-        if slot != ring.expired:
-            dx, dy = x - positions[slot, X, rover], y - positions[slot, Y, rover]
-            closest = min(closest, sq_length(dx, dy))
-    return closest  # type: ignore[return-value]
+        bits = visitors[slot, start // WORD_BITS, poi] if slot != ring.expired else EMPTY
+        dx = x - lanes.load(positions[slot, X], start)
+        dy = y - lanes.load(positions[slot, Y], start)
+        visited = lanes.from_bits(bits >> np.uint64(start % WORD_BITS))
+        closest = lanes.where(visited, lanes.minimum(sq_length(dx, dy), closest), closest)
+    return closest
 
 
 @jit

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from rover_envs import objectives, teams, visits
+from rover_envs.core import lanes
 from rover_envs.core.jit import jit, jit_foreign
+from rover_envs.core.lanes import WIDTH
 from rover_envs.objectives import REMOVED
 from rover_envs.scorebook import Scorebook, delta, terms_at
 from rover_envs.teams import Attendance, TeamRule
@@ -44,15 +46,20 @@ def _no_local(value: float, distance: float) -> float:
 def _attendance(
     world: int, row: int, ring: Ring, place: Any, physics: Physics, book: Scorebook, ranked: bool
 ) -> Any:
-    """List the window's members in the working space, nearest first if `ranked`."""
-    team, distances = book.numbers[row, 1], book.distances[row, 0]
-    size, blue = visits.list_members(book.members[row], team), 0
+    """List the members at `place` (POI, x, y) in the working space, nearest first if `ranked`."""
+    team, distances, closest = book.numbers[row, 1], book.distances[row, 0], book.closest[row]
+    size, blue, measured = visits.list_members(book.members[row, place[0]], team), 0, 0
     for rank in range(size):
         rover = team[rank]
         blue += int(rover < physics.n_blue)
         if ranked:
-            squared = visits.closest_pass(book.visits.positions[world], ring, rover, *place)
-            away = delta(squared, physics.min_sq_distance, book.plain_distance)
+            if rover >= measured:
+                start = int(rover) // WIDTH * WIDTH
+                lanes.store(
+                    closest, 0, visits.closest_visits(book.visits, world, ring, place, start)
+                )
+                measured = start + WIDTH
+            away = delta(closest[rover % WIDTH], physics.min_sq_distance, book.plain_distance)
             visits.insert_ranked(team, distances, rank, rover, away)
     return Attendance(size, blue, size - blue, distances[: size * ranked])
 
@@ -87,7 +94,7 @@ def compile_window_scorer(rule: TeamRule) -> Any:
                 )
         scored = score(attendance, value, terms)
         if scored[0] > 0:
-            objectives.offer(tally, world, poi, scored, book.members[row])
+            objectives.offer(tally, world, poi, scored, book.members[row, poi])
         if attendance.size > 1 and (scored[0] > 0 or not monotone):
             for rank in range(attendance.size):
                 fewer = _without(attendance, rank, int(team[rank] < physics.n_blue))
@@ -95,35 +102,45 @@ def compile_window_scorer(rule: TeamRule) -> Any:
                 objectives.offer_if(tally, world, poi, REMOVED, team[rank], scored)
 
     @jit
+    def credit_visitors(
+        world: int, row: int, poi: int, now: int, worlds: Worlds, physics: Physics, book: Scorebook
+    ) -> None:
+        rovers, pois, team = worlds.rovers, worlds.pois, book.numbers[row, 1]
+        x, y, value = pois[X, world, poi], pois[Y, world, poi], np.float64(pois[VALUE, world, poi])
+        for rank in range(visits.list_members(book.visits.visitors[world, now, :, poi], team)):
+            rover = team[rank]
+            squared = sq_length(x - rovers[X, world, rover], y - rovers[Y, world, rover])
+            away = delta(squared, physics.min_sq_distance, book.plain_distance)
+            objectives.offer_visit(book.tally, world, poi, rover, local(value, away))
+
+    @jit
     def score_step(world: int, row: int, worlds: Worlds, physics: Physics, book: Scorebook) -> None:
-        rovers, pois, visitors = (
-            worlds.rovers[world],
-            worlds.pois[world],
-            book.visits.visitors[world],
-        )
-        members, changed, team = book.members[row], book.numbers[row, 0], book.numbers[row, 1]
+        pois, visitors, listed = worlds.pois, book.visits.visitors[world], book.numbers[row, 0]
         most_copies = book.tally.system_if.shape[1] - 1
         ring = visits.ring_at(worlds.step[world], len(visitors))
-        visits.find_visitors(rovers, pois, book.sq_radii, visitors[ring.now])
+        if not visits.find_visitors(worlds, world, book.sq_radii, visitors[ring.now]) and monotone:
+            return
         if uses_distances:
-            visits.note_positions(rovers, book.visits.positions[world, ring.now])
+            visits.note_positions(worlds.rovers, world, book.visits.positions[world, ring.now])
 
         # Under a monotone rule, a window that only loses visits cannot become the best.
-        leaving = visitors[ring.now if monotone else ring.expired]
-        for listed in range(visits.list_visited(visitors[ring.now], leaving, changed)):
-            poi = changed[listed]
-            x, y, value = pois[X, poi], pois[Y, poi], np.float64(pois[VALUE, poi])
+        leaving, n_changed = visitors[ring.now if monotone else ring.expired], 0
+        for index in range(visits.list_visited(visitors[ring.now], leaving, listed)):
+            poi = listed[index]
             if own_local:
-                for rank in range(visits.list_members(visitors[ring.now, :, poi], team)):
-                    squared = sq_length(x - rovers[X, team[rank]], y - rovers[Y, team[rank]])
-                    away = delta(squared, physics.min_sq_distance, book.plain_distance)
-                    objectives.offer_visit(book.tally, world, poi, team[rank], local(value, away))
-
+                credit_visitors(world, row, poi, ring.now, worlds, physics, book)
+            members = book.members[row, poi]
             joined, left = visits.find_members(visitors, ring, poi, members)
             fewest = max(terms_at(book, poi).team_size - most_copies, 1) if needs_full_team else 1
-            differs = uses_distances or joined or (left and not monotone)
-            if differs and visits.count_members(members) >= fewest:
-                attendance = _attendance(world, row, ring, (x, y), physics, book, uses_distances)
-                score_window(world, row, poi, value, attendance, physics, book)
+            differs = uses_distances | joined | (left & (not monotone))
+            listed[np.uint64(n_changed)] = poi
+            n_changed += differs & (visits.count_members(members) >= fewest)
+
+        for index in range(n_changed):
+            poi = listed[index]
+            place = poi, pois[X, world, poi], pois[Y, world, poi]
+            attendance = _attendance(world, row, ring, place, physics, book, uses_distances)
+            value = np.float64(pois[VALUE, world, poi])
+            score_window(world, row, poi, value, attendance, physics, book)
 
     return score_step

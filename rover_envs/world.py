@@ -6,13 +6,13 @@ import numpy as np
 
 from rover_envs.config import RoverConfig
 from rover_envs.core.jit import jit
-from rover_envs.core.lanes import Lanes, padded
+from rover_envs.core.lanes import Lanes
 from rover_envs.core.memory import Zeros
 
-# Rows of `Worlds.pois` and `Worlds.rovers`. ACTIVE is 1, or 0 for a failed rover and for padding.
-# It shares VALUE's row because it is what a rover is worth to a sensor.
+# Rows of `Worlds.pois` and `Worlds.rovers`. ACTIVE is 1, or 0 for a failed rover. It shares
+# VALUE's row because it is what a rover is worth to a sensor.
 X, Y, VALUE = range(3)
-ACTIVE, COS, SIN, LAST_ACTIVE = range(VALUE, VALUE + 4)
+ACTIVE, COS, SIN, LAST_ACTIVE, NUMBER = range(VALUE, VALUE + 5)
 
 
 class Physics(NamedTuple):
@@ -28,8 +28,8 @@ class Physics(NamedTuple):
 
 
 class Worlds(NamedTuple):
-    rovers: np.ndarray  # (worlds, rows, rovers padded to whole lanes)
-    pois: np.ndarray  # (worlds, rows, POIs)
+    rovers: np.ndarray  # (rows, worlds, rovers), so that lanes can run on into the next world
+    pois: np.ndarray  # (rows, worlds, POIs)
     step: np.ndarray  # steps taken in this episode
     last_step: np.ndarray
 
@@ -48,8 +48,8 @@ def physics_of(config: RoverConfig) -> Physics:
 
 def new_worlds(zeros: Zeros, n_worlds: int, physics: Physics) -> Worlds:
     return Worlds(
-        rovers=zeros((n_worlds, LAST_ACTIVE + 1, padded(physics.n_rovers)), np.float32),
-        pois=zeros((n_worlds, VALUE + 1, physics.n_pois), np.float32),
+        rovers=zeros((NUMBER + 1, n_worlds, physics.n_rovers), np.float32),
+        pois=zeros((VALUE + 1, n_worlds, physics.n_pois), np.float32),
         step=zeros((n_worlds,), np.int64),
         last_step=zeros((n_worlds,), np.int64),
     )

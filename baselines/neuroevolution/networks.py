@@ -51,11 +51,10 @@ def sigmoid(x: Lanes) -> Lanes:
 
 
 def _interleave(weights: np.ndarray, blocks: np.ndarray) -> None:
-    for world in range(weights.shape[0]):
-        for rover in range(weights.shape[1]):
-            block, lane = blocks[world, rover // WIDTH], rover % WIDTH
-            for index in range(weights.shape[2]):
-                block[np.uint64(index * WIDTH + lane)] = weights[world, rover, index]
+    for rover in range(len(weights)):
+        block, lane = blocks[rover // WIDTH], rover % WIDTH
+        for index in range(weights.shape[1]):
+            block[np.uint64(index * WIDTH + lane)] = weights[rover, index]
 
 
 def _act(
@@ -65,41 +64,38 @@ def _act(
     units: np.ndarray,
     actions: np.ndarray,
 ) -> None:
-    inputs, hidden, outputs = units[0], units[1], units[2]
-    fan_in, n_rovers = network.n_inputs + network.biases, observations.shape[1]
-    for world in range(len(observations)):
-        for start in range(0, n_rovers, WIDTH):
-            weights, n_lanes = blocks[world, start // WIDTH], min(WIDTH, n_rovers - start)
-            for lane in range(n_lanes):
-                seen = observations[world, start + lane]
-                for feature in range(network.n_inputs):
-                    inputs[np.uint64(feature * WIDTH + lane)] = seen[feature]
+    """The rovers of all worlds lie along one axis."""
+    inputs, hidden, fan_in = units[0], units[1], network.n_inputs + network.biases
+    for start in range(0, len(observations), WIDTH):
+        weights, n_lanes = blocks[start // WIDTH], min(WIDTH, len(observations) - start)
+        for lane in range(n_lanes):
+            seen = observations[start + lane]
+            for feature in range(network.n_inputs):
+                inputs[np.uint64(feature * WIDTH + lane)] = seen[feature]
 
-            for unit in range(0, network.n_hidden, 4):  # four at once share each input
-                a = b = c = d = lanes.splat(0.0)
-                row = fan_in * WIDTH
-                for offset in range(0, row, WIDTH):
-                    x, at = lanes.load(inputs, offset), unit * row + offset
-                    a = multiply_add(lanes.load(weights, at), x, a)
-                    b = multiply_add(lanes.load(weights, at + row), x, b)
-                    c = multiply_add(lanes.load(weights, at + 2 * row), x, c)
-                    d = multiply_add(lanes.load(weights, at + 3 * row), x, d)
-                for place, total in enumerate((a, b, c, d)):
-                    lanes.store(hidden, (unit + place) * WIDTH, total)
-            for offset in range(0, network.n_hidden * WIDTH, WIDTH):
-                lanes.store(hidden, offset, sigmoid(lanes.load(hidden, offset)))
+        for unit in range(0, network.n_hidden, 4):  # four at once share each input
+            a = b = c = d = lanes.splat(0.0)
+            row = fan_in * WIDTH
+            for offset in range(0, row, WIDTH):
+                x, at = lanes.load(inputs, offset), unit * row + offset
+                a = multiply_add(lanes.load(weights, at), x, a)
+                b = multiply_add(lanes.load(weights, at + row), x, b)
+                c = multiply_add(lanes.load(weights, at + 2 * row), x, c)
+                d = multiply_add(lanes.load(weights, at + 3 * row), x, d)
+            for place, total in enumerate((a, b, c, d)):
+                lanes.store(hidden, (unit + place) * WIDTH, total)
+        for offset in range(0, network.n_hidden * WIDTH, WIDTH):
+            lanes.store(hidden, offset, sigmoid(lanes.load(hidden, offset)))
 
-            forward = left = lanes.splat(0.0)
-            for unit in range(network.n_hidden + network.biases):
-                x = lanes.load(hidden, unit * WIDTH)
-                at = (network.n_hidden * fan_in + N_OUTPUTS * unit) * WIDTH
-                forward = multiply_add(lanes.load(weights, at), x, forward)
-                left = multiply_add(lanes.load(weights, at + WIDTH), x, left)
-            lanes.store(outputs, 0, multiply_add(sigmoid(forward), 2.0, -1.0))
-            lanes.store(outputs, WIDTH, multiply_add(sigmoid(left), 2.0, -1.0))
-            for lane in range(n_lanes):
-                action = actions[world, start + lane]
-                action[0], action[1] = outputs[lane], outputs[WIDTH + lane]
+        forward = left = lanes.splat(0.0)
+        for unit in range(network.n_hidden + network.biases):
+            x = lanes.load(hidden, unit * WIDTH)
+            at = (network.n_hidden * fan_in + N_OUTPUTS * unit) * WIDTH
+            forward = multiply_add(lanes.load(weights, at), x, forward)
+            left = multiply_add(lanes.load(weights, at + WIDTH), x, left)
+        forward = multiply_add(sigmoid(forward), 2.0, -1.0)
+        left = multiply_add(sigmoid(left), 2.0, -1.0)
+        lanes.store_rows(actions, start * N_OUTPUTS, n_lanes, N_OUTPUTS, (forward, left))
 
 
 _INTERLEAVE, _ACT = Kernel(_interleave), Kernel(_act)
@@ -114,9 +110,9 @@ class Controllers:
         self._network = Network(int(network.n_inputs), int(network.n_hidden), bool(network.biases))
         self._weights_shape = (n_worlds, n_rovers, network.n_weights)
         self._observations_shape = (n_worlds, n_rovers, network.n_inputs)
-        n_blocks, most_units = lanes.padded(n_rovers) // WIDTH, max(network[:2]) + 1
-        self._blocks = aligned_zeros((n_worlds, n_blocks, network.n_weights * WIDTH), np.float32)
-        self._units = aligned_zeros((3, most_units * WIDTH), np.float32)
+        n_blocks, most_units = lanes.padded(n_worlds * n_rovers) // WIDTH, max(network[:2]) + 1
+        self._blocks = aligned_zeros((n_blocks, network.n_weights * WIDTH), np.float32)
+        self._units = aligned_zeros((2, most_units * WIDTH), np.float32)
         self._units[:] = 1  # the bias units are never overwritten
         self._actions = np.empty((n_worlds, n_rovers, N_OUTPUTS), np.float32)
 
@@ -134,4 +130,4 @@ class Controllers:
 def _kernel_input(name: str, array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     if array.shape != shape:
         raise ValueError(f"{name} must have shape {shape}, not {array.shape}")
-    return np.ascontiguousarray(array, np.float32)
+    return np.ascontiguousarray(array, np.float32).reshape(-1, shape[-1])

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
+from itertools import starmap
 from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -17,6 +18,8 @@ from rover_envs.core.threads import MAX_THREADS
 MAX_WORLDS = 2**22
 
 Info: TypeAlias = dict[str, np.ndarray]
+# What kernels fill: the arrays of a `Step`, with those of its info last.
+Outputs: TypeAlias = tuple[np.ndarray, ...]
 
 
 class Step(NamedTuple):
@@ -58,10 +61,11 @@ class Batch(ABC):
         self.n_worlds = whole_number("n_worlds", n_worlds, 1, MAX_WORLDS)
         self.n_threads = min(whole_number("n_threads", n_threads, 1, MAX_THREADS), self.n_worlds)
         self._reuse_buffers = flag("reuse_buffers", reuse_buffers)
-        self._buffers: Step | None = None
+        self._buffers: tuple[Outputs, Step] | None = None
         # Made at the first reset, so that copies of an unseeded env differ.
         self._streams: np.ndarray | None = None
         self._n_running = 0
+        self._all_worlds = np.ones(self.n_worlds, np.bool_)
 
     @property
     def max_cycles(self) -> int:
@@ -93,9 +97,9 @@ class Batch(ABC):
             if self._streams is not None:
                 streams[~selected] = self._streams[~selected]
             self._streams = streams
-        out = self._outputs()
+        out, step = self._buffers or self._new_buffers()
         self._n_running = self._reset(selected, reseeded, layout, out)
-        return out.observations, out.info
+        return step.observations, step.info
 
     def step(self, actions: Any) -> Step:
         """Advance every running world. One that has ended stays as it is, with zero reward."""
@@ -103,9 +107,9 @@ class Batch(ABC):
             self._require_reset("step")
             raise RuntimeError("step() was called after the episode ended: call reset() first")
         checked = self._checked_actions(actions)
-        out = self._outputs()
+        out, step = self._buffers or self._new_buffers()
         self._n_running = self._step(checked, out)
-        return out
+        return step
 
     def _require_reset(self, method: str) -> None:
         if self._streams is None:
@@ -113,7 +117,7 @@ class Batch(ABC):
 
     def _selection(self, worlds: Any) -> np.ndarray:
         if worlds is None:
-            return np.ones(self.n_worlds, np.bool_)
+            return self._all_worlds
         mask = np.asarray(worlds).copy()
         if mask.dtype != np.bool_ or mask.shape != (self.n_worlds,):
             raise ValueError(
@@ -125,22 +129,20 @@ class Batch(ABC):
         return mask
 
     @cached_property
-    def _output_shapes(self) -> tuple[tuple[int, ...], tuple[int, int], int]:
+    def _output_forms(self) -> list[tuple[Any, np.dtype]]:
         per_agent = self.n_worlds, len(self.agents)
-        return per_agent + self.observation_space.shape, per_agent, self.n_worlds
+        forms: list[tuple[Any, type]] = [(per_agent + self.observation_space.shape, np.float32)]
+        forms += [(per_agent, kind) for kind in (np.float64, np.bool_, np.bool_)]
+        forms += [(self.n_worlds, kind) for kind in self.info_types.values()]
+        return [(shape, np.dtype(kind)) for shape, kind in forms]
 
-    def _outputs(self) -> Step:
-        if self._buffers is not None:
-            return self._buffers
-        observations, per_agent, per_world = self._output_shapes
-        info: Info = {}
-        for name, kind in self.info_types.items():
-            info[name] = np.empty(per_world, kind)
-        ended = np.empty(per_agent, bool), np.empty(per_agent, bool)
-        out = Step._make((np.empty(observations, np.float32), np.empty(per_agent), *ended, info))
+    def _new_buffers(self) -> tuple[Outputs, Step]:
+        out = (*starmap(np.empty, self._output_forms),)
+        info = dict(zip(self.info_types, out[4:]))  # noqa: B905  # a keyword doubles its cost
+        buffers = out, Step(out[0], out[1], out[2], out[3], info)
         if self._reuse_buffers:
-            self._buffers = out
-        return out
+            self._buffers = buffers
+        return buffers
 
     @abstractmethod
     def _checked_layout(self, layout: Any) -> Any:
@@ -151,11 +153,11 @@ class Batch(ABC):
         """The user's actions as `_step` takes them. Changes no world."""
 
     @abstractmethod
-    def _reset(self, selected: np.ndarray, reseeded: bool, layout: Any, out: Step) -> int:
+    def _reset(self, selected: np.ndarray, reseeded: bool, layout: Any, out: Outputs) -> int:
         """Restart the selected worlds, fill all observations and info; return how many run."""
 
     @abstractmethod
-    def _step(self, actions: np.ndarray, out: Step) -> int:
+    def _step(self, actions: np.ndarray, out: Outputs) -> int:
         """Advance the running worlds and fill all of `out`; return how many still run."""
 
     @abstractmethod
