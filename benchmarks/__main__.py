@@ -3,6 +3,6 @@
 import subprocess
 import sys
 
-for name in ("rovers", "predator_prey", "vector", "memory", "matrix"):
+for name in ("rovers", "predator_prey", "vector", "start_up", "memory", "matrix"):
     print(f"\n== benchmarks.{name}", flush=True)
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

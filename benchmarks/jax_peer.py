@@ -58,14 +58,14 @@ def _episode(with_rewards: bool, start: Any, pois: Any, actions: Any) -> Any:
 
 
 def jax_step(n_rovers: int, n_pois: int, with_rewards: bool = False) -> float:
-    """Seconds per world and step, whole episodes compiled, at the best of three batch sizes."""
+    """Seconds per world and step, whole episodes compiled, at the best of four batch sizes."""
     episodes = jax.jit(jax.vmap(partial(_episode, with_rewards)))
     generator, times = np.random.default_rng(0), []
 
     def run(*inputs: Any) -> None:
         jax.block_until_ready(episodes(*inputs))
 
-    for n_worlds in (16, 64, 256):
+    for n_worlds in (4, 16, 64, 256):
         start = generator.random((n_worlds, 4, n_rovers)) * [[_SIZE], [_SIZE], [1], [1]]
         pois = generator.random((n_worlds, 3, n_pois)) * _SIZE
         actions = generator.uniform(-1, 1, (n_worlds, _STEPS, 2, n_rovers))

@@ -1,22 +1,23 @@
-"""Every interface at every size, ranked by distance from the floor: python -m benchmarks.matrix
-
-A rover cell's floor is the floor step, scaled by the pairs that it senses, plus the time to hand
-back results of its size through that interface while computing nothing.
-"""
+"""Every interface at every size, ranked by distance from the floor: python -m benchmarks.matrix"""
 
 import csv
 import sys
 from collections.abc import Iterator
 from functools import partial
-from itertools import product
+from itertools import islice, product
 from typing import Any, NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 
 from baselines import openmas
 from baselines.neuroevolution import LEARNERS, train
 from baselines.neuroevolution.networks import Controllers
-from benchmarks.floor import PAIRS, floor_step
+from baselines.openmas.episodes import Episodes, agent_config
+from baselines.openmas.inputs import observation_for
+from baselines.openmas.network import NetworkWalk
+from baselines.openmas.roles import PAPER_THRESHOLD
+from benchmarks.cell_floors import frame_floor, state_floor, step_floor
 from benchmarks.stepping import batch_step, env_step, random_actions, seconds_per_step
 from benchmarks.timing import one_core, print_header, seconds_per_call
 from rover_envs import list_envs, make_batch, make_env, make_vec
@@ -26,6 +27,7 @@ from rover_envs.config import REWARD_MODES
 BUDGET = 0.05
 ROVER_IDS = [env_id for env_id in list_envs() if env_id.startswith("rover_")]
 PURSUIT = "predator_prey_v0"
+LONG_HUNT: Any = {"max_cycles": 10_000, "capabilities": [[1, 1, 1, 0]] * 8}  # no one can capture
 SIZES = ((3, 4), (7, 13), (20, 25), (33, 47), (65, 80), (200, 250), (1000, 1000))
 
 
@@ -34,7 +36,7 @@ class Cell(NamedTuple):
     interface: str
     case: str
     seconds: float  # per world, and per step or episode where there are any
-    floor: float  # NaN for work that has none
+    floor: float
 
 
 def sized(env_id: str, n_rovers: int, n_pois: int) -> dict[str, Any]:
@@ -44,42 +46,23 @@ def sized(env_id: str, n_rovers: int, n_pois: int) -> dict[str, Any]:
     return {"n_rovers": n_rovers, "n_pois": n_pois, "world_size": size}
 
 
-def floor_of(batch: Any, interface: str) -> float:
-    if not hasattr(batch.config, "n_pois"):
-        return np.nan
-    agents, n_worlds = batch.agents, batch.n_worlds
-    observations = np.zeros((n_worlds, len(agents), *batch.observation_space.shape), np.float32)
-    actions, info = dict.fromkeys(agents, np.zeros(2, np.float32)), dict.fromkeys(batch.info_types)
-
-    def arrays() -> Any:
-        return observations.copy(), [np.zeros((n_worlds, len(agents))) for _ in range(3)]
-
-    def dicts() -> Any:
-        np.array([actions[agent] for agent in agents])
-        seen = dict(zip(agents, observations[0].copy(), strict=False))
-        return seen, [dict.fromkeys(agents) for _ in range(3)], {a: info.copy() for a in agents}
-
-    handing_back = seconds_per_call(dicts if interface == "make_env" else arrays, budget=0.005)
-    pairs = len(agents) * (len(agents) + batch.config.n_pois)
-    return floor_step() * pairs / PAIRS + handing_back / n_worlds
-
-
 def step_cell(
-    env_id: str, interface: str, case: str, n_worlds: int, actions: Any = None, **settings: Any
+    env_id: str, interface: str, case: str, n_worlds: int, replayed: Any = None, **settings: Any
 ) -> Cell:
     batch = make_batch(env_id, n_worlds, **settings)
-    if interface == "make_batch":
-        seconds = batch_step(batch, actions, BUDGET)
-    elif interface == "make_env":
-        seconds = env_step(make_env(env_id, **settings), random_actions(batch)[:, 0], BUDGET)
-    else:
-        actions = random_actions(batch)
+    actions = random_actions(batch) if replayed is None else replayed
+    seconds = batch_step(batch, replayed, BUDGET)
+    if interface == "make_env":
+        seconds = env_step(make_env(env_id, **settings), actions[:, 0], BUDGET)
+    elif interface == "make_vec":
         vec = make_vec(env_id, n_worlds=n_worlds, **settings)
-        slots = actions.reshape(len(actions), -1, *actions.shape[3:])
-        seconds = seconds_per_step(vec.reset, vec.step, slots, BUDGET) / n_worlds
-    return Cell(
-        env_id, interface, f"{case}, {n_worlds} worlds", seconds, floor_of(batch, interface)
-    )
+        seconds = seconds_per_step(vec.reset, vec.step, _by_slot(actions), BUDGET) / n_worlds
+    floor = step_floor(batch, interface)
+    return Cell(env_id, interface, f"{case}, {n_worlds} worlds", seconds, floor)
+
+
+def _by_slot(actions: np.ndarray) -> np.ndarray:
+    return actions.reshape(len(actions), -1, *actions.shape[3:])
 
 
 def _interfaces(n_worlds: int) -> tuple[tuple[str, int], ...]:
@@ -121,10 +104,40 @@ def hard_cells() -> Iterator[Cell]:
         yield cell("window of 60", 64, time_window=60)
         yield cell("8 sectors", 64, n_sectors=8)
         yield cell("closest passes", 64, visits="closest")
-        for learner in ("paper", "es"):
-            team = train(env_id, [0], 1000, learner=learner).teams[0]
-            actions = _actions_of(team, make_batch(env_id, 64, **team.settings))
-            yield cell(f"trained by {learner}", 64, actions, **team.settings)
+    pursuit = partial(step_cell, PURSUIT, "make_batch")
+    yield pursuit("10,000 steps", 8, random_actions(make_batch(PURSUIT, 8), 10_000), **LONG_HUNT)
+    yield pursuit("40 predators on 9×9", 16, grid_size=9, n_predators=40, n_prey=10)
+
+
+def staggered_cells() -> Iterator[Cell]:
+    """One world ends in every step, as happens once predators have learned."""
+    for env_id in ("rover_required_v0", PURSUIT):
+        batch, vec = (make(env_id, 60, max_cycles=59) for make in (make_batch, make_vec))
+        actions = _by_slot(random_actions(batch, 60))
+        vec.reset(seed=0)
+        for world, each in enumerate(actions):
+            vec.step(each)
+            vec.reset(options={"reset_mask": np.arange(vec.num_envs) // vec.n_agents == world})
+        seconds = seconds_per_step(lambda: None, vec.step, actions, BUDGET) / vec.n_worlds
+        batch_step(batch, budget=0)
+        yield Cell(env_id, "make_vec", "staggered ends, 60 worlds", seconds, step_floor(batch))
+
+
+def trained_cells() -> Iterator[Cell]:
+    for env_id, learner in product(ROVER_IDS, ("paper", "es")):
+        team = train(env_id, [0], 1000, learner=learner).teams[0]
+        actions = _actions_of(team, make_batch(env_id, 64, **team.settings))
+        yield step_cell(env_id, "make_batch", f"trained by {learner}", 64, actions, **team.settings)
+    network = openmas.train()
+    config = agent_config({}, observation_for(network.inputs))
+    episodes = Episodes(config, range(64), PAPER_THRESHOLD)
+    with patch.object(episodes.batch, "step", wraps=episodes.batch.step) as step:
+        list(islice(episodes.play(NetworkWalk(network, config)), 41))
+    moves = np.array([call.args[0] for call in step.call_args_list])
+    batch = make_batch(PURSUIT, 64)
+    seconds = seconds_per_step(partial(batch.reset, range(64)), batch.step, moves, BUDGET)
+    seconds *= len(moves) / batch.metrics()["steps"].sum()
+    yield Cell(PURSUIT, "make_batch", "trained by td, 64 worlds", seconds, step_floor(batch))
 
 
 def _actions_of(team: Any, batch: Any) -> np.ndarray:
@@ -137,36 +150,47 @@ def _actions_of(team: Any, batch: Any) -> np.ndarray:
     return np.array(actions)
 
 
-def other_cells() -> Iterator[Cell]:
+def between_step_cells() -> Iterator[Cell]:
     for env_id in list_envs():
         for n_worlds in (1, 256):
-            batch = make_batch(env_id, n_worlds)
-            for name, call in (("reset", batch.reset), ("state", batch.state)):
-                seconds = seconds_per_call(call, budget=BUDGET) / n_worlds
-                floor = floor_of(batch, "make_batch") if name == "reset" else np.nan
-                yield Cell(env_id, name, f"{n_worlds} worlds", seconds, floor)
+            batch, case = make_batch(env_id, n_worlds), f"{n_worlds} worlds"
+            seconds = seconds_per_call(batch.reset, budget=BUDGET) / n_worlds
+            yield Cell(env_id, "reset", case, seconds, step_floor(batch))
+            seconds = seconds_per_call(batch.state, budget=BUDGET) / n_worlds
+            yield Cell(env_id, "state", case, seconds, state_floor(batch))
         env = make_env(env_id, render_mode="rgb_array")
         env.reset(seed=0)
         for actions in random_actions(make_batch(env_id), 30)[:, 0]:
             env.step(dict(zip(env.agents, actions, strict=True)))
-        yield Cell(env_id, "render", "after 30 steps", seconds_per_call(env.render), np.nan)
+        floor = frame_floor(*np.asarray(env.render()).shape[:2])
+        yield Cell(env_id, "render", "after 30 steps", seconds_per_call(env.render), floor)
+
+
+def learner_cells() -> Iterator[Cell]:
+    """A learner's floor is that of the steps that it plays."""
     for env_id, learner, n_runs in product(ROVER_IDS, LEARNERS, (1, 8)):
         work = partial(train, env_id, range(n_runs), 200, learner=learner)
         batch = make_batch(env_id, n_runs)
         seconds = seconds_per_call(work, budget=BUDGET) / n_runs / 200
-        floor = batch.max_cycles * floor_of(batch, "make_batch")
+        floor = batch.max_cycles * step_floor(batch)
         yield Cell(env_id, f"{learner} learner", f"an episode, {n_runs} runs", seconds, floor)
     for rule in openmas.RULES:
-        seconds = seconds_per_call(partial(openmas.train, rule=rule, n_episodes=20), budget=BUDGET)
-        yield Cell(PURSUIT, f"{rule} learner", "an episode", seconds / 20, np.nan)
+        hunt = partial(openmas.train, rule=rule, n_episodes=20)  # played as one batch
+        with patch.object(Episodes, "run", autospec=True, side_effect=Episodes.run) as run:
+            hunt()
+        batch = run.call_args.args[0].batch
+        floor = batch.metrics()["steps"].mean() * step_floor(batch)
+        seconds = seconds_per_call(hunt, budget=BUDGET) / batch.n_worlds
+        yield Cell(PURSUIT, f"{rule} learner", "an episode", seconds, floor)
 
 
 def main() -> None:
     with one_core():
-        cells = [*mode_cells(), *size_cells(), *hard_cells(), *other_cells()]
+        cells = [*mode_cells(), *size_cells(), *hard_cells(), *trained_cells()]
+        cells += [*staggered_cells(), *between_step_cells(), *learner_cells()]
     table = csv.writer(sys.stdout, lineterminator="\n")
     table.writerow(["id", "interface", "case", "microseconds", "floors"])
-    for cell in sorted(cells, key=lambda cell: -np.nan_to_num(cell.seconds / cell.floor)):
+    for cell in sorted(cells, key=lambda cell: -cell.seconds / cell.floor):
         table.writerow([*cell[:3], f"{cell.seconds * 1e6:.2f}", f"{cell.seconds / cell.floor:.1f}"])
 
 

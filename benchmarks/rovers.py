@@ -1,10 +1,5 @@
 """The rover tasks beside their peers: python -m benchmarks.rovers"""
 
-import os
-import subprocess
-import sys
-import tempfile
-import time
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -22,10 +17,7 @@ from rover_envs.teams import ENCOURAGED, REQUIRED
 
 TASKS = ("required", "encouraged", "heterogeneous")
 N_WORLDS = 256
-FIRST_STEP = (
-    "import rover_envs; env = rover_envs.make_env('rover_encouraged_v0'); env.reset();"
-    "env.step(dict.fromkeys(env.agents, (0.0, 1.0)))"
-)
+SMALL_LAYOUTS = ((4, 4), (4, 10), (5, 5), (6, 4), (8, 8), (9, 7), (12, 10))
 
 
 def _batch_step(task: str, **settings: Any) -> float:
@@ -40,11 +32,13 @@ def batch_rows() -> None:
         seconds = _batch_step(task)
         print_row(f"batch step, {task}", seconds, seconds / floor, "floor steps", at_most=2)
         print_row(f"batch step, {task}", seconds, peer / seconds, "× JAX", at_least=15)
-    for n_rovers, n_pois in ((4, 4), (8, 8), (12, 10)):
+    for n_rovers, n_pois in SMALL_LAYOUTS:
         peer = jax_step(n_rovers, n_pois, with_rewards=True)
-        seconds = _batch_step("classic", n_rovers=n_rovers, n_pois=n_pois)
-        name = f"batch step, classic {n_rovers}/{n_pois}"
-        print_row(name, seconds, peer / seconds, "× JAX with D", at_least=10)
+        for n_worlds in (N_WORLDS, 1024):
+            batch = make_batch("rover_classic_v0", n_worlds, n_rovers=n_rovers, n_pois=n_pois)
+            seconds = batch_step(batch)
+            name = f"batch step, classic {n_rovers}/{n_pois}, {n_worlds} worlds"
+            print_row(name, seconds, peer / seconds, "× JAX with D", at_least=10)
 
 
 def plugin_rows() -> None:
@@ -88,16 +82,6 @@ def thread_row() -> None:
     print_row("batch step, 4096 worlds, two threads", two, one / two, "× one thread", at_least=1.8)
 
 
-def start_up_rows() -> None:
-    with tempfile.TemporaryDirectory() as cache:
-        for name, limit in (("first time", 10), ("cached", 1)):
-            start = time.perf_counter()
-            environment = os.environ | {"NUMBA_CACHE_DIR": cache}
-            subprocess.run([sys.executable, "-c", FIRST_STEP], env=environment, check=True)
-            seconds = time.perf_counter() - start
-            print_row(f"import, make and first step, {name}", seconds, seconds, "s", at_most=limit)
-
-
 def main() -> None:
     thread_row()
     with one_core():
@@ -105,7 +89,6 @@ def main() -> None:
         plugin_rows()
         learning_rows()
         parallel_env_rows()
-        start_up_rows()
 
 
 if __name__ == "__main__":

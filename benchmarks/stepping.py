@@ -1,24 +1,19 @@
 """Times whole episodes through each interface, with the actions made beforehand."""
 
 from collections.abc import Callable, Sequence
-from copy import deepcopy
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
-from gymnasium.vector.utils import batch_space
 
 from benchmarks.timing import seconds_per_call
+from rover_envs.api.learning import uniform_actions
 
 
 def random_actions(batch: Any, n_steps: int | None = None) -> np.ndarray:
-    """As (steps, worlds, agents, ...). At most 256 worlds' are distinct, to save time."""
-    n_steps = n_steps or min(batch.max_cycles, 60)
-    n_distinct, n_agents = min(batch.n_worlds, 256), len(batch.agents)
-    space = batch_space(deepcopy(batch.action_space), n_steps * n_distinct * n_agents)
-    space.seed(0)
-    actions = space.sample().reshape(n_steps, n_distinct, n_agents, *batch.action_space.shape)
-    return actions.take(np.arange(batch.n_worlds) % n_distinct, axis=1)
+    """As (steps, worlds, agents, ...)."""
+    return np.array(list(islice(uniform_actions(batch, 0), n_steps or min(batch.max_cycles, 60))))
 
 
 def seconds_per_step(

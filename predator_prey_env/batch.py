@@ -6,17 +6,18 @@ import numpy as np
 from gymnasium import spaces
 
 from predator_prey_env import kernels, layouts
-from predator_prey_env.beliefs import Beliefs
 from predator_prey_env.config import PredatorPreyConfig
 from predator_prey_env.grid import N_MOVES
 from predator_prey_env.messages import COPY, LINK, reception_table
 from predator_prey_env.metrics import coordination_quality
 from predator_prey_env.observations import new_form
+from predator_prey_env.reports import REPORT_BELIEFS, WRITE_STATE, Beliefs
 from predator_prey_env.world import NOBODY, new_rules, new_worlds
 from rover_envs.core import lanes
 from rover_envs.core.batch import Batch, Info, Outputs, Renderer
 from rover_envs.core.bits import WORD_BITS, words_for
 from rover_envs.core.checks import numeric_array, whole_number
+from rover_envs.core.eraser import Eraser
 from rover_envs.core.memory import Zeros, allocate
 from rover_envs.core.threads import run_over_worlds
 
@@ -34,6 +35,8 @@ class PredatorPreyBatch(Batch):
         super().__init__(config, *args, **kwargs)
         size = f"{self.n_worlds:,} worlds of {config.n_predators:,} predators"
         self._sim, self._actions = allocate(f"{size} and {config.n_prey:,} prey", self._new_arrays)
+        self._eraser = Eraser(self._sim.worlds)
+        self._world_numbers = np.arange(self.n_worlds)
         self.agents = tuple(f"predator_{number}" for number in range(config.n_predators))
         form = self._sim.form
         self.observation_space = spaces.Box(0 if form.binary else -1, 1, (form.length,), np.float32)
@@ -89,8 +92,7 @@ class PredatorPreyBatch(Batch):
 
     def _reset(self, selected: np.ndarray, reseeded: bool, layout: np.ndarray, out: Outputs) -> int:
         worlds = self._sim.worlds
-        for array in worlds:
-            array.reshape(self.n_worlds, -1).view(np.uint8)[selected] = 0
+        self._eraser.clear(selected)
         worlds.episodes["last_step"][selected] = self.config.max_cycles
         layouts.PLACE.run(selected, self._streams, layout, worlds, self._sim.rules)
         return self._step(self._actions[:0], out)
@@ -106,42 +108,36 @@ class PredatorPreyBatch(Batch):
             out,
         )
 
-    def positions(self) -> np.ndarray:
+    def positions(self, worlds: slice = slice(None)) -> np.ndarray:
         """The true (x, y) of the predators and then the prey; (−1, −1) once a prey is captured."""
         self._require_reset("positions")
-        animals = self._sim.worlds.animals
+        animals = self._sim.worlds.animals[worlds]
         cells = np.stack([animals["x"], animals["y"]], -1)
         cells[animals["captured_at"] > 0] = NOBODY
         return cells
 
-    def beliefs(self) -> Beliefs:
+    def beliefs(self, worlds: slice = slice(None)) -> Beliefs:
         """All that each predator knows of where the others are. Its observation is a digest."""
         self._require_reset("beliefs")
-        worlds = self._sim.worlds
-        shape = worlds.beliefs.shape
+        numbers = self._world_numbers[worlds].copy()
+        shape = len(numbers), self.config.n_predators, self.config.n_animals
         out = np.empty((*shape, 2), np.int32), np.empty(shape, np.float32), np.empty(shape, bool)
-        lifetime = self.config.belief_lifetime
-        run_over_worlds(
-            kernels.REPORT_BELIEFS, self.n_worlds, self.n_threads, worlds, lifetime, out
-        )
+        known = numbers, self._sim.worlds, self.config.belief_lifetime
+        run_over_worlds(REPORT_BELIEFS, len(numbers), self.n_threads, *known, out)
         return Beliefs(*out)
 
-    def heard(self) -> np.ndarray:
+    def heard(self, worlds: slice = slice(None)) -> np.ndarray:
         """Whose message each predator accepted in the last step, as (worlds, receiver, origin)."""
         self._require_reset("heard")
-        as_bytes = self._sim.worlds.heard.astype("<u8").view(np.uint8)
+        as_bytes = self._sim.worlds.heard[worlds].astype("<u8").view(np.uint8)
         return np.unpackbits(as_bytes, -1, len(self.agents), "little").astype(bool)
 
     def state(self) -> np.ndarray:
         """Every animal's (x, y) / grid_size, whether each prey is free, and the time used."""
         self._require_reset("state")
-        episodes, cells = self._sim.worlds.episodes, self.positions()
-        parts = (
-            np.maximum(cells, 0).reshape(self.n_worlds, -1) / self.config.grid_size,
-            cells[:, len(self.agents) :, 0] != NOBODY,
-            (episodes["step"] / episodes["last_step"])[:, None],
-        )
-        return np.concatenate(parts, 1, dtype=np.float32)
+        state = np.empty((self.n_worlds, *self.state_space.shape), np.float32)
+        WRITE_STATE.run(self._sim.worlds, self._sim.rules, state)
+        return state
 
     def metrics(self) -> Info:
         self._require_reset("metrics")

@@ -35,17 +35,6 @@ class Minds(NamedTuple):
     lifetime: int
 
 
-class Beliefs(NamedTuple):
-    """What each predator believes of each animal, as (worlds, predators, animals, ...).
-
-    The animals are the predators in order, and then the prey.
-    """
-
-    positions: np.ndarray  # (x, y), or (−1, −1) where it has no live belief
-    confidence: np.ndarray  # 0 where it has no live belief
-    captured: np.ndarray  # whether it knows that this prey was captured
-
-
 @jit
 def confidence(belief: Record, step: int, lifetime: int) -> np.float32:
     """Falls in a straight line, to zero when the belief expires."""

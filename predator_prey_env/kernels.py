@@ -1,11 +1,11 @@
-"""The compiled loops over worlds."""
+"""The compiled loop that steps worlds, and the check of its actions."""
 
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from predator_prey_env.beliefs import Minds, Sightings, confidence, learn, perceive
+from predator_prey_env.beliefs import Minds, Sightings, learn, perceive
 from predator_prey_env.captures import capture
 from predator_prey_env.grid import N_MOVES, STAY, Grid, toggle
 from predator_prey_env.messages import Radio, accept, broadcast
@@ -144,24 +144,3 @@ def advance_kernel(one_word: bool) -> Kernel:
         return n_running
 
     return Kernel(advance, variant=f"one_word={one_word}")
-
-
-def _report_beliefs(
-    first: int, stop: int, worlds: Worlds, lifetime: int, out: tuple[np.ndarray, ...]
-) -> int:
-    positions, confidences, captured = out
-    for world in range(first, stop):
-        step = worlds.episodes[world]["step"]
-        for predator in range(worlds.beliefs.shape[1]):
-            for number in range(worlds.beliefs.shape[2]):
-                at = world, predator, number
-                belief = worlds.beliefs[at]
-                captured_at = worlds.animals[world, number]["captured_at"]
-                captured[at] = saw_capture = (captured_at > 0) & (belief["seen_at"] == captured_at)
-                confidences[at] = sure = confidence(belief, step, lifetime) * (not saw_capture)
-                positions[world, predator, number, 0] = (belief["x"] + 1) * (sure > 0) - 1
-                positions[world, predator, number, 1] = (belief["y"] + 1) * (sure > 0) - 1
-    return 0
-
-
-REPORT_BELIEFS = Kernel(_report_beliefs)

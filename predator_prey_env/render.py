@@ -31,16 +31,17 @@ class PredatorPreyRenderer:
 
     def draw(self) -> np.ndarray:
         batch, world, n_predators = self._batch, self._world, len(self._batch.agents)
-        predators, prey = np.split(batch.positions()[world], [n_predators])
-        beliefs = batch.beliefs()
-        believed = beliefs.positions[world, :, n_predators:]
-        confidence = beliefs.confidence[world, :, n_predators:]
+        only = slice(world, world + 1)
+        predators, prey = np.split(batch.positions(only)[0], [n_predators])
+        beliefs = batch.beliefs(only)
+        believed = beliefs.positions[0, :, n_predators:]
+        confidence = beliefs.confidence[0, :, n_predators:]
 
         canvas = Canvas(SIDE + 2 * MARGIN, SIDE + 2 * BAND)
         canvas.rectangle(FIELD, paint.WHITE)
         canvas.clip(FIELD)
         self._draw_ground(canvas, predators)
-        for receiver, origin in np.argwhere(batch.heard()[world]):
+        for receiver, origin in np.argwhere(batch.heard(only)[0]):
             for start, end in self._short_way(predators[origin], predators[receiver]):
                 _draw_message(canvas, start, end, self._radius)
         for number, cell in enumerate(prey):

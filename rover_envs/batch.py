@@ -10,6 +10,8 @@ from rover_envs import layouts
 from rover_envs.config import RoverConfig
 from rover_envs.core.batch import Batch, Info, Outputs, Renderer, one_world
 from rover_envs.core.checks import bounded_array, numeric_array, whole_number
+from rover_envs.core.eraser import Eraser
+from rover_envs.core.jit import Kernel
 from rover_envs.core.memory import Zeros, allocate
 from rover_envs.core.threads import run_over_worlds
 from rover_envs.episodes import Episode, Recorder
@@ -22,7 +24,6 @@ from rover_envs.scorebook import available_per_poi
 from rover_envs.scoring import Scoring
 from rover_envs.sensors import sensors_of
 from rover_envs.simulation import (
-    RESTART,
     Simulation,
     episode_memory,
     new_simulation,
@@ -32,7 +33,6 @@ from rover_envs.state import WRITE_STATE, state_space
 from rover_envs.world import VALUE
 
 _LARGEST_OBJECTIVE = 1e300
-_NOT_COPIED = ("_kernel", "_memory")  # kernels do not pickle, and a copied view is no view
 
 
 class RoverBatch(Batch):
@@ -52,7 +52,8 @@ class RoverBatch(Batch):
         self._sim, self._lasting_pois, self._poi_available, self._own_paid = arrays
         recording = config.record_trajectories or callable(config.reward_mode)
         self._recorder = Recorder(config, self.n_worlds) if recording else None
-        self._bind()
+        self._eraser = Eraser((*episode_memory(self._sim), self._own_paid))
+        self._kernel = self._step_kernel()
 
         counts, sensors = config.rover_counts, self._sim.sensors
         self.agents = tuple(f"{kind}_{i}" for kind, count in counts.items() for i in range(count))
@@ -62,11 +63,11 @@ class RoverBatch(Batch):
         self.state_space = state_space(config)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in _NOT_COPIED}
+        return vars(self) | {"_kernel": None}  # kernels do not pickle
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._bind()
+        self._kernel = self._step_kernel()
 
     def objectives(self) -> Objectives:
         """Each world's objectives over its episode so far, whatever the reward mode."""
@@ -122,10 +123,9 @@ class RoverBatch(Batch):
             zeros((self.n_worlds, self.config.n_rovers), np.float64),
         )
 
-    def _bind(self) -> None:
+    def _step_kernel(self) -> Kernel:
         scoring = Scoring(self.config.rule, self.config.visits)
-        self._kernel = step_kernel(scoring, sensors_of(self.config)[0])
-        self._memory = episode_memory(self._sim)
+        return step_kernel(scoring, sensors_of(self.config)[0])
 
     def _objectives(self, worlds: np.ndarray) -> Objectives:
         tally, index = self._sim.book.tally, (worlds[:, None], np.arange(len(self.agents)))
@@ -157,11 +157,10 @@ class RoverBatch(Batch):
         pois = self._lasting_pois
         layouts.DRAW_LAYOUTS.run(selected, self._streams, worlds, pois, sim.physics, scatter)
         layouts.apply_layout(layout, worlds, selected)
-        RESTART.run(selected, self._memory, worlds.last_step, config.max_cycles)
+        self._eraser.clear(selected)
+        worlds.last_step[selected] = config.max_cycles
         self._poi_available = available_per_poi(config, worlds.pois[VALUE])
         np.add.reduce(self._poi_available, 1, out=sim.payroll.available)
-        if callable(config.reward_mode):
-            self._own_paid[selected] = 0
         return self._run(False, out)
 
     def _step(self, actions: np.ndarray, out: Outputs) -> int:

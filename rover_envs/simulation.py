@@ -46,24 +46,9 @@ def new_simulation(zeros: Zeros, n_worlds: int, config: RoverConfig) -> Simulati
 
 
 def episode_memory(sim: Simulation) -> tuple[np.ndarray, ...]:
-    """All that a reset sets to zero, as views of (worlds, bytes)."""
+    """All that a reset sets to zero."""
     book = sim.book
-    arrays = (*book.tally, book.visits.visitors, book.passes, sim.payroll.paid, sim.worlds.step)
-    return tuple(each.reshape(len(each), each[0].size).view(np.uint8) for each in arrays)
-
-
-def _restart(
-    selected: np.ndarray, memory: tuple[np.ndarray, ...], last_steps: np.ndarray, last_step: int
-) -> None:
-    for world in range(len(selected)):
-        if selected[world]:
-            last_steps[world] = last_step
-            for array in memory:
-                for index in range(array.shape[1]):
-                    array[world, index] = 0
-
-
-RESTART = Kernel(_restart)
+    return *book.tally, book.visits.visitors, book.passes, sim.payroll.paid, sim.worlds.step
 
 
 @jit

@@ -1,17 +1,16 @@
 """Helpers that play any environment."""
 
 from copy import deepcopy
+from itertools import islice
 
 import numpy as np
-from gymnasium.vector.utils import batch_space
+
+from rover_envs.api.learning import uniform_actions
 
 
 def random_actions(batch, n_steps, seed=0):
     """Valid actions of shape (steps, worlds, agents, ...)."""
-    space = deepcopy(batch.action_space)
-    space = batch_space(space, n_steps * batch.n_worlds * len(batch.agents))
-    space.seed(seed)
-    return space.sample().reshape(n_steps, batch.n_worlds, -1, *batch.action_space.shape)
+    return np.array(list(islice(uniform_actions(batch, seed), n_steps)))
 
 
 def vector_actions(vec, n_steps, seed=0):

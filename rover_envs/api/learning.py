@@ -1,13 +1,13 @@
 """What every trainer needs: settings that suit gradient methods, and one way to score a policy."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 from gymnasium.vector.utils import batch_space
 
 from rover_envs.api.registry import make_batch, make_config
-from rover_envs.core.batch import Info
+from rover_envs.core.batch import Batch, Info
 from rover_envs.core.checks import whole_number
 
 EVALUATION_SEED = 10**9  # far from any that a trainer derives from a small seed
@@ -27,6 +27,15 @@ def learning_settings(env_id: str) -> dict[str, Any]:
     return {name: value for name, value in _LEARNING_SETTINGS.items() if hasattr(config, name)}
 
 
+def uniform_actions(batch: Batch, seed: int) -> Iterator[np.ndarray]:
+    """Random actions for one step after another, as (worlds, agents, ...)."""
+    shape = (batch.n_worlds, len(batch.agents), *(batch.action_space.shape or ()))
+    space = batch_space(batch.action_space, batch.n_worlds * len(batch.agents))
+    space.seed(seed)
+    while True:
+        yield space.sample().reshape(shape)
+
+
 def evaluate(
     env_id: str,
     policy: Callable[[np.ndarray], Any] | None,
@@ -41,11 +50,9 @@ def evaluate(
     """
     seed = whole_number("seed", seed, 0)
     batch = make_batch(env_id, whole_number("n_episodes", n_episodes, 1), **settings)
-    shape = (batch.n_worlds, len(batch.agents), *batch.action_space.shape)
-    random_actions = batch_space(batch.action_space, batch.n_worlds * len(batch.agents))
-    random_actions.seed(seed)
+    random_actions = uniform_actions(batch, seed)
     observations, info = batch.reset(seed=seed)
     while batch.n_running:
-        actions = random_actions.sample().reshape(shape) if policy is None else policy(observations)
+        actions = next(random_actions) if policy is None else policy(observations)
         observations, *_, info = batch.step(actions)
     return info | batch.metrics()
