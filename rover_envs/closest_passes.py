@@ -11,7 +11,7 @@ import numpy as np
 from rover_envs import objectives, teams, visits
 from rover_envs.core.jit import jit
 from rover_envs.objectives import REMOVED
-from rover_envs.scorebook import IS_BLUE, SQ_DISTANCE, STEP, Scorebook, delta, terms_at
+from rover_envs.scorebook import IS_BLUE, MATTERS, SQ_DISTANCE, STEP, Scorebook, delta, terms_at
 from rover_envs.teams import Attendance, TeamRule
 from rover_envs.world import VALUE, Physics, Worlds, X, Y, sq_length
 
@@ -34,6 +34,7 @@ def _line_up(
             )
             other_type = copy > 0 and physics.n_blue < physics.n_rovers
             out[count, IS_BLUE] = (rover < physics.n_blue) != other_type
+            out[count, MATTERS] = False
             count += 1
     return count
 
@@ -42,6 +43,8 @@ def _line_up(
 def _partners_outward(line: np.ndarray, team_size: int, window: int, sq_distances: Any) -> int:
     """§3's procedure: the closest rover takes partners, nearest first, that keep the team within
     the window. If it finds too few, the next closest tries. Returns the size of the team, or 0.
+
+    A pass matters if it was ever taken as a partner, or leads the team.
     """
     for leader in range(len(line)):
         size, earliest, latest = 0, line[leader, STEP], line[leader, STEP]
@@ -50,8 +53,10 @@ def _partners_outward(line: np.ndarray, team_size: int, window: int, sq_distance
             if max(latest, step) - min(earliest, step) <= window:
                 earliest, latest = min(earliest, step), max(latest, step)
                 sq_distances[size] = line[rank, SQ_DISTANCE]
+                line[rank, MATTERS] += size > 0
                 size += 1
                 if size == team_size:
+                    line[leader, MATTERS] = True
                     return size
     return 0
 
@@ -64,7 +69,7 @@ def compile_closest_scorer(rule: TeamRule) -> Any:
 
     @jit
     def judge(line: Any, value: float, poi: int, row: int, physics: Physics, book: Any) -> Any:
-        """The worth, whether the POI is fully observed, and the step that ends the best window."""
+        """The worth, and whether the POI is fully observed. Marks the passes that matter."""
         terms, distances = terms_at(book, poi), book.distances[row, 1]
         window = book.visits.visitors.shape[1] - visits.SPARE_SLOTS
         if required:
@@ -74,26 +79,29 @@ def compile_closest_scorer(rule: TeamRule) -> Any:
                     distances[rank], physics.min_sq_distance, book.plain_distance
                 )
             _, worth, observed = score(Attendance(size, size, 0, distances[:size]), value, terms)
-            return worth, observed, 0.0
-        best, best_end = (0.0, 0.0, False), 0.0
+            return worth, observed
+        best, best_window = (0.0, 0.0, False), (0, 0)
         first = blue = 0
         for last in range(len(line)):
             blue += int(line[last, IS_BLUE])
             while line[last, STEP] - line[first, STEP] > window:
                 blue -= int(line[first, IS_BLUE])
                 first += 1
+            if last + 1 < len(line) and line[last + 1, STEP] - line[first, STEP] <= window:
+                continue  # the next window has all of these and one more
             size = last + 1 - first
             scored = score(Attendance(size, blue, size - blue, distances[:0]), value, terms)
             if scored[0] > best[0]:
-                best, best_end = scored, line[last, STEP]
-        return best[1], best[2], best_end
+                best, best_window = scored, (first, last + 1)
+        for rank in range(*best_window):
+            line[rank, MATTERS] = True
+        return best[1], best[2]
 
     @jit
     def score_step(world: int, row: int, worlds: Worlds, physics: Physics, book: Scorebook) -> None:
         rovers, pois, tally = worlds.rovers[:, world], worlds.pois[:, world], book.tally
         visitors, members = book.visits.visitors[world, 0], book.members[row, 0]
         visited, team, lines = book.numbers[row, 0], book.numbers[row, 1], book.lines[row]
-        window = book.visits.visitors.shape[1] - visits.SPARE_SLOTS
         visits.find_visitors(worlds, world, book.sq_radii, visitors)
 
         for listed in range(visits.list_visited(visitors, visitors, visited)):
@@ -120,19 +128,18 @@ def compile_closest_scorer(rule: TeamRule) -> Any:
                     size += 1
             ranked = team[:size]
             line = lines[: _line_up(passes, ranked, physics, -1, 0, lines)]
-            worth, observed, end = judge(line, value, poi, row, physics, book)
+            worth, observed = judge(line, value, poi, row, physics, book)
             members[:] = 0
-            for rover in ranked:
-                if 0 <= end - passes[STEP, rover] <= window:
-                    visits.add_member(members, rover)
+            for rank in range(size):
+                if line[rank, MATTERS]:
+                    visits.add_member(members, ranked[rank])
             objectives.overwrite(tally, world, poi, worth, observed, members)
 
             for counterfactual in range(tally.system_if.shape[1]):
                 copies = -1 if counterfactual == REMOVED else counterfactual
                 for rank in range(size):
                     rover = ranked[rank]
-                    # A rover outside the best window can leave without changing it.
-                    if required or copies > 0 or 0 <= end - passes[STEP, rover] <= window:
+                    if copies > 0 or visits.is_member(members, rover):
                         line = lines[: _line_up(passes, ranked, physics, rank, copies, lines)]
                         worth_if = judge(line, value, poi, row, physics, book)[0]
                         objectives.overwrite_if(tally, world, poi, counterfactual, rover, worth_if)

@@ -13,7 +13,7 @@ from rover_envs.core.memory import Zeros
 from rover_envs.teams import Terms
 from rover_envs.world import Physics
 
-SQ_DISTANCE, STEP, IS_BLUE = range(3)
+SQ_DISTANCE, STEP, IS_BLUE, MATTERS = range(4)
 
 
 class Scorebook(NamedTuple):
@@ -50,7 +50,7 @@ def new_scorebook(
         numbers=zeros((n_worlds, 2, max(physics.n_pois, physics.n_rovers)), np.uint32),
         distances=zeros((n_worlds, 2, physics.n_rovers + copies), np.float32),
         closest=zeros((n_worlds, WIDTH), np.float32),
-        lines=zeros((n_worlds, n_passes + copies, 3), np.float32),
+        lines=zeros((n_worlds, n_passes + copies, MATTERS + 1), np.float32),
     )
 
 

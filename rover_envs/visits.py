@@ -121,6 +121,11 @@ def add_member(members: np.ndarray, rover: int) -> None:
 
 
 @jit
+def is_member(members: np.ndarray, rover: int) -> bool:
+    return members[rover // WORD_BITS] >> np.uint64(rover % WORD_BITS) & ONE != EMPTY
+
+
+@jit
 def list_members(members: np.ndarray, rovers: np.ndarray) -> int:
     """Turn words of bits into rover numbers; count them."""
     count = 0

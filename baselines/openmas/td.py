@@ -115,8 +115,8 @@ def _learn(
                 team.hidden[predator], team.output[predator], team.hidden_values, team.output_values
             )
             count = encode(terms.code, senses.observations[at], len(senses.short_way), active)
-            forward(layers, active[:count])
             if not has_role:
+                forward(layers, active[:count])
                 moves[at] = choose(layers.output_values, terms.sharpness, senses.dice[world])
 
             if last_move != NO_MOVE:
