@@ -33,12 +33,8 @@ class PredatorPreyBatch(Batch):
 
     def __init__(self, config: PredatorPreyConfig, *args: Any, **kwargs: Any) -> None:
         super().__init__(config, *args, **kwargs)
-        size = f"{self.n_worlds:,} worlds of {config.n_predators:,} predators"
-        self._sim, self._actions = allocate(f"{size} and {config.n_prey:,} prey", self._new_arrays)
-        self._eraser = Eraser(self._sim.worlds)
-        self._world_numbers = np.arange(self.n_worlds)
         self.agents = tuple(f"predator_{number}" for number in range(config.n_predators))
-        form = self._sim.form
+        form = new_form(config)
         self.observation_space = spaces.Box(0 if form.binary else -1, 1, (form.length,), np.float32)
         self.action_space = (
             spaces.MultiDiscrete([N_MOVES, config.message_size])
@@ -47,15 +43,20 @@ class PredatorPreyBatch(Batch):
         )
         self.state_space = spaces.Box(0, 1, (2 * config.n_animals + config.n_prey + 1,), np.float32)
         self._action_shape = (self.n_worlds, config.n_predators, *(self.action_space.shape or ()))
+
+        size = f"{self.n_worlds:,} worlds of {config.n_predators:,} predators"
+        size += f" and {config.n_prey:,} prey"
+        self._sim, self._actions = allocate(size, self._new_arrays, self._output_forms)
+        self._eraser = Eraser(self._sim.worlds)
+        self._world_numbers = np.arange(self.n_worlds)
         self._one_word = config.n_animals <= WORD_BITS
 
     def _new_arrays(self, zeros: Zeros) -> tuple[kernels.Simulation, np.ndarray]:
         config, n_worlds, n_predators = self.config, self.n_worlds, self.config.n_predators
-        form, n_words = new_form(config), words_for(config.n_animals)
-        zeros((n_worlds, n_predators, form.length), np.float32)  # observations count to the limit
+        n_words = words_for(config.n_animals)
         sim = kernels.Simulation(
             new_rules(config),
-            form,
+            new_form(config),
             kernels.Tables(
                 np.full(n_predators, config.skip_probability),
                 config.capability_table,

@@ -17,7 +17,7 @@ from rover_envs.core.threads import run_over_worlds
 from rover_envs.episodes import Episode, Recorder
 from rover_envs.motion import TAKE_ACTIONS
 from rover_envs.objectives import DIFFERENCE, LOCAL, Objectives, objective
-from rover_envs.observations import observation_space
+from rover_envs.observations import extras_of, observation_space
 from rover_envs.payroll import reward_unit, share_of
 from rover_envs.scene import Scene, plain_fields
 from rover_envs.scorebook import available_per_poi
@@ -47,20 +47,20 @@ class RoverBatch(Batch):
 
     def __init__(self, config: RoverConfig, *args: Any, **kwargs: Any) -> None:
         super().__init__(config, *args, **kwargs)
+        counts, (_, sensors) = config.rover_counts, sensors_of(config)
+        self.agents = tuple(f"{kind}_{i}" for kind, count in counts.items() for i in range(count))
+        n_readings = sensors.n_groups * sensors.n_sectors
+        self.observation_space = observation_space(n_readings, extras_of(config))
+        self.action_space = spaces.Box(-1, 1, (2,), np.float32)
+        self.state_space = state_space(config)
+
         size = f"{self.n_worlds:,} worlds of {config.n_rovers:,} rovers and {config.n_pois:,} POIs"
-        arrays = allocate(size, self._new_arrays)
+        arrays = allocate(size, self._new_arrays, self._output_forms)
         self._sim, self._lasting_pois, self._poi_available, self._own_paid = arrays
         recording = config.record_trajectories or callable(config.reward_mode)
         self._recorder = Recorder(config, self.n_worlds) if recording else None
         self._eraser = Eraser((*episode_memory(self._sim), self._own_paid))
         self._kernel = self._step_kernel()
-
-        counts, sensors = config.rover_counts, self._sim.sensors
-        self.agents = tuple(f"{kind}_{i}" for kind, count in counts.items() for i in range(count))
-        n_readings = sensors.n_groups * sensors.n_sectors
-        self.observation_space = observation_space(n_readings, self._sim.extras)
-        self.action_space = spaces.Box(-1, 1, (2,), np.float32)
-        self.state_space = state_space(config)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_kernel": None}  # kernels do not pickle

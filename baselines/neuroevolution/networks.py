@@ -7,7 +7,7 @@ import numpy as np
 from rover_envs.core import lanes
 from rover_envs.core.jit import Kernel, jit
 from rover_envs.core.lanes import WIDTH, Lanes, multiply_add
-from rover_envs.core.memory import aligned_zeros
+from rover_envs.core.memory import aligned_zeros, allocate
 
 N_OUTPUTS = 2
 
@@ -111,7 +111,10 @@ class Controllers:
         self._weights_shape = (n_worlds, n_rovers, network.n_weights)
         self._observations_shape = (n_worlds, n_rovers, network.n_inputs)
         n_blocks, most_units = lanes.padded(n_worlds * n_rovers) // WIDTH, max(network[:2]) + 1
-        self._blocks = aligned_zeros((n_blocks, network.n_weights * WIDTH), np.float32)
+        self._blocks = allocate(
+            f"the networks of {n_worlds * n_rovers:,} rovers",
+            lambda zeros: zeros((n_blocks, network.n_weights * WIDTH), np.float32),
+        )
         self._units = aligned_zeros((2, most_units * WIDTH), np.float32)
         self._units[:] = 1  # the bias units are never overwritten
         self._actions = np.empty((n_worlds, n_rovers, N_OUTPUTS), np.float32)

@@ -7,6 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from baselines.neuroevolution.learner import Learner
 from rover_envs.core.checks import real_number
+from rover_envs.core.memory import allocate
 
 _MEMORY = 0.9  # of the running mean and variance of the scores
 _NOISE_TABLE_SIZE = 2**18
@@ -35,13 +36,17 @@ class EvolutionStrategy(Learner):
         self._counts = np.bincount(self.types)
         self._by_type = list(map(slice, self._bounds, self._bounds + self._counts))
         self._policies = self.random_weights(len(self._counts))
-        self._noise = np.empty(self.best().shape, np.float32)
+        noise_shape = len(self.runs), len(self.rovers), self.network.n_weights
+        shapes = noise_shape, (len(self.runs), 2 * _NOISE_TABLE_SIZE)
+        self._noise, tables = allocate(
+            f"the noise of {len(self.runs):,} runs",
+            lambda zeros: [zeros(shape, np.float32) for shape in shapes],
+        )
         # Perturbations are random stretches of a table, which is far faster than drawing them.
-        tables = [each.standard_normal(_NOISE_TABLE_SIZE, np.float32) for each in self.generators]
-        self._stretches = [
-            sliding_window_view(np.concatenate([table, -table]), self.network.n_weights)
-            for table in tables
-        ]
+        for table, generator in zip(tables, self.generators, strict=True):
+            drawn, mirrored = np.split(table, 2)
+            np.negative(generator.standard_normal(dtype=np.float32, out=drawn), out=mirrored)
+        self._stretches = sliding_window_view(tables, self.network.n_weights, axis=1)
         self._momentum, self._energy = np.zeros((2, *self._policies.shape), np.float32)
         self._mean, self._variance = np.zeros((2, *self._policies.shape[:2]))
         self._episodes = 0

@@ -1,7 +1,7 @@
 """Training and scoring on the batch API. Each world of a batch is one independent run."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -27,6 +27,7 @@ LEARNERS: dict[str, type[Learner]] = {
     "es": EvolutionStrategy,
 }
 MAX_EPISODES = 10**8
+_STEPS_PER_DRAW = 64
 _HIDDEN_UNITS = {1: 20, 2: 32}  # the paper's, by the number of rover types
 
 Policy = Callable[[np.ndarray], np.ndarray]
@@ -98,11 +99,14 @@ def run_random(
 ) -> Training:
     """Uniform actions at every step, on the worlds that `train` sees with these seeds."""
     batch, generators = _batch(env_id, seeds, settings), _generators(seeds)
-    shape = (batch.max_cycles, len(batch.agents), 2)
+
+    def draws() -> Iterator[np.ndarray]:
+        for done in range(0, batch.max_cycles, _STEPS_PER_DRAW):
+            shape = (min(_STEPS_PER_DRAW, batch.max_cycles - done), len(batch.agents), 2)
+            yield from 2 * np.stack([each.random(shape, np.float32) for each in generators], 1) - 1
 
     def episode(observations: np.ndarray) -> Step:
-        draws = np.stack([each.random(shape, np.float32) for each in generators], axis=1)
-        actions = iter(2 * draws - 1)
+        actions = draws()
         return play_episode(batch, observations, lambda _: next(actions))
 
     return Training(*_run(batch, seeds, episodes, episode, progress), [])

@@ -12,6 +12,7 @@ import numpy as np
 from gymnasium import spaces
 
 from rover_envs.core.checks import flag, unknown, whole_number
+from rover_envs.core.memory import Form
 from rover_envs.core.streams import Seed, seed_streams
 from rover_envs.core.threads import MAX_THREADS
 
@@ -129,11 +130,11 @@ class Batch(ABC):
         return mask
 
     @cached_property
-    def _output_forms(self) -> list[tuple[Any, np.dtype]]:
+    def _output_forms(self) -> list[Form]:
         per_agent = self.n_worlds, len(self.agents)
-        forms: list[tuple[Any, type]] = [(per_agent + self.observation_space.shape, np.float32)]
+        forms: list[Form] = [(per_agent + self.observation_space.shape, np.float32)]
         forms += [(per_agent, kind) for kind in (np.float64, np.bool_, np.bool_)]
-        forms += [(self.n_worlds, kind) for kind in self.info_types.values()]
+        forms += [((self.n_worlds,), kind) for kind in self.info_types.values()]
         return [(shape, np.dtype(kind)) for shape, kind in forms]
 
     def _new_buffers(self) -> tuple[Outputs, Step]:

@@ -1,7 +1,7 @@
 """Allocation of simulator state, with a size limit checked before anything is allocated."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 MEMORY_LIMIT = 8 * 2**30
 _CACHE_LINE = 64
 
+Form: TypeAlias = tuple[tuple[int, ...], Any]  # a shape and a dtype
 Zeros: TypeAlias = Callable[[tuple[int, ...], Any], np.ndarray]
 State = TypeVar("State")
 
@@ -21,8 +22,8 @@ def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
     return raw[start : start + size].view(dtype).reshape(shape)
 
 
-def allocate(what: str, build: Callable[[Zeros], State]) -> State:
-    """Call `build(zeros)`, after a dry run has shown that its arrays fit within the limit."""
+def allocate(what: str, build: Callable[[Zeros], State], later: Iterable[Form] = ()) -> State:
+    """Call `build(zeros)` once a dry run has shown that its arrays, and any `later` ones, fit."""
     needed = 0
 
     def measure(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
@@ -31,6 +32,8 @@ def allocate(what: str, build: Callable[[Zeros], State]) -> State:
         return np.empty(0, dtype)
 
     build(measure)
+    for form in later:
+        measure(*form)
     if needed > MEMORY_LIMIT:
         raise ValueError(
             f"{what} would need {needed / 2**30:,.1f} GiB of memory; "

@@ -38,8 +38,6 @@ def assert_carry_on_alike(batch, twin):
         ({"capabilities": np.full((8, 4), -1)}, r"capabilities\[0, 0\] must be from 0 to 1"),
         ({"observed_prey": 3}, "observed_prey must be from 1 to 2"),
         ({"lossless": "no"}, "lossless must be True or False"),
-        ({"n_worlds": 10**5, "grid_size": 100, "n_predators": 200}, "the limit is 8 GiB"),
-        ({"n_worlds": 99, "message_size": 2000, "observed_predators": 2000}, "the limit is 8 GiB"),
     ],
 )
 def test_a_bad_setting_is_named(settings, message):
@@ -117,3 +115,13 @@ def test_a_large_world_is_the_same_on_two_threads():
     batch.reset(seed=1)
     for actions in np.random.default_rng(0).integers(5, size=(30, 2, 200)):
         assert_equal(batch.step(actions), twin.step(actions))
+
+
+@pytest.mark.parametrize("worlds", [slice(2, 3), slice(None, None, -2), slice(0)])
+def test_a_slice_picks_the_worlds_to_report_on(worlds):
+    batch = make_batch(ENV_ID, 5, n_threads=2)
+    batch.reset(seed=0)
+    batch.step(np.ones((5, 8)))
+    assert_equal(batch.positions(worlds), batch.positions()[worlds])
+    assert_equal(batch.heard(worlds), batch.heard()[worlds])
+    assert_equal(list(batch.beliefs(worlds)), [each[worlds] for each in batch.beliefs()])

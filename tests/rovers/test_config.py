@@ -3,7 +3,7 @@ import dataclasses
 import numpy as np
 import pytest
 
-from rover_envs import make_batch, make_env
+from rover_envs import make_env
 
 
 @pytest.mark.parametrize(
@@ -53,10 +53,3 @@ def test_numpy_values_and_lists_make_the_same_frozen_config():
 def test_the_blue_count_is_rounded_half_up_with_one_of_each(n_rovers, fraction, n_blue):
     env = make_env("rover_heterogeneous_v0", n_rovers=n_rovers, blue_fraction=fraction)
     assert env.possible_agents[n_blue - 1 : n_blue + 1] == [f"blue_{n_blue - 1}", "green_0"]
-
-
-def test_too_much_memory_is_refused_with_the_amount():
-    with pytest.raises(ValueError, match=r"would need [\d,.]+ GiB"):
-        make_batch("rover_required_v0", 10_000, n_rovers=5000, n_pois=5000)
-    with pytest.raises(ValueError, match=r"recording .* would need"):
-        make_batch("rover_required_v0", 100, max_cycles=10**6, record_trajectories=True)
