@@ -1,10 +1,12 @@
 """Runs the code that a docs page shows."""
 
 import re
+import shlex
 from pathlib import Path
 from typing import Any
 
 DOCS = Path(__file__).parent.parent / "docs"
+PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
 
 
 def run_page(path: str | Path) -> dict[str, Any]:
@@ -15,3 +17,10 @@ def run_page(path: str | Path) -> dict[str, Any]:
         padding = "\n" * text.count("\n", 0, block.start(1))  # so tracebacks give the page's lines
         exec(compile(padding + block[1], str(path), "exec"), namespace)
     return namespace
+
+
+def commands_in(path: Path) -> list[list[str]]:
+    """Each command in the page's shell blocks, as words."""
+    blocks = re.findall(r"^```sh\n(.*?)^```$", path.read_text("utf-8"), re.MULTILINE | re.DOTALL)
+    lines = "".join(blocks).replace("&&", "\n").splitlines()
+    return [words for line in lines if (words := shlex.split(line, comments=True))]

@@ -2,9 +2,8 @@ import re
 
 import pytest
 
-from tests.snippets import DOCS, run_page
+from tests.snippets import PAGES, run_page
 
-PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
 NEED_TRAINERS = {"rllib", "cleanrl", "sb3", "torchrl"}  # run by tests/trainers
 RUNNABLE = [p for p in PAGES if "```python" in p.read_text("utf-8") and p.stem not in NEED_TRAINERS]
 

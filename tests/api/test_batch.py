@@ -31,6 +31,29 @@ def test_a_world_depends_on_neither_batch_size_nor_threads_nor_buffers(env_id):
     assert_array_equal(rollout(make_batch(env_id, 2), actions[:, :2]), expected[:2])
 
 
+@pytest.mark.parametrize("n_rovers", [1, 3, 5, 16, 21])
+def test_worlds_that_share_a_vector_do_not_touch_each_other(n_rovers):
+    """Each has its own age and failures, and some have ended."""
+    settings = {"n_rovers": n_rovers, "team_size": 1, "failure_fraction": 0.5, "max_cycles": 8}
+    settings |= {"observation_radius": 12, "observe_time": True}
+    together = make_batch("rover_classic_v0", 19, n_threads=3, **settings)
+    alone = [make_batch("rover_classic_v0", **settings) for _ in range(19)]
+    together.reset(seed=range(19))
+    for seed, batch in enumerate(alone):
+        batch.reset(seed=seed)
+    for number, actions in enumerate(random_actions(together, 12)):
+        step = together.step(actions)
+        restarting = np.arange(19) % 7 == number
+        for world, batch in enumerate(alone):
+            if batch.n_running:
+                own = batch.step(actions[world, None])
+                assert_equal([each[0] for each in own[:4]], [each[world] for each in step[:4]])
+            assert_array_equal(together.state()[world], batch.state()[0])
+            if restarting[world]:
+                batch.reset()
+        together.reset(worlds=restarting)
+
+
 def test_world_0_is_what_make_env_gives(env_id):
     batch, env = make_batch(env_id, n_worlds=3), make_env(env_id)
     batch.reset(seed=2)

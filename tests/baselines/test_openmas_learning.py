@@ -2,6 +2,7 @@
 
 import csv
 from copy import deepcopy
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -118,6 +119,23 @@ def test_training_repeats_and_survives_a_file(rule, tmp_path):
     assert not np.array_equal(train(SHORT, 4, rule, 25).output, network.output)
     network.save(tmp_path / "network.npz")
     assert_equal(vars(Network.load(tmp_path / "network.npz")), vars(network))
+
+
+STORED = Path(__file__).parent / "stored" / "network_v1.npz"
+
+
+def test_a_network_stored_in_format_1_opens():
+    hidden, output = np.arange(7 * 55).reshape(7, 55) / 100, -np.arange(40).reshape(5, 8) / 10
+    assert_equal(vars(Network.load(STORED)), vars(Network(hidden, output, "relative", 20)))
+
+
+def test_a_truncated_file_is_refused_and_left_alone(tmp_path):
+    path, whole = tmp_path / "network.npz", STORED.read_bytes()
+    for length in range(0, len(whole), 97):
+        path.write_bytes(whole[:length])
+        with pytest.raises(ValueError, match="damaged"):
+            Network.load(path)
+        assert path.read_bytes() == whole[:length]
 
 
 def test_a_file_with_other_arrays_is_refused(tmp_path):

@@ -46,18 +46,3 @@ def test_the_cache_is_used_until_a_callees_file_changes(toy):
     assert result_and_hits(start(toy, NUMBA_BOUNDSCHECK="1")) == ["2", "0"]
     (toy / "rule.py").write_text(RULE.format(10))
     assert result_and_hits(start(toy)) == ["11", "0"]
-
-
-def test_it_runs_where_nothing_can_be_written(toy):
-    # A file in place of each folder stops even root from writing there.
-    blocked = toy / "__pycache__"
-    blocked.touch()
-    for _ in range(2):
-        process = start(toy, HOME=str(blocked), XDG_CACHE_HOME=str(blocked))
-        assert result_and_hits(process) == ["2", "0"]
-
-
-def test_eight_processes_can_compile_at_once(toy):
-    processes = [start(toy) for _ in range(8)]
-    assert [result_and_hits(process)[0] for process in processes] == ["2"] * 8
-    assert result_and_hits(start(toy)) == ["2", "1"]

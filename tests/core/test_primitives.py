@@ -1,6 +1,7 @@
 """Lanes, bits and streams give in a kernel what numpy gives."""
 
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from rover_envs.core import bits, lanes, streams
@@ -28,6 +29,25 @@ def test_lanes_compile_to_what_they_do_in_python():
     Kernel(every_operation, cached=False).run(row, compiled)
     every_operation(row, plain)
     assert_allclose(compiled, plain, rtol=1e-5)
+
+
+def partial_moves(source, count, part, table):
+    a, b = lanes.load_first(source, 3, count), lanes.load(source, 0)
+    lanes.store(part[0], 0, a)
+    lanes.store_first(part[1], 1, count, b)
+    lanes.store_rows(table, 1, count, 4, (a, b))
+
+
+@pytest.mark.parametrize("run", [partial_moves, Kernel(partial_moves, cached=False).run])
+def test_partial_loads_and_stores_touch_only_their_lanes(run):
+    source = np.arange(1, 21, dtype=np.float32).reshape(4, 5)
+    for count in (1, 5, 16):
+        part, table = np.full((2, 18), -1, np.float32), np.full((17, 4), -1, np.float32)
+        run(source, count, part, table)
+        assert part[0].tolist() == [*range(4, 4 + count)] + [0] * (16 - count) + [-1, -1]
+        assert part[1].tolist() == [-1, *range(1, 1 + count)] + [-1] * (17 - count)
+        assert table[:count].tolist() == [[-1, 4 + row, 1 + row, -1] for row in range(count)]
+        assert (table[count:] == -1).all()
 
 
 def test_log10_is_within_1e_6():

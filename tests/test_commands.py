@@ -1,0 +1,53 @@
+"""The shell commands that the docs show, each cut short by a few more flags."""
+
+import re
+import subprocess
+import sys
+import tomllib
+
+import pytest
+
+from tests.snippets import DOCS, PAGES, commands_in
+
+ROOT = DOCS.parent
+COMMANDS = [words for page in PAGES for words in commands_in(page)]
+SHORTER = {
+    "examples/evolve_difference.py": "--runs 2 --episodes 20",
+    "examples/openmas_td.py": "--episodes 2 --training-episodes 2 --predators 30",
+    "examples/comm_range_sweep.py": "--episodes 2",
+    "baselines.reproduce": "--runs 1",
+    "examples/cleanrl_ppo.py": "--total-timesteps 1 --num-envs 40 --eval-episodes 2",
+    "examples/rllib_ppo.py": "--iterations 1 --batch-size 2400 --eval-episodes 2",
+}
+# .ci/run makes the venv and calls pytest. The benchmarks only time, and tensorboard only serves.
+NOT_RUN_HERE = {"venv", "pytest", "benchmarks", "tensorboard", "pip"}
+
+
+def program_of(words):
+    name = words[0].rpartition("/")[2]
+    return words[2 if words[1] == "-m" else 1] if name.startswith("python") else name
+
+
+def case(words):
+    mark = pytest.mark.trainers if program_of(words).endswith("_ppo.py") else pytest.mark.slow
+    return pytest.param(words, marks=mark, id=" ".join(words[1:]))
+
+
+def test_every_command_is_known_and_every_extra_exists():
+    assert set(map(program_of, COMMANDS)) == set(SHORTER) | NOT_RUN_HERE
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    installs = " ".join(words[-1] for words in COMMANDS if program_of(words) == "pip")
+    assert set(re.findall(r"\w+", installs)) <= set(project["optional-dependencies"])
+
+
+@pytest.mark.parametrize("words", [case(each) for each in COMMANDS if program_of(each) in SHORTER])
+def test_a_command_runs_and_writes_its_results(words, tmp_path, request):
+    program = program_of(words)
+    arguments = [str(ROOT / word) if word.endswith(".py") else word for word in words[1:]]
+    arguments += SHORTER[program].split()
+    if "rllib" in program:
+        request.getfixturevalue("loopback_only")
+    if "--address" in words:  # tests/trainers has the run on a cluster
+        arguments += ["--address", "local", "--num-env-runners", "1"]
+    subprocess.run([sys.executable, *arguments], cwd=tmp_path, check=True)
+    assert any(path.is_file() for path in (tmp_path / "results").rglob("*"))

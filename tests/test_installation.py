@@ -1,0 +1,84 @@
+"""The real kernels, compiled from cold in awkward places."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.slow
+
+ROOT = Path(__file__).parents[1]
+PACKAGES = ("rover_envs", "predator_prey_env", "baselines")
+PLAY = """
+import sys
+from rover_envs import make_batch
+from rover_envs.api.learning import uniform_actions
+batch = make_batch(sys.argv[1], 3)
+batch.reset(seed=0)
+print(batch.step(next(uniform_actions(batch, 0))).observations.tolist())
+"""
+
+
+@pytest.fixture
+def install(tmp_path):
+    for package in PACKAGES:
+        shutil.copytree(ROOT / package, tmp_path / package, ignore=shutil.ignore_patterns("__pyc*"))
+    return tmp_path
+
+
+def start(folder, code, *args, **variables):
+    """A process that imports the packages from `folder`."""
+    inherited = {name: value for name, value in os.environ.items() if "NUMBA" not in name}
+    command, environment = [sys.executable, "-c", code, *args], inherited | variables
+    return subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE)
+
+
+def printed(process):
+    output, _ = process.communicate()
+    assert process.returncode == 0
+    return output
+
+
+def test_both_domains_run_where_nothing_can_be_written(install):
+    # A file in place of each folder stops even root from writing there.
+    for module in list(install.rglob("__init__.py")):
+        (blocked := module.with_name("__pycache__")).touch()
+    files = set(install.rglob("*"))
+    env_ids, nowhere = ("rover_classic_v0", "predator_prey_v0"), str(blocked)
+    processes = [start(install, PLAY, id, HOME=nowhere, XDG_CACHE_HOME=nowhere) for id in env_ids]
+    for env_id, process in zip(env_ids, processes, strict=True):
+        assert printed(process) == printed(start(ROOT, PLAY, env_id))
+    assert set(install.rglob("*")) == files
+
+
+def test_eight_processes_compiling_at_once_leave_a_sound_cache(install):
+    expected = printed(start(ROOT, PLAY, "rover_encouraged_v0"))
+    processes = [start(install, PLAY, "rover_encouraged_v0") for _ in range(8)]
+    assert [printed(process) for process in processes] == [expected] * 8
+    cache = {path: path.stat().st_mtime_ns for path in install.rglob("*.nbc")}
+    assert printed(start(install, PLAY, "rover_encouraged_v0")) == expected
+    assert cache
+    assert {path: path.stat().st_mtime_ns for path in install.rglob("*.nbc")} == cache
+
+
+WALK = """
+import numpy as np
+from baselines.openmas.senses import Senses
+from baselines.openmas.walks import MemoryWalk
+one = np.zeros((1, 1))
+cells, dice = np.full((1, 1, 1, 2), 5), np.ones((1, 4), np.uint64)
+senses = Senses(one, one, cells, one, np.ones(1), dice, np.arange(9))
+walk, moves = MemoryWalk(), np.full((1, 1), -1)
+walk.fill(senses, moves)
+print(walk._trails[0, 0, 0].tolist())
+"""
+
+
+def test_a_baseline_is_compiled_again_when_a_domains_table_changes(install):
+    assert printed(start(install, WALK)).strip() == b"[5, 5]"
+    grid = install / "predator_prey_env" / "grid.py"
+    grid.write_bytes(grid.read_bytes().replace(b"STEP_X = np.array([0,", b"STEP_X = np.array([2,"))
+    assert printed(start(install, WALK)).strip() == b"[7, 5]"
