@@ -18,10 +18,9 @@ from baselines.openmas.inputs import observation_for
 from baselines.openmas.network import NetworkWalk
 from baselines.openmas.roles import PAPER_THRESHOLD
 from benchmarks.cell_floors import frame_floor, state_floor, step_floor
-from benchmarks.stepping import batch_step, env_step, random_actions, seconds_per_step
+from benchmarks.stepping import batch_step, env_step, random_actions, seconds_per_step, sized
 from benchmarks.timing import one_core, print_header, seconds_per_call
 from rover_envs import list_envs, make_batch, make_env, make_vec
-from rover_envs.api.registry import make_config
 from rover_envs.config import REWARD_MODES
 
 BUDGET = 0.05
@@ -37,13 +36,6 @@ class Cell(NamedTuple):
     case: str
     seconds: float  # per world, and per step or episode where there are any
     floor: float
-
-
-def sized(env_id: str, n_rovers: int, n_pois: int) -> dict[str, Any]:
-    """Settings for this size, at the id's own density of POIs and of rovers at the start."""
-    default = make_config(env_id, {})
-    size = default.world_size * (n_pois / default.n_pois) ** 0.5
-    return {"n_rovers": n_rovers, "n_pois": n_pois, "world_size": size}
 
 
 def step_cell(

@@ -8,9 +8,9 @@ import numpy as np
 from mpe2 import simple_spread_v4
 
 from baselines.neuroevolution import train
-from benchmarks.floor import floor_step
+from benchmarks.floor import PAIRS, floor_step
 from benchmarks.jax_peer import jax_step
-from benchmarks.stepping import batch_step, env_step, random_actions
+from benchmarks.stepping import batch_step, env_step, random_actions, sized
 from benchmarks.timing import one_core, print_header, print_row, seconds_per_call
 from rover_envs import TeamRule, make_batch, make_env
 from rover_envs.teams import ENCOURAGED, REQUIRED
@@ -39,6 +39,17 @@ def batch_rows() -> None:
             seconds = batch_step(batch)
             name = f"batch step, classic {n_rovers}/{n_pois}, {n_worlds} worlds"
             print_row(name, seconds, peer / seconds, "× JAX with D", at_least=10)
+
+
+def size_rows() -> None:
+    """Each size's slowest task, with nothing allowed for handing back the results."""
+    env_ids = [f"rover_{task}_v0" for task in (*TASKS, "classic")]
+    for n, n_pois in ((20, 20), (21, 26), (33, 47), (65, 80), (200, 250), (1000, 1000)):
+        n_worlds, floor = min(N_WORLDS, 10**6 // n**2), floor_step() * n * (n + n_pois) / PAIRS
+        batches = (make_batch(each, n_worlds, **sized(each, n, n_pois)) for each in env_ids)
+        seconds = max(batch_step(batch, budget=0.2) for batch in batches)
+        name = f"batch step at {n}/{n_pois}, per {PAIRS} pairs"
+        print_row(name, seconds, seconds / floor, "floor steps", at_most=3)
 
 
 def plugin_rows() -> None:
@@ -86,6 +97,7 @@ def main() -> None:
     thread_row()
     with one_core():
         batch_rows()
+        size_rows()
         plugin_rows()
         learning_rows()
         parallel_env_rows()

@@ -9,6 +9,14 @@ import numpy as np
 
 from benchmarks.timing import seconds_per_call
 from rover_envs.api.learning import uniform_actions
+from rover_envs.api.registry import make_config
+
+
+def sized(env_id: str, n_rovers: int, n_pois: int) -> dict[str, Any]:
+    """Settings for this size, at the id's own density of POIs and of rovers at the start."""
+    default = make_config(env_id, {})
+    size = default.world_size * (n_pois / default.n_pois) ** 0.5
+    return {"n_rovers": n_rovers, "n_pois": n_pois, "world_size": size}
 
 
 def random_actions(batch: Any, n_steps: int | None = None) -> np.ndarray:

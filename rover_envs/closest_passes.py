@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rover_envs import objectives, teams, visits
+from rover_envs import objectives, rosters, teams, visits
 from rover_envs.core.jit import jit
 from rover_envs.objectives import REMOVED
 from rover_envs.scorebook import IS_BLUE, MATTERS, SQ_DISTANCE, STEP, Scorebook, delta, terms_at
@@ -107,7 +107,7 @@ def compile_closest_scorer(rule: TeamRule) -> Any:
         for listed in range(visits.list_visited(visitors, visitors, visited)):
             poi = visited[listed]
             passes, value, closer = book.passes[world, poi], np.float64(pois[VALUE, poi]), False
-            for rank in range(visits.list_members(visitors[:, poi], team)):
+            for rank in range(rosters.list_members(visitors[:, poi], team)):
                 rover = team[rank]
                 dx, dy = pois[X, poi] - rovers[X, rover], pois[Y, poi] - rovers[Y, rover]
                 squared = sq_length(dx, dy)
@@ -124,7 +124,7 @@ def compile_closest_scorer(rule: TeamRule) -> Any:
             for rover in range(physics.n_rovers):
                 if passes[STEP, rover] > 0:
                     key = passes[SQ_DISTANCE if required else STEP, rover]
-                    visits.insert_ranked(team, book.distances[row, 0], size, rover, key)
+                    rosters.insert_ranked(team, book.distances[row, 0], size, rover, key)
                     size += 1
             ranked = team[:size]
             line = lines[: _line_up(passes, ranked, physics, -1, 0, lines)]
@@ -132,14 +132,14 @@ def compile_closest_scorer(rule: TeamRule) -> Any:
             members[:] = 0
             for rank in range(size):
                 if line[rank, MATTERS]:
-                    visits.add_member(members, ranked[rank])
+                    rosters.add_member(members, ranked[rank])
             objectives.overwrite(tally, world, poi, worth, observed, members)
 
             for counterfactual in range(tally.system_if.shape[1]):
                 copies = -1 if counterfactual == REMOVED else counterfactual
                 for rank in range(size):
                     rover = ranked[rank]
-                    if copies > 0 or visits.is_member(members, rover):
+                    if copies > 0 or rosters.is_member(members, rover):
                         line = lines[: _line_up(passes, ranked, physics, rank, copies, lines)]
                         worth_if = judge(line, value, poi, row, physics, book)[0]
                         objectives.overwrite_if(tally, world, poi, counterfactual, rover, worth_if)

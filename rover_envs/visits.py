@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rover_envs.core import lanes
-from rover_envs.core.bits import EMPTY, ONE, WORD_BITS, count_bits, lowest_bit, words_for
+from rover_envs.core.bits import EMPTY, WORD_BITS, words_for
 from rover_envs.core.jit import jit
 from rover_envs.core.lanes import Lanes
 from rover_envs.core.memory import Zeros
@@ -108,37 +108,6 @@ def find_members(
 
 
 @jit
-def count_members(members: np.ndarray) -> int:
-    count = count_bits(members[0])
-    for word in range(1, len(members)):
-        count += count_bits(members[word])
-    return count
-
-
-@jit
-def add_member(members: np.ndarray, rover: int) -> None:
-    members[rover // WORD_BITS] |= ONE << np.uint64(rover % WORD_BITS)
-
-
-@jit
-def is_member(members: np.ndarray, rover: int) -> bool:
-    return members[rover // WORD_BITS] >> np.uint64(rover % WORD_BITS) & ONE != EMPTY
-
-
-@jit
-def list_members(members: np.ndarray, rovers: np.ndarray) -> int:
-    """Turn words of bits into rover numbers; count them."""
-    count = 0
-    for word in range(len(members)):
-        bits = members[word]
-        while bits:
-            rovers[np.uint64(count)] = word * WORD_BITS + lowest_bit(bits)
-            count += 1
-            bits &= bits - ONE
-    return count
-
-
-@jit
 def closest_visits(rings: Visits, world: int, ring: Ring, place: Any, start: int) -> Lanes:
     """The least squared distance of the window's visits to (POI, x, y), for rovers from `start`."""
     (poi, x, y), visitors, positions = place, rings.visitors[world], rings.positions[world]
@@ -150,15 +119,3 @@ def closest_visits(rings: Visits, world: int, ring: Ring, place: Any, start: int
         visited = lanes.from_bits(bits >> np.uint64(start % WORD_BITS))
         closest = lanes.where(visited, lanes.minimum(sq_length(dx, dy), closest), closest)
     return closest
-
-
-@jit
-def insert_ranked(
-    rovers: np.ndarray, distances: np.ndarray, count: int, rover: int, distance: float
-) -> None:
-    """Add a rover to `count` others that are in order of distance."""
-    rank = count
-    while rank > 0 and distances[rank - 1] > distance:
-        rovers[rank], distances[rank] = rovers[rank - 1], distances[rank - 1]
-        rank -= 1
-    rovers[rank], distances[rank] = rover, distance

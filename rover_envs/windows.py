@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rover_envs import objectives, teams, visits
+from rover_envs import objectives, rosters, teams, visits
 from rover_envs.core import lanes
 from rover_envs.core.jit import jit, jit_foreign
 from rover_envs.core.lanes import WIDTH
@@ -48,7 +48,7 @@ def _attendance(
 ) -> Any:
     """List the members at `place` (POI, x, y) in the working space, nearest first if `ranked`."""
     team, distances, closest = book.numbers[row, 1], book.distances[row, 0], book.closest[row]
-    size, blue, measured = visits.list_members(book.members[row, place[0]], team), 0, 0
+    size, blue, measured = rosters.list_members(book.members[row, place[0]], team), 0, 0
     for rank in range(size):
         rover = team[rank]
         blue += int(rover < physics.n_blue)
@@ -60,7 +60,7 @@ def _attendance(
                 )
                 measured = start + WIDTH
             away = delta(closest[rover % WIDTH], physics.min_sq_distance, book.plain_distance)
-            visits.insert_ranked(team, distances, rank, rover, away)
+            rosters.insert_ranked(team, distances, rank, rover, away)
     return Attendance(size, blue, size - blue, distances[: size * ranked])
 
 
@@ -107,7 +107,7 @@ def compile_window_scorer(rule: TeamRule) -> Any:
     ) -> None:
         rovers, pois, team = worlds.rovers, worlds.pois, book.numbers[row, 1]
         x, y, value = pois[X, world, poi], pois[Y, world, poi], np.float64(pois[VALUE, world, poi])
-        for rank in range(visits.list_members(book.visits.visitors[world, now, :, poi], team)):
+        for rank in range(rosters.list_members(book.visits.visitors[world, now, :, poi], team)):
             rover = team[rank]
             squared = sq_length(x - rovers[X, world, rover], y - rovers[Y, world, rover])
             away = delta(squared, physics.min_sq_distance, book.plain_distance)
@@ -134,7 +134,7 @@ def compile_window_scorer(rule: TeamRule) -> Any:
             fewest = max(terms_at(book, poi).team_size - most_copies, 1) if needs_full_team else 1
             differs = uses_distances | joined | (left & (not monotone))
             listed[np.uint64(n_changed)] = poi
-            n_changed += differs & (visits.count_members(members) >= fewest)
+            n_changed += differs & (rosters.count_members(members) >= fewest)
 
         for index in range(n_changed):
             poi = listed[index]
