@@ -73,15 +73,17 @@ class PredatorPreyBatch(Batch):
                 nearest=zeros((n_worlds, config.n_animals), np.int64),
             ),
         )
-        return sim, zeros((n_worlds, n_predators, 2 if config.message_size else 1), np.float64)
+        return sim, zeros((n_worlds, n_predators, 2 if config.message_size else 1), np.int64)
 
     def _checked_layout(self, layout: Any) -> np.ndarray:
         return layouts.checked_layout(layout, self.config)
 
     def _checked_actions(self, actions: Any) -> np.ndarray:
         given = numeric_array("actions", actions, self._action_shape)
-        self._actions.reshape(self._action_shape)[...] = given
-        invalid = kernels.FIRST_INVALID.run(self._actions, self.config.message_size)
+        flat = (given if given.dtype in kernels.TAKE_ACTIONS else given.astype(np.float64)).ravel()
+        invalid = kernels.TAKE_ACTIONS[flat.dtype].run(
+            flat, self.config.message_size, self._actions
+        )
         if invalid != NOBODY:
             world, predator = divmod(invalid, len(self.agents))
             where = f" in world {world}" if self.n_worlds > 1 else ""

@@ -45,20 +45,23 @@ class Simulation(NamedTuple):
     workspace: Workspace
 
 
-def _first_invalid(actions: np.ndarray, message_size: int) -> int:
-    """The first (move, symbol) that is out of range or not whole, counting on through worlds."""
-    n_worlds, n_predators, n_parts = actions.shape
+def _take_actions(given: np.ndarray, message_size: int, actions: np.ndarray) -> int:
+    """Copy flat `given` into (worlds, predators, move and symbol), up to the first invalid one.
+
+    Returns its predator, counting on through worlds, or NOBODY.
+    """
+    n_parts = actions.shape[2]
     for part in range(n_parts):
         limit = message_size if part else N_MOVES
-        for world in range(n_worlds):
-            for predator in range(n_predators):
-                value = actions[world, predator, part]
-                if not (0 <= value < limit and value == np.floor(value)):
-                    return world * n_predators + predator
+        for predator in range(len(given) // n_parts):
+            at = np.uint64(predator * n_parts + part)
+            if not (0 <= given[at] < limit and given[at] == int(given[at])):
+                return predator
+            actions.flat[at] = given[at]
     return NOBODY
 
 
-FIRST_INVALID = Kernel(_first_invalid)
+TAKE_ACTIONS = {np.dtype(kind): Kernel(_take_actions) for kind in (np.int64, np.float64)}
 
 
 @jit
@@ -71,11 +74,11 @@ def _aim_predators(
     grid: Grid, rules: Rules, tables: Tables, stream: np.ndarray, actions: np.ndarray
 ) -> None:
     for number in range(grid.n_predators):
-        move = int(actions[number, 0])
+        move = actions[number, 0]
         if rules.asynchronous and uniform(stream) < tables.skip_probability[number]:
             move = STAY
         aim(grid.animals[number], move, grid.size)
-        grid.animals[number]["symbol"] = int(actions[number, -1])
+        grid.animals[number]["symbol"] = actions[number, -1]
 
 
 @cache

@@ -100,9 +100,9 @@ def compile_closest_scorer(rule: TeamRule) -> Any:
     @jit
     def score_step(world: int, row: int, worlds: Worlds, physics: Physics, book: Scorebook) -> None:
         rovers, pois, tally = worlds.rovers[:, world], worlds.pois[:, world], book.tally
-        visitors, members = book.visits.visitors[world, 0], book.members[row, 0]
+        now = visits.ring_at(worlds.step[world], book.visits.visitors.shape[1]).now
+        visitors, members = book.visits.visitors[world, now], book.members[row, 0]
         visited, team, lines = book.numbers[row, 0], book.numbers[row, 1], book.lines[row]
-        visits.find_visitors(worlds, world, book.sq_radii, visitors)
 
         for listed in range(visits.list_visited(visitors, visitors, visited)):
             poi = visited[listed]

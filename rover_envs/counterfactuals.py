@@ -13,6 +13,7 @@ from rover_envs.episodes import Episode
 from rover_envs.layouts import edge_of
 from rover_envs.scorebook import Scorebook, new_scorebook
 from rover_envs.scoring import Scoring
+from rover_envs.visits import find_visitors
 from rover_envs.world import ACTIVE, VALUE, Physics, Worlds, X, Y, new_worlds, physics_of
 
 
@@ -79,12 +80,13 @@ def _replay_kernel(scoring: Scoring) -> Kernel:
     score_step = scoring.scorer()
 
     def replay(tracks: np.ndarray, worlds: Worlds, physics: Physics, book: Scorebook) -> None:
-        world = np.uint64(0)
+        world: Any = np.uint64(0)  # typed as in the step kernel, to share its scorer
         for step in range(1, tracks.shape[1]):
             for rover in range(physics.n_rovers):
                 for row in (X, Y, ACTIVE):
                     worlds.rovers[row, world, rover] = tracks[rover, step, row]
             worlds.step[world] = step
+            find_visitors(worlds, world, book.sq_radii, book.visits)
             score_step(world, np.int64(0), worlds, physics, book)
 
     return scoring.kernel(replay)

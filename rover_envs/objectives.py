@@ -93,8 +93,10 @@ def offer(tally: Tally, world: int, poi: int, score: Any, members: np.ndarray) -
         for start in range(0, len(totals), lanes.WIDTH):
             absent = ~lanes.from_bits(members[start // WORD_BITS] >> np.uint64(start % WORD_BITS))
             old_quality = lanes.load(rows[QUALITY], start)
-            old_worth = lanes.load(rows[WORTH], start)
             better = absent & (old_quality < quality)
+            if not lanes.to_bits(better):
+                continue
+            old_worth = lanes.load(rows[WORTH], start)
             new_worth = lanes.where(better, worth, old_worth)
             lanes.store(rows[QUALITY], start, lanes.where(better, quality, old_quality))
             lanes.store(rows[WORTH], start, new_worth)

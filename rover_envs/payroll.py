@@ -41,10 +41,9 @@ def reward_unit(payroll: Payroll, world: int) -> float:
 
 
 @jit
-def pay(tally: Tally, payroll: Payroll, world: int, ended: bool, rewards: np.ndarray) -> None:
+def pay(tally: Tally, payroll: Payroll, world: int, rewards: np.ndarray) -> None:
     paid, unit = payroll.paid[world], reward_unit(payroll, world)
-    due = ended or payroll.every_step
     for rover in range(len(rewards)):
-        earned = objective(tally, payroll.mode, world, rover) if due else paid[rover]
+        earned = objective(tally, payroll.mode, world, rover)
         rewards[rover] = (earned - paid[rover]) * unit
         paid[rover] = earned

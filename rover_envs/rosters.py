@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from rover_envs.core import lanes
 from rover_envs.core.bits import EMPTY, ONE, WORD_BITS, count_bits, lowest_bit
 from rover_envs.core.jit import jit
+from rover_envs.core.lanes import WIDTH
 
 
 @jit
@@ -35,6 +37,17 @@ def list_members(members: np.ndarray, rovers: np.ndarray) -> int:
             count += 1
             bits &= bits - ONE
     return count
+
+
+@jit
+def rank_of(distances: np.ndarray, rover: int) -> int:
+    """How many rovers are nearer, or as near with a lower number. Counting takes no branch."""
+    own, rank = distances[rover], 0
+    for start in range(0, len(distances), WIDTH):
+        others = lanes.load(distances, start)
+        earlier = (ONE << np.uint64(min(max(rover - start, 0), WIDTH))) - ONE
+        rank += count_bits(lanes.to_bits(others < own) | lanes.to_bits(others == own) & earlier)
+    return rank
 
 
 @jit

@@ -8,7 +8,7 @@ from rover_envs import objectives, visits
 from rover_envs.config import RoverConfig
 from rover_envs.core.bits import words_for
 from rover_envs.core.jit import jit
-from rover_envs.core.lanes import WIDTH
+from rover_envs.core.lanes import padded
 from rover_envs.core.memory import Zeros
 from rover_envs.teams import Terms
 from rover_envs.world import Physics
@@ -25,9 +25,9 @@ class Scorebook(NamedTuple):
     passes: np.ndarray  # (worlds, POIs, SQ_DISTANCE STEP, rovers), if only the closest count
     # Working space. A thread uses one row for all its worlds, which keeps it in cache.
     members: np.ndarray  # of each POI's window
-    numbers: np.ndarray  # of POIs, and of rovers
+    numbers: np.ndarray  # of POIs, of the attendees by rank, and of them by number
     distances: np.ndarray  # of the attendees, and of them with copies added
-    closest: np.ndarray  # passes of sixteen rovers
+    closest: np.ndarray  # each rover's least squared distance in a window
     lines: np.ndarray  # of passes
 
 
@@ -47,9 +47,9 @@ def new_scorebook(
         visits=visits.new_visits(zeros, n_worlds, physics, config.time_window),
         tally=objectives.new_tally(zeros, n_worlds, physics, copies, own_local),
         members=zeros((n_worlds, physics.n_pois, words_for(physics.n_rovers)), np.uint64),
-        numbers=zeros((n_worlds, 2, max(physics.n_pois, physics.n_rovers)), np.uint32),
+        numbers=zeros((n_worlds, 3, max(physics.n_pois, physics.n_rovers)), np.uint32),
         distances=zeros((n_worlds, 2, physics.n_rovers + copies), np.float32),
-        closest=zeros((n_worlds, WIDTH), np.float32),
+        closest=zeros((n_worlds, padded(physics.n_rovers)), np.float32),
         lines=zeros((n_worlds, n_passes + copies, MATTERS + 1), np.float32),
     )
 

@@ -15,7 +15,10 @@ class Scoring(NamedTuple):
     visits: str
 
     def scorer(self) -> Any:
-        """`score_step(world, row, worlds, physics, book)`; `row` picks the working space."""
+        """`score_step(world, row, worlds, physics, book)`, to follow `visits.find_visitors`.
+
+        `row` picks the working space.
+        """
         build = compile_closest_scorer if self.visits == "closest" else compile_window_scorer
         return build(self.rule)
 

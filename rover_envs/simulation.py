@@ -17,6 +17,7 @@ from rover_envs.scorebook import Scorebook, new_scorebook
 from rover_envs.scoring import Scoring
 from rover_envs.sensors import SensorKind, Sensors, compile_sensor, sensors_of
 from rover_envs.stretches import stretch_at
+from rover_envs.visits import find_visitors
 from rover_envs.world import Physics, Worlds, new_worlds, physics_of
 
 
@@ -28,6 +29,7 @@ class Simulation(NamedTuple):
     book: Scorebook
     payroll: Payroll
     commands: np.ndarray  # (FORWARD LEFT, worlds, rovers)
+    busy: np.ndarray  # working space: the worlds to score in this step
     readings: np.ndarray  # working space, a row per thread
 
 
@@ -41,6 +43,7 @@ def new_simulation(zeros: Zeros, n_worlds: int, config: RoverConfig) -> Simulati
         book=new_scorebook(zeros, n_worlds, config, physics, config.reward_mode == "dpp"),
         payroll=new_payroll(zeros, n_worlds, config),
         commands=zeros((2, n_worlds, config.n_rovers), np.float32),
+        busy=zeros((n_worlds,), np.uint64),
         readings=zeros((n_worlds, sensors.n_groups, sensors.n_sectors, WIDTH), np.float32),
     )
 
@@ -52,22 +55,42 @@ def episode_memory(sim: Simulation) -> tuple[np.ndarray, ...]:
 
 
 @jit
-def _report(sim: Simulation, worlds: Any, out: Outputs) -> int:
-    """Fill in all but the sensor readings for a range of worlds; count those that still run."""
-    observations, rewards, terminated, truncated, score, share, n_observed = out
+def _zero(array: np.ndarray) -> None:
+    for index in range(array.size):
+        array.flat[index] = 0
+
+
+@jit
+def _tick(sim: Simulation, numbers: Any, monotone: bool, busy: np.ndarray) -> int:
+    """Count a step in each running world; list and count those that may have something to pay.
+
+    Under a monotone rule, no objective changes in a step without a visit.
+    """
+    worlds, count = sim.worlds, 0
+    for world in numbers:
+        if worlds.step[world] < worlds.last_step[world]:
+            worlds.step[world] += 1
+            visited = find_visitors(worlds, world, sim.book.sq_radii, sim.book.visits)
+            busy[np.uint64(count)] = world
+            count += visited | (worlds.step[world] == worlds.last_step[world]) | (not monotone)
+    return count
+
+
+@jit
+def _report(sim: Simulation, numbers: Any, out: Outputs) -> int:
+    """Fill in the endings, info and extras of a range of worlds; count those that still run."""
+    observations, _, terminated, _, score, share, n_observed = out
     tally, steps, last_steps = sim.book.tally, sim.worlds.step, sim.worlds.last_step
     n_running = 0
-    for world in worlds:
-        ended = steps[world] == last_steps[world]
-        pay(tally, sim.payroll, world, ended, rewards[world])
-        for rover in range(sim.physics.n_rovers):
-            terminated[world, rover], truncated[world, rover] = ended, False
-        n_running += not ended
-    for world in worlds:
+    for world in numbers:
         score[world], n_observed[world] = tally.system[world], tally.n_observed[world]
         share[world] = share_of(tally.system[world], sim.payroll.available[world])
-    if sim.extras.time_left or sim.extras.own_type:
-        for world in worlds:
+        if steps[world] == last_steps[world]:
+            for rover in range(sim.physics.n_rovers):
+                terminated[world, rover] = True
+        else:
+            n_running += 1
+        if sim.extras.time_left or sim.extras.own_type:
             time_left = 1 - steps[world] / last_steps[world]
             write_extras(sim.physics, sim.extras, time_left, observations[world])
     return n_running
@@ -77,8 +100,10 @@ def _report(sim: Simulation, worlds: Any, out: Outputs) -> int:
 def step_kernel(scoring: Scoring, sensor: SensorKind) -> Kernel:
     """The kernel for one rule and kind of sensor. Without `advance` it only reports."""
     score_step, sense = scoring.scorer(), compile_sensor(sensor)
+    monotone = scoring.rule.monotone
 
     def step(first: int, stop: int, sim: Simulation, advance: bool, out: Outputs) -> int:
+        observations, rewards, terminated, truncated = out[:4]
         physics, worlds, readings = sim.physics, sim.worlds, sim.readings[first]
         first_rover, stop_rover = first * physics.n_rovers, stop * physics.n_rovers
         for start in range(first_rover, stop_rover if advance else 0, WIDTH):
@@ -87,13 +112,18 @@ def step_kernel(scoring: Scoring, sensor: SensorKind) -> Kernel:
         for start in range(first_rover, stop_rover, WIDTH):
             stretch = stretch_at(start, stop_rover, physics.n_rovers)
             sense(worlds, stretch, physics, sim.sensors, readings)
-            write_readings(readings, worlds.rovers, stretch, sim.extras, out[0])
+            write_readings(readings, worlds.rovers, stretch, sim.extras, observations)
 
-        share = range(np.uint64(first), np.uint64(stop))  # unsigned indices cost less
-        for world in share:
-            if advance and worlds.step[world] < worlds.last_step[world]:
-                worlds.step[world] += 1
-                score_step(world, first, worlds, physics, sim.book)
-        return _report(sim, share, out)
+        _zero(rewards[first:stop])
+        _zero(terminated[first:stop])
+        _zero(truncated[first:stop])
+        numbers = range(np.uint64(first), np.uint64(stop))  # unsigned indices cost less
+        busy = sim.busy[first:stop]
+        n_busy = _tick(sim, numbers, monotone, busy) if advance else 0
+        for world in busy[:n_busy]:
+            score_step(world, first, worlds, physics, sim.book)
+            if sim.payroll.every_step or worlds.step[world] == worlds.last_step[world]:
+                pay(sim.book.tally, sim.payroll, world, rewards[world])
+        return _report(sim, numbers, out)
 
     return scoring.kernel(step, str(sensor))

@@ -50,13 +50,11 @@ def _read(rovers: np.ndarray, row: int, world: int, start: int) -> Lanes:
 
 
 @jit
-def find_visitors(worlds: Worlds, world: int, sq_radii: np.ndarray, visitors: np.ndarray) -> bool:
-    """Set a bit in `visitors` (words, POIs) for each rover strictly within a POI's radius.
-
-    Says whether there is any.
-    """
+def find_visitors(worlds: Worlds, world: int, sq_radii: np.ndarray, rings: Visits) -> bool:
+    """Note who is strictly within each POI's radius in this step; say whether anyone is."""
     rovers, poi_x, poi_y = worlds.rovers, worlds.pois[X, world], worlds.pois[Y, world]
-    anyone = EMPTY
+    now = ring_at(worlds.step[world], rings.visitors.shape[1]).now
+    visitors, anyone = rings.visitors[world, now], EMPTY
     for start in range(0, rovers.shape[2], lanes.WIDTH):
         x, y = _read(rovers, X, world, start), _read(rovers, Y, world, start)
         active = _read(rovers, ACTIVE, world, start) > 0.0
@@ -108,14 +106,22 @@ def find_members(
 
 
 @jit
-def closest_visits(rings: Visits, world: int, ring: Ring, place: Any, start: int) -> Lanes:
-    """The least squared distance of the window's visits to (POI, x, y), for rovers from `start`."""
-    (poi, x, y), visitors, positions = place, rings.visitors[world], rings.positions[world]
-    closest = lanes.splat(np.inf)
+def _visit_at(rings: Visits, world: int, slot: int, place: Any, start: int) -> Lanes:
+    """The squared distances to (POI, x, y) of the rovers from `start`; infinite if not visiting."""
+    (poi, x, y), positions = place, rings.positions[world, slot]
+    bits = rings.visitors[world, slot, start // WORD_BITS, poi] >> np.uint64(start % WORD_BITS)
+    dx, dy = x - lanes.load(positions[X], start), y - lanes.load(positions[Y], start)
+    return lanes.where(lanes.from_bits(bits), sq_length(dx, dy), np.inf)
+
+
+@jit
+def closest_visits(rings: Visits, world: int, ring: Ring, place: Any, start: int) -> Any:
+    """Each rover's least squared distance in the window that ends now, and in the one before."""
+    between = lanes.splat(np.inf)
     for slot in range(ring.n_filled):
-        bits = visitors[slot, start // WORD_BITS, poi] if slot != ring.expired else EMPTY
-        dx = x - lanes.load(positions[slot, X], start)
-        dy = y - lanes.load(positions[slot, Y], start)
-        visited = lanes.from_bits(bits >> np.uint64(start % WORD_BITS))
-        closest = lanes.where(visited, lanes.minimum(sq_length(dx, dy), closest), closest)
-    return closest
+        if slot != ring.now and slot != ring.expired:
+            between = lanes.minimum(_visit_at(rings, world, slot, place, start), between)
+    return (
+        lanes.minimum(_visit_at(rings, world, ring.now, place, start), between),
+        lanes.minimum(_visit_at(rings, world, ring.expired, place, start), between),
+    )

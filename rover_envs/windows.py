@@ -7,6 +7,7 @@ import numpy as np
 
 from rover_envs import objectives, rosters, teams, visits
 from rover_envs.core import lanes
+from rover_envs.core.bits import EMPTY, WORD_BITS
 from rover_envs.core.jit import jit, jit_foreign
 from rover_envs.core.lanes import WIDTH
 from rover_envs.objectives import REMOVED
@@ -43,30 +44,39 @@ def _no_local(value: float, distance: float) -> float:
 
 
 @jit
-def _attendance(
-    world: int, row: int, ring: Ring, place: Any, physics: Physics, book: Scorebook, ranked: bool
-) -> Any:
-    """List the members at `place` (POI, x, y) in the working space, nearest first if `ranked`."""
+def _measure(world: int, row: int, ring: Ring, place: Any, book: Scorebook) -> tuple[bool, bool]:
+    """Note each member's closest visit to (POI, x, y); say whether any got nearer, and further."""
+    poi, closest, nearer, further = place[0], book.closest[row], EMPTY, EMPTY
+    for start in range(0, len(closest), WIDTH):
+        word, shift = start // WORD_BITS, np.uint64(start % WORD_BITS)
+        either = book.members[row, poi, word] | book.visits.visitors[world, ring.expired, word, poi]
+        now = lanes.splat(np.inf)
+        if either >> shift & lanes.ALL:
+            now, before = visits.closest_visits(book.visits, world, ring, place, start)
+            nearer |= lanes.to_bits(now < before)
+            further |= lanes.to_bits(now > before)
+        lanes.store(closest, start, now)
+    return nearer != EMPTY, further != EMPTY
+
+
+@jit
+def _attendance(row: int, poi: int, physics: Physics, book: Scorebook, ranked: bool) -> Any:
+    """List the window's members in the working space, nearest first if `ranked`."""
     team, distances, closest = book.numbers[row, 1], book.distances[row, 0], book.closest[row]
-    size, blue, measured = rosters.list_members(book.members[row, place[0]], team), 0, 0
-    for rank in range(size):
-        rover = team[rank]
-        blue += int(rover < physics.n_blue)
+    by_number = book.numbers[row, 2]
+    size, blue = rosters.list_members(book.members[row, poi], by_number), 0
+    for index in range(size):
+        rover = by_number[index]
+        rank = np.uint64(rosters.rank_of(closest, int(rover)) if ranked else index)
+        team[rank], blue = rover, blue + int(rover < physics.n_blue)
         if ranked:
-            if rover >= measured:
-                start = int(rover) // WIDTH * WIDTH
-                lanes.store(
-                    closest, 0, visits.closest_visits(book.visits, world, ring, place, start)
-                )
-                measured = start + WIDTH
-            away = delta(closest[rover % WIDTH], physics.min_sq_distance, book.plain_distance)
-            rosters.insert_ranked(team, distances, rank, rover, away)
+            distances[rank] = delta(closest[rover], physics.min_sq_distance, book.plain_distance)
     return Attendance(size, blue, size - blue, distances[: size * ranked])
 
 
 @cache
 def compile_window_scorer(rule: TeamRule) -> Any:
-    """A function that records one world's visits and scores the windows that they change."""
+    """A function that scores the windows that one world's latest visits change."""
     prepare: Any = (lambda function: function) if rule in teams.BUILT_IN else jit_foreign
     score, local = prepare(rule.score), prepare(rule.local) if rule.local else _no_local
     own_local, uses_distances = rule.local is not None, rule.uses_distances
@@ -118,8 +128,6 @@ def compile_window_scorer(rule: TeamRule) -> Any:
         pois, visitors, listed = worlds.pois, book.visits.visitors[world], book.numbers[row, 0]
         most_copies = book.tally.system_if.shape[1] - 1
         ring = visits.ring_at(worlds.step[world], len(visitors))
-        if not visits.find_visitors(worlds, world, book.sq_radii, visitors[ring.now]) and monotone:
-            return
         if uses_distances:
             visits.note_positions(worlds.rovers, world, book.visits.positions[world, ring.now])
 
@@ -138,8 +146,12 @@ def compile_window_scorer(rule: TeamRule) -> Any:
 
         for index in range(n_changed):
             poi = listed[index]
-            place = poi, pois[X, world, poi], pois[Y, world, poi]
-            attendance = _attendance(world, row, ring, place, physics, book, uses_distances)
+            if uses_distances:
+                place = poi, pois[X, world, poi], pois[Y, world, poi]
+                nearer, further = _measure(world, row, ring, place, book)
+                if not (nearer or (further and not monotone)):
+                    continue
+            attendance = _attendance(row, poi, physics, book, uses_distances)
             value = np.float64(pois[VALUE, world, poi])
             score_window(world, row, poi, value, attendance, physics, book)
 

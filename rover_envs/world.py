@@ -10,7 +10,7 @@ from rover_envs.core.lanes import Lanes
 from rover_envs.core.memory import Zeros
 
 # Rows of `Worlds.pois` and `Worlds.rovers`. ACTIVE is 1, or 0 for a failed rover. It shares
-# VALUE's row because it is what a rover is worth to a sensor.
+# VALUE's row because it is what a rover is worth to a sensor. NUMBER lets a rover skip itself.
 X, Y, VALUE = range(3)
 ACTIVE, COS, SIN, LAST_ACTIVE, NUMBER = range(VALUE, VALUE + 5)
 

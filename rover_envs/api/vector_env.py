@@ -54,6 +54,7 @@ class BatchVectorEnv(gymnasium.vector.VectorEnv):
         self._info_keys = [(name, f"_{name}") for name in batch.info_types]
         self._world_of_slot = np.arange(self.n_worlds).repeat(self.n_agents)
         self._all_slots = np.ones(self.num_envs, np.bool_)
+        self._no_slots = ~self._all_slots
         self._ended: np.ndarray | None = None  # the worlds that wait for a reset, if any do
 
     @property
@@ -92,7 +93,10 @@ class BatchVectorEnv(gymnasium.vector.VectorEnv):
             observations, rewards, terminated, truncated, info = step
             # These copy. The batch reuses its buffers, and a reset below would overwrite them.
             rewards = rewards.flatten()
-            terminated, truncated = terminated.flatten(), truncated.flatten()
+            if batch.n_running == self.n_worlds:
+                terminated, truncated = self._no_slots.copy(), self._no_slots.copy()
+            else:
+                terminated, truncated = terminated.flatten(), truncated.flatten()
         else:
             rewards = np.zeros(self.num_envs)
             terminated, truncated = np.zeros((2, *rewards.shape), np.bool_)

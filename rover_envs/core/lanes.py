@@ -19,6 +19,7 @@ from rover_envs.core import lowering
 from rover_envs.core.lowering import DOUBLES, FLOATS, MASK, WIDTH, define, elementwise
 
 Lanes: TypeAlias = Any
+ALL = np.uint64(2**WIDTH - 1)  # as `to_bits` gives it
 
 
 def padded(count: int) -> int:
