@@ -183,7 +183,7 @@ def main() -> None:
     table = csv.writer(sys.stdout, lineterminator="\n")
     table.writerow(["id", "interface", "case", "microseconds", "floors"])
     for cell in sorted(cells, key=lambda cell: -cell.seconds / cell.floor):
-        table.writerow([*cell[:3], f"{cell.seconds * 1e6:.2f}", f"{cell.seconds / cell.floor:.1f}"])
+        table.writerow([*cell[:3], f"{cell.seconds * 1e6:.3f}", f"{cell.seconds / cell.floor:.1f}"])
 
 
 if __name__ == "__main__":

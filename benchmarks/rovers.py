@@ -20,16 +20,12 @@ N_WORLDS = 256
 SMALL_LAYOUTS = ((4, 4), (4, 10), (5, 5), (6, 4), (8, 8), (9, 7), (12, 10))
 
 
-def _batch_step(task: str, **settings: Any) -> float:
-    return batch_step(make_batch(f"rover_{task}_v0", N_WORLDS, **settings))
-
-
 def batch_rows() -> None:
     floor, peer = floor_step(), jax_step(40, 50)
     print_row("floor step", floor, 1, "floor steps")
     print_row("JAX: move and sensors only", peer, peer / floor, "floor steps")
     for task in TASKS:
-        seconds = _batch_step(task)
+        seconds = batch_step(make_batch(f"rover_{task}_v0", N_WORLDS))
         print_row(f"batch step, {task}", seconds, seconds / floor, "floor steps", at_most=2)
         print_row(f"batch step, {task}", seconds, peer / seconds, "× JAX", at_least=15)
     for n_rovers, n_pois in SMALL_LAYOUTS:
@@ -52,21 +48,26 @@ def size_rows() -> None:
         print_row(name, seconds, seconds / floor, "floor steps", at_most=3)
 
 
+def _against_default(task: str, **settings: Any) -> tuple[float, float]:
+    """The time with these settings, and its ratio to the default's. Turns alternate, for drift."""
+    batches = [make_batch(f"rover_{task}_v0", N_WORLDS, **each) for each in (settings, {})]
+    turns = [[batch_step(batch, budget=0.15) for batch in batches] for _ in range(5)]
+    seconds, default = np.median(turns, axis=0)
+    return seconds, seconds / default
+
+
 def plugin_rows() -> None:
     """A built-in score, passed as a user's own, with the defaults and with every true promise."""
     for task in (*TASKS, "classic"):
-        plain, seconds = _batch_step(task), _batch_step(task, reward_mode="dpp")
-        print_row(f"D++, {task}", seconds, seconds / plain, "× D", at_most=2)
+        print_row(f"D++, {task}", *_against_default(task, reward_mode="dpp"), "× D", at_most=2)
     for task, rule in (("required", REQUIRED), ("encouraged", ENCOURAGED)):
-        built_in = _batch_step(task)
         rules = {
             "no promises": TeamRule(rule.score, local=rule.local),
             "promises made": replace(rule, available=lambda values, floor: values),
         }
         for name, own in rules.items():
-            seconds = _batch_step(task, team_rule=own)
             name = f"own team rule, {task}, {name}"
-            print_row(name, seconds, seconds / built_in, "× built-in", at_most=1.5)
+            print_row(name, *_against_default(task, team_rule=own), "× built-in", at_most=1.5)
 
 
 def learning_rows() -> None:

@@ -26,7 +26,7 @@ class Ring(NamedTuple):
 
     now: int
     expired: int  # the slot that has just left the window
-    n_filled: int
+    oldest: int  # of the window's slots; below 0 if they wrap round
 
 
 def new_visits(zeros: Zeros, n_worlds: int, physics: Physics, time_window: int) -> Visits:
@@ -40,7 +40,8 @@ def new_visits(zeros: Zeros, n_worlds: int, physics: Physics, time_window: int) 
 @jit
 def ring_at(step: int, n_slots: int) -> Ring:
     expired = step % n_slots
-    return Ring((expired or n_slots) - 1, expired, min(step, n_slots))
+    now = (expired or n_slots) - 1
+    return Ring(now, expired, now - min(step - 1, n_slots - SPARE_SLOTS))
 
 
 @jit
@@ -95,9 +96,8 @@ def find_members(
     joined = left = EMPTY
     for word in range(len(members)):
         between = EMPTY
-        for slot in range(ring.n_filled):
-            if slot != ring.now and slot != ring.expired:
-                between |= visitors[slot, word, poi]
+        for slot in range(ring.oldest, ring.now):
+            between |= visitors[slot, word, poi]
         before = between | visitors[ring.expired, word, poi]
         members[word] = between | visitors[ring.now, word, poi]
         joined |= members[word] & ~before
@@ -118,9 +118,8 @@ def _visit_at(rings: Visits, world: int, slot: int, place: Any, start: int) -> L
 def closest_visits(rings: Visits, world: int, ring: Ring, place: Any, start: int) -> Any:
     """Each rover's least squared distance in the window that ends now, and in the one before."""
     between = lanes.splat(np.inf)
-    for slot in range(ring.n_filled):
-        if slot != ring.now and slot != ring.expired:
-            between = lanes.minimum(_visit_at(rings, world, slot, place, start), between)
+    for slot in range(ring.oldest, ring.now):
+        between = lanes.minimum(_visit_at(rings, world, slot, place, start), between)
     return (
         lanes.minimum(_visit_at(rings, world, ring.now, place, start), between),
         lanes.minimum(_visit_at(rings, world, ring.expired, place, start), between),
