@@ -49,7 +49,8 @@ def growth_in_pages(env_id: str, n_steps: int) -> int:
 
 
 if __name__ == "__main__":
-    for case in CASES:
-        print(*case, f"{peak_bytes(*case) / 2**20:.1f} MiB")
+    # First, because Linux later fills the heap that large batches leave with huge pages.
     for env_id in (ROVERS, PURSUIT):
         print(env_id, f"grew by {growth_in_pages(env_id, 10**6)} pages in a million steps")
+    for case in CASES:
+        print(*case, f"{peak_bytes(*case) / 2**20:.1f} MiB")

@@ -4,9 +4,10 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
+from functools import partial
+from timeit import timeit
 
-from benchmarks.timing import one_core, print_header, print_row
+from benchmarks.timing import one_core, print_header, print_row, seconds_per_call
 from rover_envs import list_envs
 
 FIRST_STEP = """
@@ -20,13 +21,12 @@ env.step({agent: env.action_space(agent).sample() for agent in env.agents})
 def main() -> None:
     for env_id in list_envs():
         with tempfile.TemporaryDirectory() as cache:
+            command = [sys.executable, "-c", FIRST_STEP, env_id]
             environment = os.environ | {"NUMBA_CACHE_DIR": cache}
-            for name, limit in (("first time", 10), ("cached", 1)):
-                start = time.perf_counter()
-                command = [sys.executable, "-c", FIRST_STEP, env_id]
-                subprocess.run(command, env=environment, check=True)
-                seconds = time.perf_counter() - start
-                print_row(f"{env_id}, {name}", seconds, seconds, "s", at_most=limit)
+            run = partial(subprocess.run, command, env=environment, check=True)
+            first, cached = timeit(run, number=1), seconds_per_call(run, budget=3)
+        print_row(f"{env_id}, first time", first, first, "s", at_most=10)
+        print_row(f"{env_id}, cached", cached, cached, "s", at_most=1)
 
 
 if __name__ == "__main__":
