@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from predator_prey_env.grid import Grid, around, distance
-from predator_prey_env.world import Record, bit_of, first_animals, pop, word_of
+from predator_prey_env.world import Record, first_animals
 from rover_envs.core import lanes
-from rover_envs.core.bits import count_bits
+from rover_envs.core.bits import bit_of, count_bits, pop, word_of
 from rover_envs.core.jit import jit
 
 # Each distinct witness halves the doubt. From the last entry on, float32 holds no doubt at all.

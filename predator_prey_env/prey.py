@@ -5,8 +5,8 @@ import numpy as np
 from predator_prey_env.config import PREY_STRATEGIES
 from predator_prey_env.grid import N_MOVES, NORTH, STAY, STEP_X, STEP_Y, Grid, around, distance
 from predator_prey_env.movement import aim
-from predator_prey_env.world import Record, Rules, first_animals, pop
-from rover_envs.core.bits import EMPTY, count_bits
+from predator_prey_env.world import Record, Rules, first_animals
+from rover_envs.core.bits import EMPTY, count_bits, pop
 from rover_envs.core.jit import jit
 from rover_envs.core.streams import uniform
 

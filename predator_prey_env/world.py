@@ -1,12 +1,7 @@
 """The arrays that kernels work on.
 
 Predators and prey are both animals, numbered with the predators first. A set of animals is a row
-of 64-bit words, which every rule walks in the same way:
-
-    for word in range(n_words):
-        members = row[word]
-        while members:
-            animal, members = pop(members, word)
+of words, as in `core.bits`.
 """
 
 from typing import Any, NamedTuple, TypeAlias
@@ -14,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from predator_prey_env.config import PREY_STRATEGIES, REWARD_MODES, PredatorPreyConfig
-from rover_envs.core.bits import ONE, WORD_BITS, lowest_bit, words_for
+from rover_envs.core.bits import ONE, WORD_BITS, bit_of, words_for
 from rover_envs.core.jit import jit
 from rover_envs.core.memory import Zeros
 
@@ -104,22 +99,6 @@ def new_worlds(zeros: Zeros, n_worlds: int, config: PredatorPreyConfig) -> World
         remembered=zeros((n_worlds, config.n_predators, n_words), np.uint64),
         heard=zeros((n_worlds, config.n_predators, n_words), np.uint64),
     )
-
-
-@jit
-def word_of(animal: int) -> int:
-    return animal >> 6
-
-
-@jit
-def bit_of(animal: int) -> np.uint64:
-    return ONE << np.uint64(animal & (WORD_BITS - 1))
-
-
-@jit
-def pop(members: np.uint64, word: int) -> tuple[int, np.uint64]:
-    """The first animal in one word of a set, and the word without it."""
-    return word * WORD_BITS + lowest_bit(members), members & (members - ONE)
 
 
 @jit

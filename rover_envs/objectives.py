@@ -11,7 +11,7 @@ import numpy as np
 
 from rover_envs.config import REWARD_MODES
 from rover_envs.core import lanes
-from rover_envs.core.bits import ONE, WORD_BITS, lowest_bit, words_for
+from rover_envs.core.bits import WORD_BITS, pop, words_for
 from rover_envs.core.jit import jit
 from rover_envs.core.memory import Zeros
 from rover_envs.world import Physics
@@ -116,8 +116,8 @@ def _set_worth(tally: Tally, world: int, poi: int, worth: Any, members: np.ndarr
         for word in range(len(holders)):
             for bits, change in ((holders[word], -best[WORTH]), (members[word], worth)):
                 while bits:
-                    local[word * WORD_BITS + lowest_bit(bits)] += change
-                    bits &= bits - ONE
+                    rover, bits = pop(bits, word)
+                    local[rover] += change
             holders[word] = members[word]
     tally.system[world] += np.float64(worth) - np.float64(best[WORTH])
     best[WORTH] = worth

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rover_envs.core import lanes
-from rover_envs.core.bits import EMPTY, ONE, WORD_BITS, count_bits, lowest_bit
+from rover_envs.core.bits import EMPTY, ONE, bit_of, count_bits, pop, word_of
 from rover_envs.core.jit import jit
 from rover_envs.core.lanes import WIDTH
 
@@ -18,12 +18,12 @@ def count_members(members: np.ndarray) -> int:
 
 @jit
 def add_member(members: np.ndarray, rover: int) -> None:
-    members[rover // WORD_BITS] |= ONE << np.uint64(rover % WORD_BITS)
+    members[word_of(rover)] |= bit_of(rover)
 
 
 @jit
 def is_member(members: np.ndarray, rover: int) -> bool:
-    return members[rover // WORD_BITS] >> np.uint64(rover % WORD_BITS) & ONE != EMPTY
+    return members[word_of(rover)] & bit_of(rover) != EMPTY
 
 
 @jit
@@ -33,9 +33,8 @@ def list_members(members: np.ndarray, rovers: np.ndarray) -> int:
     for word in range(len(members)):
         bits = members[word]
         while bits:
-            rovers[np.uint64(count)] = word * WORD_BITS + lowest_bit(bits)
+            rovers[np.uint64(count)], bits = pop(bits, word)
             count += 1
-            bits &= bits - ONE
     return count
 
 

@@ -1,4 +1,10 @@
-"""Sets of agents as 64-bit words. Each function is one instruction in a kernel."""
+"""Sets of agents as rows of 64-bit words, which every rule walks in the same way:
+
+for word in range(len(row)):
+    members = row[word]
+    while members:
+        agent, members = pop(members, word)
+"""
 
 from typing import Any
 
@@ -6,6 +12,8 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import lower_builtin, type_callable
+
+from rover_envs.core.jit import jit
 
 WORD_BITS = 64
 ONE = np.uint64(1)
@@ -23,6 +31,22 @@ def lowest_bit(word: np.uint64) -> int:
 
 def count_bits(word: np.uint64) -> int:
     return int(word).bit_count()
+
+
+@jit
+def word_of(agent: int) -> int:
+    return agent >> 6
+
+
+@jit
+def bit_of(agent: int) -> np.uint64:
+    return ONE << np.uint64(agent & (WORD_BITS - 1))
+
+
+@jit
+def pop(members: np.uint64, word: int) -> tuple[int, np.uint64]:
+    """The first agent in one word of a set, and the word without it."""
+    return word * WORD_BITS + lowest_bit(members), members & (members - ONE)
 
 
 @type_callable(lowest_bit)
