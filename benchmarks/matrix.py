@@ -42,13 +42,13 @@ def step_cell(
     env_id: str, interface: str, case: str, n_worlds: int, replayed: Any = None, **settings: Any
 ) -> Cell:
     batch = make_batch(env_id, n_worlds, **settings)
-    actions = random_actions(batch) if replayed is None else replayed
-    seconds = batch_step(batch, replayed, BUDGET)
+    seconds = batch_step(batch, replayed, BUDGET)  # the floor needs a batch that has played
     if interface == "make_env":
-        seconds = env_step(make_env(env_id, **settings), actions[:, 0], BUDGET)
+        seconds = env_step(make_env(env_id, **settings), random_actions(batch)[:, 0], BUDGET)
     elif interface == "make_vec":
         vec = make_vec(env_id, n_worlds=n_worlds, **settings)
-        seconds = seconds_per_step(vec.reset, vec.step, _by_slot(actions), BUDGET) / n_worlds
+        actions = _by_slot(random_actions(batch))
+        seconds = seconds_per_step(vec.reset, vec.step, actions, BUDGET) / n_worlds
     floor = step_floor(batch, interface)
     return Cell(env_id, interface, f"{case}, {n_worlds} worlds", seconds, floor)
 

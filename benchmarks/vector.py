@@ -1,11 +1,13 @@
 """`make_vec` against SuperSuit round our own `ParallelEnv`: python -m benchmarks.vector"""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import supersuit
 
-from benchmarks.timing import one_core, print_header, print_row, seconds_per_call
+from benchmarks.stepping import seconds_per_step
+from benchmarks.timing import one_core, print_header, print_row
 from rover_envs import list_envs, make_env, make_vec
 
 N_WORLDS = 8
@@ -13,14 +15,10 @@ N_STEPS = 240  # several rover episodes, so that resets are paid for
 TARGET = 20
 
 
-def seconds_per_step(vec: Any, actions: np.ndarray) -> float:
-    """Of all worlds. A step that only resets is not counted as one."""
-
-    def play() -> None:
-        for each in actions:
-            vec.step(each)
-
-    return seconds_per_call(play, lambda: vec.reset(seed=0), budget=1.0) / N_STEPS
+def _vector_step(vec: Any, actions: np.ndarray) -> float:
+    """Seconds for all worlds. A step that only resets is not counted as one."""
+    per_call = seconds_per_step(partial(vec.reset, seed=0), vec.step, actions, budget=1.0)
+    return per_call * len(actions) / N_STEPS
 
 
 def main() -> None:
@@ -32,11 +30,11 @@ def main() -> None:
         vec.action_space.seed(0)
         n_resets = N_STEPS // vec.config.max_cycles
         actions = np.array([vec.action_space.sample() for _ in range(N_STEPS + n_resets)])
-        slow = seconds_per_step(peer, actions[:N_STEPS])
+        slow = _vector_step(peer, actions[:N_STEPS])
         print_row(f"{env_id}, SuperSuit", slow, 1, "× SuperSuit")
         for mode, n_calls in {"NextStep": len(actions), "SameStep": N_STEPS}.items():
             vec = make_vec(env_id, N_WORLDS, autoreset_mode=mode)
-            fast = seconds_per_step(vec, actions[:n_calls])
+            fast = _vector_step(vec, actions[:n_calls])
             print_row(f"{env_id}, make_vec {mode}", fast, slow / fast, "× SuperSuit", TARGET)
 
 
