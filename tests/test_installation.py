@@ -1,12 +1,11 @@
 """The real kernels, compiled from cold in awkward places."""
 
-import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+
+from tests.processes import printed, start
 
 pytestmark = pytest.mark.slow
 
@@ -27,19 +26,6 @@ def install(tmp_path):
     for package in PACKAGES:
         shutil.copytree(ROOT / package, tmp_path / package, ignore=shutil.ignore_patterns("__pyc*"))
     return tmp_path
-
-
-def start(folder, code, *args, **variables):
-    """A process that imports the packages from `folder`."""
-    inherited = {name: value for name, value in os.environ.items() if "NUMBA" not in name}
-    command, environment = [sys.executable, "-c", code, *args], inherited | variables
-    return subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE)
-
-
-def printed(process):
-    output, _ = process.communicate()
-    assert process.returncode == 0
-    return output
 
 
 def test_both_domains_run_where_nothing_can_be_written(install):

@@ -1,11 +1,10 @@
 """The traps of numba's cache, each in a fresh process."""
 
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+
+from tests.processes import printed, start
 
 ROOT = Path(__file__).parents[2]
 MAIN = (
@@ -29,20 +28,13 @@ def toy(tmp_path):
     return package
 
 
-def start(toy, **variables):
-    inherited = {name: value for name, value in os.environ.items() if "NUMBA" not in name}
-    environment = inherited | {"PYTHONPATH": f"{toy.parent}{os.pathsep}{ROOT}"} | variables
-    command = [sys.executable, "-c", MAIN]
-    return subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True)
-
-
-def result_and_hits(process):
-    return process.communicate()[0].split()
+def result_and_hits(toy, **variables):
+    return printed(start(toy.parent, MAIN, PYTHONPATH=str(ROOT), **variables)).decode().split()
 
 
 def test_the_cache_is_used_until_a_callees_file_changes(toy):
-    assert result_and_hits(start(toy)) == ["2", "0"]
-    assert result_and_hits(start(toy)) == ["2", "1"]
-    assert result_and_hits(start(toy, NUMBA_BOUNDSCHECK="1")) == ["2", "0"]
+    assert result_and_hits(toy) == ["2", "0"]
+    assert result_and_hits(toy) == ["2", "1"]
+    assert result_and_hits(toy, NUMBA_BOUNDSCHECK="1") == ["2", "0"]
     (toy / "rule.py").write_text(RULE.format(10))
-    assert result_and_hits(start(toy)) == ["11", "0"]
+    assert result_and_hits(toy) == ["11", "0"]
