@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from rover_envs import make_env
-from rover_envs.scene import Scene
+from rover_envs.rovers.scene import Scene
 
 _FREE = -1
 _DETOURS = np.mgrid[-1:1:7j, -1:1:7j].reshape(2, -1).T  # actions to try beside the direct one

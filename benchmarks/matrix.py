@@ -21,7 +21,7 @@ from benchmarks.cell_floors import frame_floor, state_floor, step_floor
 from benchmarks.stepping import batch_step, env_step, random_actions, seconds_per_step, sized
 from benchmarks.timing import one_core, print_header, seconds_per_call
 from rover_envs import list_envs, make_batch, make_env, make_vec
-from rover_envs.config import REWARD_MODES
+from rover_envs.rovers.config import REWARD_MODES
 
 BUDGET = 0.05
 ROVER_IDS = [env_id for env_id in list_envs() if env_id.startswith("rover_")]

@@ -13,7 +13,7 @@ from benchmarks.jax_peer import jax_step
 from benchmarks.stepping import batch_step, env_step, random_actions, sized
 from benchmarks.timing import one_core, print_header, print_row, seconds_per_call
 from rover_envs import TeamRule, make_batch, make_env
-from rover_envs.teams import ENCOURAGED, REQUIRED
+from rover_envs.rovers.scoring.rules import ENCOURAGED, REQUIRED
 
 TASKS = ("required", "encouraged", "heterogeneous")
 N_WORLDS = 256

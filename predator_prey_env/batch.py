@@ -13,13 +13,13 @@ from predator_prey_env.metrics import coordination_quality
 from predator_prey_env.observations import new_form
 from predator_prey_env.reports import REPORT_BELIEFS, WRITE_STATE, Beliefs
 from predator_prey_env.world import NOBODY, new_rules, new_worlds
-from rover_envs.core import lanes
 from rover_envs.core.batch import Batch, Info, Outputs, Renderer
-from rover_envs.core.bits import WORD_BITS, words_for
-from rover_envs.core.checks import numeric_array, whole_number
+from rover_envs.core.bitset import WORD_BITS, words_for
 from rover_envs.core.eraser import Eraser
 from rover_envs.core.memory import Zeros, allocate
+from rover_envs.core.simd import lanes
 from rover_envs.core.threads import run_over_worlds
+from rover_envs.core.validation import numeric_array, whole_number
 
 
 class PredatorPreyBatch(Batch):
@@ -46,7 +46,7 @@ class PredatorPreyBatch(Batch):
 
         size = f"{self.n_worlds:,} worlds of {config.n_predators:,} predators"
         size += f" and {config.n_prey:,} prey"
-        self._sim, self._actions = allocate(size, self._new_arrays, self._output_forms)
+        self._sim, self._actions = allocate(size, self._new_arrays, self._output_specs)
         self._eraser = Eraser(self._sim.worlds)
         self._world_numbers = np.arange(self.n_worlds)
         self._one_word = config.n_animals <= WORD_BITS

@@ -6,9 +6,9 @@ import numpy as np
 
 from predator_prey_env.grid import Grid, around, distance
 from predator_prey_env.world import Record, first_animals
-from rover_envs.core import lanes
-from rover_envs.core.bits import bit_of, count_bits, pop, word_of
+from rover_envs.core.bitset import bit_of, count_bits, pop, word_of
 from rover_envs.core.jit import jit
+from rover_envs.core.simd import lanes
 
 # Each distinct witness halves the doubt. From the last entry on, float32 holds no doubt at all.
 _STRENGTH = (1 - 0.5 ** np.arange(26)).astype(np.float32)

@@ -6,7 +6,7 @@ from predator_prey_env.config import ROLES
 from predator_prey_env.grid import NORTH, STEP_X, STEP_Y, Grid, around
 from predator_prey_env.movement import destination
 from predator_prey_env.world import NOBODY, first_animals
-from rover_envs.core.bits import count_bits, pop
+from rover_envs.core.bitset import count_bits, pop
 from rover_envs.core.jit import jit
 
 N_SIDES = len(ROLES)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rover_envs.core.checks import (
+from rover_envs.core.validation import (
     CheckedFields,
     bounded_array,
     flag,

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rover_envs.core.bits import EMPTY, bit_of, word_of
+from rover_envs.core.bitset import EMPTY, bit_of, word_of
 from rover_envs.core.jit import jit
 
 STAY, NORTH, SOUTH, EAST, WEST = range(5)

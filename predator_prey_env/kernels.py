@@ -16,7 +16,7 @@ from predator_prey_env.rewards import add_shaping, pay
 from predator_prey_env.world import NOBODY, Record, Rules, Worlds
 from rover_envs.core.batch import Outputs
 from rover_envs.core.jit import Kernel, jit
-from rover_envs.core.streams import random_word, uniform
+from rover_envs.core.rng import random_word, uniform
 
 
 class Tables(NamedTuple):

@@ -7,9 +7,9 @@ import numpy as np
 from predator_prey_env.config import PredatorPreyConfig
 from predator_prey_env.grid import Grid, toggle
 from predator_prey_env.world import NOBODY, Rules, Worlds
-from rover_envs.core.checks import bounded_array, known_keys
 from rover_envs.core.jit import Kernel, jit
-from rover_envs.core.streams import below
+from rover_envs.core.rng import random_index
+from rover_envs.core.validation import bounded_array, known_keys
 
 
 def checked_layout(layout: Any, config: PredatorPreyConfig) -> np.ndarray:
@@ -64,8 +64,8 @@ def _place(
         for number in range(len(animals) - 1, -1, -1):
             margin = int(number >= rules.n_predators)
             while animals[number]["x"] == NOBODY:
-                x = margin + below(streams[world], rules.size - 2 * margin)
-                y = margin + below(streams[world], rules.size - 2 * margin)
+                x = margin + random_index(streams[world], rules.size - 2 * margin)
+                y = margin + random_index(streams[world], rules.size - 2 * margin)
                 if not _is_taken(animals, x, y):
                     animals[number]["x"], animals[number]["y"] = x, y
             toggle(grid, number)

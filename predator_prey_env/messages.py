@@ -8,7 +8,7 @@ from predator_prey_env.beliefs import Sightings
 from predator_prey_env.config import PredatorPreyConfig
 from predator_prey_env.grid import Grid, around, gap
 from predator_prey_env.world import NOBODY, first_animals
-from rover_envs.core.bits import EMPTY, bit_of, pop, word_of
+from rover_envs.core.bitset import EMPTY, bit_of, pop, word_of
 from rover_envs.core.jit import jit
 
 _CHANCE_BITS = 53

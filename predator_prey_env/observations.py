@@ -9,7 +9,7 @@ from predator_prey_env.captures import N_SIDES
 from predator_prey_env.config import PredatorPreyConfig
 from predator_prey_env.grid import Grid, offset
 from predator_prey_env.world import NOBODY, Record
-from rover_envs.core.bits import bit_of, pop, word_of
+from rover_envs.core.bitset import bit_of, pop, word_of
 from rover_envs.core.jit import jit
 
 _OWN_FEATURES = 3  # x, y, the share of the prey known to be captured

@@ -6,9 +6,9 @@ from predator_prey_env.config import PREY_STRATEGIES
 from predator_prey_env.grid import N_MOVES, NORTH, STAY, STEP_X, STEP_Y, Grid, around, distance
 from predator_prey_env.movement import aim
 from predator_prey_env.world import Record, Rules, first_animals
-from rover_envs.core.bits import EMPTY, count_bits, pop
+from rover_envs.core.bitset import EMPTY, count_bits, pop
 from rover_envs.core.jit import jit
-from rover_envs.core.streams import uniform
+from rover_envs.core.rng import uniform
 
 _LINEAR, _GREEDY = PREY_STRATEGIES.index("linear"), PREY_STRATEGIES.index("greedy")
 # Row s lists the moves in the set s, so that picking one takes no loop.

@@ -1,7 +1,7 @@
 """The arrays that kernels work on.
 
 Predators and prey are both animals, numbered with the predators first. A set of animals is a row
-of words, as in `core.bits`.
+of words, as in `core.bitset`.
 """
 
 from typing import Any, NamedTuple, TypeAlias
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from predator_prey_env.config import PREY_STRATEGIES, REWARD_MODES, PredatorPreyConfig
-from rover_envs.core.bits import ONE, WORD_BITS, bit_of, words_for
+from rover_envs.core.bitset import ONE, WORD_BITS, bit_of, words_for
 from rover_envs.core.jit import jit
 from rover_envs.core.memory import Zeros
 

@@ -1,8 +1,8 @@
 """PettingZoo environments for multi-agent credit assignment."""
 
 from rover_envs.api.registry import list_envs, make_batch, make_env, make_vec
-from rover_envs.counterfactuals import counterfactual
-from rover_envs.teams import TeamRule
+from rover_envs.rovers.scoring.counterfactuals import counterfactual
+from rover_envs.rovers.scoring.rules import TeamRule
 
 __version__ = "0.1.0"
 __all__ = ["TeamRule", "counterfactual", "list_envs", "make_batch", "make_env", "make_vec"]

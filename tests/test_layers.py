@@ -24,7 +24,7 @@ def imports_in(pattern):
 @pytest.mark.parametrize(
     ("pattern", "allowed"),
     [
-        ("rover_envs/core/*.py", ("rover_envs.core",)),
+        ("rover_envs/core/**/*.py", ("rover_envs.core",)),
         ("rover_envs/api/*.py", ("rover_envs.core", "rover_envs.api")),
         ("predator_prey_env/*.py", ("rover_envs.core", "predator_prey_env")),
     ],
@@ -37,4 +37,4 @@ def test_a_layer_imports_only_from_below(pattern, allowed):
 
 def test_the_rover_domain_knows_no_adapter_and_no_user():
     forbidden = ("rover_envs.api", "predator_prey_env", "baselines")
-    assert {m for m in imports_in("rover_envs/*.py") if m.startswith(forbidden)} == set()
+    assert {m for m in imports_in("rover_envs/rovers/**/*.py") if m.startswith(forbidden)} == set()

@@ -10,7 +10,9 @@ import pytest
 PRELUDE = """
 import resource, sys
 from baselines.neuroevolution import evaluate, train
-from rover_envs import make_batch, make_env, make_vec
+from rover_envs import make_batch
+from rover_envs import make_env
+from rover_envs import make_vec
 ROVERS, PURSUIT = "rover_required_v0", "predator_prey_v0"
 team = train("rover_heterogeneous_v0", [0], 1, n_pois=1, time_window=0).teams[0]
 

@@ -16,7 +16,7 @@ from baselines import storage
 from baselines.experiments.parallel import RUNS_PER_BATCH, in_batches, run_seeds
 from baselines.experiments.provenance import versions
 from baselines.experiments.workers import on_cluster, on_this_machine
-from rover_envs.core.checks import whole_number
+from rover_envs.core.validation import whole_number
 
 KIND, FORMAT_VERSION = "sweep run", 1
 MAX_RUNS = 10**6

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from baselines.neuroevolution.learner import Learner
-from rover_envs.core.checks import real_number, whole_number
+from rover_envs.core.validation import real_number, whole_number
 
 
 class Coevolution(Learner):

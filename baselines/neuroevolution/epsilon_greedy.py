@@ -6,9 +6,9 @@ import numpy as np
 
 from baselines.neuroevolution.learner import Learner
 from baselines.neuroevolution.noise import clipped_cauchy, fill_bits, streams_from
-from rover_envs.core.checks import real_number, whole_number
 from rover_envs.core.jit import Kernel
-from rover_envs.core.streams import below, uniform
+from rover_envs.core.rng import random_index, uniform
+from rover_envs.core.validation import real_number, whole_number
 
 
 class _Populations(NamedTuple):
@@ -28,7 +28,7 @@ def _breed(pools: _Populations, epsilon: float, streams: np.ndarray, bits: np.nd
                 parent = member if scores[member] > scores[parent] else parent
                 worst = member if scores[member] < scores[worst] else worst
             if uniform(streams[run]) < epsilon:
-                parent = below(streams[run], len(scores))
+                parent = random_index(streams[run], len(scores))
             fill_bits(streams[run], bits)
             weights, child = pools.weights[run, rover], pools.children[run, rover]
             for index in range(len(child)):

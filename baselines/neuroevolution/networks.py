@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rover_envs.core import lanes
 from rover_envs.core.jit import Kernel, jit
-from rover_envs.core.lanes import WIDTH, Lanes, multiply_add
 from rover_envs.core.memory import aligned_zeros, allocate
+from rover_envs.core.simd import lanes
+from rover_envs.core.simd.lanes import WIDTH, Lanes, multiply_add
 
 N_OUTPUTS = 2
 

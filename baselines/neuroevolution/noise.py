@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rover_envs.core.jit import jit
-from rover_envs.core.streams import random_word, seed_streams
+from rover_envs.core.rng import random_word, seed_streams
 
 _f32 = np.float32
 CAUCHY_SCALE, CAUCHY_LIMIT = _f32(0.5), _f32(10)

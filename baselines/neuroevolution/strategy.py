@@ -6,8 +6,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from baselines.neuroevolution.learner import Learner
-from rover_envs.core.checks import real_number
 from rover_envs.core.memory import allocate
+from rover_envs.core.validation import real_number
 
 _MEMORY = 0.9  # of the running mean and variance of the scores
 _NOISE_TABLE_SIZE = 2**18

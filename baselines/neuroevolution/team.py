@@ -8,7 +8,7 @@ import numpy as np
 from baselines import storage
 from baselines.neuroevolution.networks import Controllers, Network
 from rover_envs import make_env
-from rover_envs.core.checks import bounded_array, known_keys, numeric_array
+from rover_envs.core.validation import bounded_array, known_keys, numeric_array
 
 _KIND, _FORMAT_VERSION = "rover team", 1
 _LARGEST_WEIGHT = 1e30

@@ -15,11 +15,11 @@ from baselines.neuroevolution.strategy import EvolutionStrategy
 from baselines.neuroevolution.team import Team
 from rover_envs import make_batch
 from rover_envs.api.registry import make_config
-from rover_envs.batch import RoverBatch
-from rover_envs.config import RoverConfig
 from rover_envs.core.batch import Step
-from rover_envs.core.checks import known_keys, one_of, whole_number
 from rover_envs.core.memory import allocate
+from rover_envs.core.validation import known_keys, one_of, whole_number
+from rover_envs.rovers.batch import RoverBatch
+from rover_envs.rovers.config import RoverConfig
 
 LEARNERS: dict[str, type[Learner]] = {
     "paper": EpsilonGreedy,

@@ -11,7 +11,7 @@ from predator_prey_env.config import PredatorPreyConfig
 from predator_prey_env.grid import STAY, offset
 from rover_envs import make_batch
 from rover_envs.api.registry import make_config
-from rover_envs.core.streams import seed_streams
+from rover_envs.core.rng import seed_streams
 
 ENV_ID = "predator_prey_v0"
 Settings = Mapping[str, Any]

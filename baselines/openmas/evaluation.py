@@ -12,7 +12,7 @@ from baselines.openmas.network import Network, NetworkWalk
 from baselines.openmas.roles import PAPER_THRESHOLD
 from baselines.openmas.walks import ANY_MOVE, DRIFT, MemoryWalk, RandomWalk
 from predator_prey_env.config import PredatorPreyConfig
-from rover_envs.core.checks import one_of, whole_number
+from rover_envs.core.validation import one_of, whole_number
 
 WALKS: dict[str, Callable[[], Policy]] = {
     "random": partial(RandomWalk, ANY_MOVE),

@@ -11,9 +11,9 @@ from baselines.openmas.inputs import CODES, count_inputs, encode
 from baselines.openmas.senses import NO_MOVE, Senses
 from predator_prey_env.config import PredatorPreyConfig
 from predator_prey_env.grid import N_MOVES
-from rover_envs.core.checks import CheckedFields, bounded_array, one_of, optional, real_number
 from rover_envs.core.jit import Kernel, jit
-from rover_envs.core.streams import uniform
+from rover_envs.core.rng import uniform
+from rover_envs.core.validation import CheckedFields, bounded_array, one_of, optional, real_number
 
 N_HIDDEN = 7
 MAX_SHARPNESS = 500

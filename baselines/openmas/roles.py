@@ -9,9 +9,9 @@ from baselines.openmas.assignment import WORK_ROWS, solve
 from baselines.openmas.senses import NO_MOVE, Senses, distance, nearest_to_move
 from predator_prey_env.config import ROLES, PredatorPreyConfig
 from predator_prey_env.grid import EAST, NORTH, SOUTH, STAY, STEP_X, STEP_Y, WEST
-from rover_envs.core.checks import real_number, whole_number
 from rover_envs.core.jit import Kernel, jit
-from rover_envs.core.streams import below
+from rover_envs.core.rng import random_index
+from rover_envs.core.validation import real_number, whole_number
 
 PAPER_THRESHOLD = 3.0
 N_ROLES = len(ROLES)
@@ -97,7 +97,7 @@ def _walk(senses: Senses, world: int, predator: int, x: int, y: int) -> int:
     along_x, along_y = EAST if dx > 0 else WEST, NORTH if dy > 0 else SOUTH
     first = along_x if dx else along_y
     sides = NORTH if dx else EAST  # the first of two opposite moves
-    side = along_y - NORTH if dx and dy else below(senses.dice[world], 2)
+    side = along_y - NORTH if dx and dy else random_index(senses.dice[world], 2)
     for move in (first, sides + side, sides + 1 - side):
         if nearest_to_move(senses, world, predator, move, n_animals) > 0:
             return move

@@ -9,8 +9,8 @@ from baselines.openmas.inputs import CODES, encode
 from baselines.openmas.network import MAX_SHARPNESS, N_HIDDEN, Layers, backward, choose, forward
 from baselines.openmas.senses import NO_MOVE, Senses, nearest_to_move
 from predator_prey_env.grid import N_MOVES
-from rover_envs.core.checks import CheckedFields, one_of, optional, real_number
 from rover_envs.core.jit import Kernel, jit
+from rover_envs.core.validation import CheckedFields, one_of, optional, real_number
 
 REWARD, PENALTY = 1.0, 1e-6  # Table 1.2
 

@@ -6,7 +6,7 @@ from baselines.openmas.episodes import Episodes, Settings, agent_config
 from baselines.openmas.inputs import count_inputs, observation_for
 from baselines.openmas.network import Network
 from baselines.openmas.td import RULES, Learners, TDRule
-from rover_envs.core.checks import one_of, whole_number
+from rover_envs.core.validation import one_of, whole_number
 
 # Episodes that run side by side. The networks are updated one transition at a time all the same.
 _ROUND = 20

@@ -5,7 +5,7 @@ import numpy as np
 from baselines.openmas.senses import NO_MOVE, Senses, next_cell
 from predator_prey_env.grid import EAST, N_MOVES, NORTH, STAY
 from rover_envs.core.jit import Kernel
-from rover_envs.core.streams import below
+from rover_envs.core.rng import random_index
 
 MEMORY = 7
 ANY_MOVE = tuple(range(N_MOVES))
@@ -39,7 +39,7 @@ def _walk_at_random(senses: Senses, choices: np.ndarray, moves: np.ndarray) -> N
     for world in range(len(moves)):
         for predator in range(moves.shape[1] if senses.running[world] else 0):
             if moves[world, predator] == NO_MOVE:
-                moves[world, predator] = choices[below(senses.dice[world], len(choices))]
+                moves[world, predator] = choices[random_index(senses.dice[world], len(choices))]
 
 
 def _walk_afresh(senses: Senses, trails: np.ndarray, moves: np.ndarray) -> None:
@@ -55,11 +55,13 @@ def _walk_afresh(senses: Senses, trails: np.ndarray, moves: np.ndarray) -> None:
                         visited |= (trail[age, 0] == x) & (trail[age, 1] == y)
                     n_fresh += not visited
                     if (
-                        not visited and below(senses.dice[world], n_fresh) == 0
+                        not visited and random_index(senses.dice[world], n_fresh) == 0
                     ):  # all equally likely
                         moves[world, predator] = move
                 if not n_fresh:
-                    moves[world, predator] = NORTH + below(senses.dice[world], N_MOVES - NORTH)
+                    moves[world, predator] = NORTH + random_index(
+                        senses.dice[world], N_MOVES - NORTH
+                    )
             for age in range(MEMORY - 1, 0, -1):
                 trail[age, 0], trail[age, 1] = trail[age - 1, 0], trail[age - 1, 1]
             trail[0, 0], trail[0, 1] = next_cell(senses, world, predator, STAY)

@@ -10,7 +10,7 @@ from baselines.experiments.sweep import MAX_RUNS
 from baselines.reproduce import pursuit_paper, rover_paper
 from baselines.reproduce.report import record_of, refuse_to_overwrite, write_report
 from baselines.reproduce.studies import STUDIES
-from rover_envs.core.checks import one_of, whole_number
+from rover_envs.core.validation import one_of, whole_number
 
 PAPERS = rover_paper.FIGURES | pursuit_paper.FIGURES
 EXPERIMENTS = PAPERS | STUDIES

@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 
 from rover_envs.core.batch import Batch
-from rover_envs.core.checks import one_of
+from rover_envs.core.validation import one_of
 
 RENDER_MODES = ("human", "rgb_array")
 RENDER_FPS = 12

@@ -8,7 +8,7 @@ from gymnasium.vector.utils import batch_space
 
 from rover_envs.api.registry import make_batch, make_config
 from rover_envs.core.batch import Batch, Info
-from rover_envs.core.checks import whole_number
+from rover_envs.core.validation import whole_number
 
 EVALUATION_SEED = 10**9  # far from any that a trainer derives from a small seed
 

@@ -10,7 +10,7 @@ from pettingzoo import ParallelEnv
 
 from rover_envs.api.display import RENDER_FPS, RENDER_MODES, Display
 from rover_envs.core.batch import Batch, Info, one_world
-from rover_envs.core.checks import numeric_array, unknown
+from rover_envs.core.validation import numeric_array, unknown
 
 Observations = dict[str, np.ndarray]
 Infos = dict[str, dict[str, Any]]

@@ -11,7 +11,7 @@ from pettingzoo.utils import parallel_to_aec
 
 from rover_envs.api.parallel_env import BatchParallelEnv
 from rover_envs.api.vector_env import BatchVectorEnv
-from rover_envs.core.checks import known_keys, one_of
+from rover_envs.core.validation import known_keys, one_of
 
 
 class _Entry(NamedTuple):
@@ -21,12 +21,12 @@ class _Entry(NamedTuple):
     config: str
 
 
-_ROVERS = "rover_envs.batch:RoverBatch"
+_ROVERS = "rover_envs.rovers.batch:RoverBatch"
 _REGISTRY = {
-    "rover_required_v0": _Entry(_ROVERS, "rover_envs.config:RequiredConfig"),
-    "rover_encouraged_v0": _Entry(_ROVERS, "rover_envs.config:EncouragedConfig"),
-    "rover_heterogeneous_v0": _Entry(_ROVERS, "rover_envs.config:HeterogeneousConfig"),
-    "rover_classic_v0": _Entry(_ROVERS, "rover_envs.config:ClassicConfig"),
+    "rover_required_v0": _Entry(_ROVERS, "rover_envs.rovers.config:RequiredConfig"),
+    "rover_encouraged_v0": _Entry(_ROVERS, "rover_envs.rovers.config:EncouragedConfig"),
+    "rover_heterogeneous_v0": _Entry(_ROVERS, "rover_envs.rovers.config:HeterogeneousConfig"),
+    "rover_classic_v0": _Entry(_ROVERS, "rover_envs.rovers.config:ClassicConfig"),
     "predator_prey_v0": _Entry(
         "predator_prey_env.batch:PredatorPreyBatch", "predator_prey_env.config:PredatorPreyConfig"
     ),

@@ -11,7 +11,7 @@ from ray.rllib.env.multi_agent_env import MultiAgentEnv
 from ray.tune.registry import register_env
 
 from rover_envs.api.registry import list_envs, make_env
-from rover_envs.core.checks import real_number
+from rover_envs.core.validation import real_number
 
 _REWARD_SCALES = (1e-9, 1e9)
 _SEEDS_PER_RUNNER = 2**32

@@ -9,8 +9,8 @@ from gymnasium.vector.utils import batch_space
 
 from rover_envs.api.display import RENDER_FPS, RENDER_MODES, Display
 from rover_envs.core.batch import Batch, Info
-from rover_envs.core.checks import numeric_array, one_of
-from rover_envs.core.streams import Seed
+from rover_envs.core.rng import Seed
+from rover_envs.core.validation import numeric_array, one_of
 
 AUTORESET_MODES = NEXT_STEP, SAME_STEP, DISABLED = "NextStep", "SameStep", "Disabled"
 _as_gymnasium_mode = getattr(gymnasium.vector, "AutoresetMode", str)  # Gymnasium 1.0 has no enum

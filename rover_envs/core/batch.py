@@ -11,10 +11,10 @@ from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias
 import numpy as np
 from gymnasium import spaces
 
-from rover_envs.core.checks import flag, unknown, whole_number
-from rover_envs.core.memory import Form
-from rover_envs.core.streams import Seed, seed_streams
+from rover_envs.core.memory import ArraySpec
+from rover_envs.core.rng import Seed, seed_streams
 from rover_envs.core.threads import MAX_THREADS
+from rover_envs.core.validation import flag, unknown, whole_number
 
 MAX_WORLDS = 2**22
 
@@ -130,15 +130,15 @@ class Batch(ABC):
         return mask
 
     @cached_property
-    def _output_forms(self) -> list[Form]:
+    def _output_specs(self) -> list[ArraySpec]:
         per_agent = self.n_worlds, len(self.agents)
-        forms: list[Form] = [(per_agent + self.observation_space.shape, np.float32)]
+        forms: list[ArraySpec] = [(per_agent + self.observation_space.shape, np.float32)]
         forms += [(per_agent, kind) for kind in (np.float64, np.bool_, np.bool_)]
         forms += [((self.n_worlds,), kind) for kind in self.info_types.values()]
         return [(shape, np.dtype(kind)) for shape, kind in forms]
 
     def _new_buffers(self) -> tuple[Outputs, Step]:
-        out = (*starmap(np.empty, self._output_forms),)
+        out = (*starmap(np.empty, self._output_specs),)
         info = dict(zip(self.info_types, out[4:]))  # noqa: B905  # a keyword doubles its cost
         buffers = out, Step(out[0], out[1], out[2], out[3], info)
         if self._reuse_buffers:

@@ -9,7 +9,7 @@ import numpy as np
 MEMORY_LIMIT = 8 * 2**30
 _CACHE_LINE = 64
 
-Form: TypeAlias = tuple[tuple[int, ...], Any]  # a shape and a dtype
+ArraySpec: TypeAlias = tuple[tuple[int, ...], Any]  # a shape and a dtype
 Zeros: TypeAlias = Callable[[tuple[int, ...], Any], np.ndarray]
 State = TypeVar("State")
 
@@ -22,7 +22,7 @@ def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
     return raw[start : start + size].view(dtype).reshape(shape)
 
 
-def allocate(what: str, build: Callable[[Zeros], State], later: Iterable[Form] = ()) -> State:
+def allocate(what: str, build: Callable[[Zeros], State], later: Iterable[ArraySpec] = ()) -> State:
     """Call `build(zeros)` once a dry run has shown that its arrays, and any `later` ones, fit."""
     needed = 0
 

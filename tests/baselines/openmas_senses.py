@@ -3,7 +3,7 @@
 import numpy as np
 
 from baselines.openmas.senses import Senses
-from rover_envs.core.streams import seed_streams
+from rover_envs.core.rng import seed_streams
 
 
 def senses_of(batch, step=None):

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from rover_envs.core import bits, lanes, streams
+from rover_envs.core import bitset, rng
 from rover_envs.core.jit import Kernel
-from rover_envs.observations import log10
+from rover_envs.core.simd import lanes
+from rover_envs.rovers.observations import log10
 
 
 def every_operation(row, out):
@@ -57,14 +58,14 @@ def test_log10_is_within_1e_6():
 
 
 def test_bits():
-    kernel = Kernel(lambda word: (bits.lowest_bit(word), bits.count_bits(word)), cached=False)
+    kernel = Kernel(lambda word: (bitset.lowest_bit(word), bitset.count_bits(word)), cached=False)
     assert kernel.run(np.uint64(2**63 + 2**40 + 8)) == (3, 3)
 
 
 def test_a_stream_is_numpys_sfc64():
     def draw(stream, out):
         for index in range(len(out)):
-            out[index] = streams.uniform(stream)
+            out[index] = rng.uniform(stream)
 
     generator, drawn = np.random.SFC64(7), np.empty(100)
     Kernel(draw, cached=False).run(generator.state["state"]["state"].copy(), drawn)

@@ -92,7 +92,8 @@ def test_memory_stays_flat_over_a_long_episode():
 
 SCRIPT = """
 from baselines.neuroevolution import train
-from rover_envs import list_envs, make_env
+from rover_envs import list_envs
+from rover_envs import make_env
 from tests.playing import play
 for env_id in list_envs():
     small = {"n_rovers": 5, "n_pois": 3, "world_size": 30} if "rover" in env_id else {}

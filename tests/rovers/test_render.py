@@ -2,7 +2,7 @@ import numpy as np
 from numpy.testing import assert_array_equal
 
 from rover_envs.core import canvas
-from rover_envs.render import draw_episode, episode_frames
+from rover_envs.rovers.render import draw_episode, episode_frames
 from tests.rovers.driving import drive, place
 
 

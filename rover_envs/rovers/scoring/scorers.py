@@ -2,10 +2,10 @@
 
 from typing import Any, NamedTuple
 
-from rover_envs import teams
-from rover_envs.closest_passes import compile_closest_scorer
 from rover_envs.core.jit import Kernel
-from rover_envs.windows import compile_window_scorer
+from rover_envs.rovers.scoring import rules as teams
+from rover_envs.rovers.scoring.closest import compile_closest_scorer
+from rover_envs.rovers.scoring.windows import compile_window_scorer
 
 
 class Scoring(NamedTuple):

@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rover_envs import teams
-from rover_envs.core.checks import (
+from rover_envs.core.validation import (
     CheckedFields,
     bounded_array,
     flag,
@@ -18,7 +17,8 @@ from rover_envs.core.checks import (
     real_number,
     whole_number,
 )
-from rover_envs.patterns import POI_PATTERNS
+from rover_envs.rovers.patterns import POI_PATTERNS
+from rover_envs.rovers.scoring import rules as teams
 
 REWARD_MODES = ("system", "local", "difference", "dpp")
 MAX_COUNT = 10_000

@@ -5,12 +5,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rover_envs.config import LARGEST, RoverConfig
-from rover_envs.core.checks import bounded_array, known_keys, one_of
 from rover_envs.core.jit import Kernel, jit
-from rover_envs.core.streams import below, uniform
-from rover_envs.patterns import POI_PATTERNS
-from rover_envs.world import ACTIVE, COS, LAST_ACTIVE, NUMBER, SIN, VALUE, Physics, Worlds, X, Y
+from rover_envs.core.rng import random_index, uniform
+from rover_envs.core.validation import bounded_array, known_keys, one_of
+from rover_envs.rovers.config import LARGEST, RoverConfig
+from rover_envs.rovers.patterns import POI_PATTERNS
+from rover_envs.rovers.state import (
+    ACTIVE,
+    COS,
+    LAST_ACTIVE,
+    NUMBER,
+    SIN,
+    VALUE,
+    Physics,
+    Worlds,
+    X,
+    Y,
+)
 
 Layout = dict[str, np.ndarray]
 
@@ -60,7 +71,7 @@ def _draw(
         stream, pois, rovers = streams[world], lasting_pois[world], worlds.rovers[:, world]
         to_change = _some_of(stream, scatter.change_fraction, physics.n_pois)
         for poi in range(physics.n_pois):
-            if below(stream, physics.n_pois - poi) < to_change:
+            if random_index(stream, physics.n_pois - poi) < to_change:
                 to_change -= 1
                 pois[X, poi] = size * uniform(stream)
                 pois[Y, poi] = size * uniform(stream)
@@ -76,9 +87,9 @@ def _draw(
                 rovers[axis, rover] = size * (0.5 + offset)
             heading = 2 * math.pi * uniform(stream)
             rovers[COS, rover], rovers[SIN, rover] = math.cos(heading), math.sin(heading)
-            fails = below(stream, physics.n_rovers - rover) < to_fail
+            fails = random_index(stream, physics.n_rovers - rover) < to_fail
             to_fail -= fails
-            delay = below(stream, scatter.last_failure - scatter.first_failure + 1)
+            delay = random_index(stream, scatter.last_failure - scatter.first_failure + 1)
             rovers[LAST_ACTIVE, rover] = scatter.first_failure + delay - 1 if fails else np.inf
             rovers[ACTIVE, rover], rovers[NUMBER, rover] = 1, rover
 

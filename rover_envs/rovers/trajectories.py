@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rover_envs.config import RoverConfig
 from rover_envs.core.memory import Zeros, allocate
-from rover_envs.objectives import OBSERVED, Objectives
-from rover_envs.scene import plain_fields
-from rover_envs.simulation import Simulation
-from rover_envs.world import SIN
+from rover_envs.rovers.config import RoverConfig
+from rover_envs.rovers.kernels import Simulation
+from rover_envs.rovers.scene import plain_fields
+from rover_envs.rovers.scoring.objectives import OBSERVED, Objectives
+from rover_envs.rovers.state import SIN
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from rover_envs.core import lanes
 from rover_envs.core.jit import Kernel, jit
-from rover_envs.core.lanes import Lanes
-from rover_envs.stretches import Stretch, read, spread, write
-from rover_envs.world import ACTIVE, COS, LAST_ACTIVE, SIN, Physics, Worlds, X, Y, sq_length
+from rover_envs.core.simd import lanes
+from rover_envs.core.simd.lanes import Lanes
+from rover_envs.rovers.blocks import Stretch, read, spread, write
+from rover_envs.rovers.state import ACTIVE, COS, LAST_ACTIVE, SIN, Physics, Worlds, X, Y, sq_length
 
 FORWARD, LEFT = range(2)
 

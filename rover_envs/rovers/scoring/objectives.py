@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rover_envs.config import REWARD_MODES
-from rover_envs.core import lanes
-from rover_envs.core.bits import WORD_BITS, pop, words_for
+from rover_envs.core.bitset import WORD_BITS, pop, words_for
 from rover_envs.core.jit import jit
 from rover_envs.core.memory import Zeros
-from rover_envs.world import Physics
+from rover_envs.core.simd import lanes
+from rover_envs.rovers.config import REWARD_MODES
+from rover_envs.rovers.state import Physics
 
 SYSTEM, LOCAL, DIFFERENCE, DPP = range(len(REWARD_MODES))
 QUALITY, WORTH, OBSERVED = range(3)

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from rover_envs.core.checks import bounded_array, one_of, whole_number
 from rover_envs.core.jit import Kernel
 from rover_envs.core.memory import Zeros, allocate
-from rover_envs.episodes import Episode
-from rover_envs.layouts import edge_of
-from rover_envs.scorebook import Scorebook, new_scorebook
-from rover_envs.scoring import Scoring
-from rover_envs.visits import find_visitors
-from rover_envs.world import ACTIVE, VALUE, Physics, Worlds, X, Y, new_worlds, physics_of
+from rover_envs.core.validation import bounded_array, one_of, whole_number
+from rover_envs.rovers.layouts import edge_of
+from rover_envs.rovers.scoring.scorers import Scoring
+from rover_envs.rovers.scoring.state import Scorebook, new_scorebook
+from rover_envs.rovers.scoring.visits import find_visitors
+from rover_envs.rovers.state import ACTIVE, VALUE, Physics, Worlds, X, Y, new_worlds, physics_of
+from rover_envs.rovers.trajectories import Episode
 
 
 def counterfactual(

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rover_envs.objectives import OBSERVED, WORTH
-from rover_envs.payroll import share_of
-from rover_envs.world import ACTIVE, COS, SIN, VALUE, X, Y
+from rover_envs.rovers.scoring.objectives import OBSERVED, WORTH
+from rover_envs.rovers.scoring.rewards import share_of
+from rover_envs.rovers.state import ACTIVE, COS, SIN, VALUE, X, Y
 
 
 class Scene(NamedTuple):

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from rover_envs.config import RoverConfig
-from rover_envs.core import lanes
 from rover_envs.core.jit import jit
-from rover_envs.core.lanes import WIDTH
-from rover_envs.stretches import Stretch, read
-from rover_envs.world import ACTIVE, Physics
+from rover_envs.core.simd import lanes
+from rover_envs.core.simd.lanes import WIDTH
+from rover_envs.rovers.blocks import Stretch, read
+from rover_envs.rovers.config import RoverConfig
+from rover_envs.rovers.state import ACTIVE, Physics
 
 _LOG10_2, _TWICE_LOG10_E = math.log10(2), 2 * math.log10(math.e)
 

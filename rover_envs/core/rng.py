@@ -5,8 +5,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from rover_envs.core.checks import whole_number
 from rover_envs.core.jit import jit
+from rover_envs.core.validation import whole_number
 
 STREAM_WORDS = 4
 Seed: TypeAlias = int | np.integer | Sequence[int] | np.ndarray | None
@@ -45,6 +45,6 @@ def uniform(stream: np.ndarray) -> float:
 
 
 @jit
-def below(stream: np.ndarray, bound: int) -> int:
+def random_index(stream: np.ndarray, bound: int) -> int:
     """A whole number from 0 to `bound` − 1."""
     return int(uniform(stream) * bound)

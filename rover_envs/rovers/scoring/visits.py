@@ -4,12 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rover_envs.core import lanes
-from rover_envs.core.bits import EMPTY, WORD_BITS, words_for
+from rover_envs.core.bitset import EMPTY, WORD_BITS, words_for
 from rover_envs.core.jit import jit
-from rover_envs.core.lanes import Lanes
 from rover_envs.core.memory import Zeros
-from rover_envs.world import ACTIVE, Physics, Worlds, X, Y, sq_length
+from rover_envs.core.simd import lanes
+from rover_envs.core.simd.lanes import Lanes
+from rover_envs.rovers.state import ACTIVE, Physics, Worlds, X, Y, sq_length
 
 SPARE_SLOTS = 2  # a ring holds `time_window` steps, the current one and the one that expired
 

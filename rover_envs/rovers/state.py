@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rover_envs.config import RoverConfig
 from rover_envs.core.jit import jit
-from rover_envs.core.lanes import Lanes
 from rover_envs.core.memory import Zeros
+from rover_envs.core.simd.lanes import Lanes
+from rover_envs.rovers.config import RoverConfig
 
 # Rows of `Worlds.pois` and `Worlds.rovers`. ACTIVE is 1, or 0 for a failed rover. It shares
 # VALUE's row because it is what a rover is worth to a sensor. NUMBER lets a rover skip itself.

@@ -8,12 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from rover_envs import objectives, rosters, teams, visits
 from rover_envs.core.jit import jit
-from rover_envs.objectives import REMOVED
-from rover_envs.scorebook import IS_BLUE, MATTERS, SQ_DISTANCE, STEP, Scorebook, delta, terms_at
-from rover_envs.teams import Attendance, TeamRule
-from rover_envs.world import VALUE, Physics, Worlds, X, Y, sq_length
+from rover_envs.rovers.scoring import objectives, visits
+from rover_envs.rovers.scoring import ranking as rosters
+from rover_envs.rovers.scoring import rules as teams
+from rover_envs.rovers.scoring.objectives import REMOVED
+from rover_envs.rovers.scoring.rules import Attendance, TeamRule
+from rover_envs.rovers.scoring.state import (
+    IS_BLUE,
+    MATTERS,
+    SQ_DISTANCE,
+    STEP,
+    Scorebook,
+    delta,
+    terms_at,
+)
+from rover_envs.rovers.state import VALUE, Physics, Worlds, X, Y, sq_length
 
 
 @jit

@@ -3,11 +3,11 @@
 import numpy as np
 from gymnasium import spaces
 
-from rover_envs.config import RoverConfig
 from rover_envs.core.jit import Kernel
-from rover_envs.objectives import WORTH
-from rover_envs.payroll import share_of
-from rover_envs.world import ACTIVE, COS, SIN, VALUE, Physics, Worlds, X, Y
+from rover_envs.rovers.config import RoverConfig
+from rover_envs.rovers.scoring.objectives import WORTH
+from rover_envs.rovers.scoring.rewards import share_of
+from rover_envs.rovers.state import ACTIVE, COS, SIN, VALUE, Physics, Worlds, X, Y
 
 _PER_ROVER, _PER_POI = 6, 4
 

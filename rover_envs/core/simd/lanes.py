@@ -15,8 +15,8 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
-from rover_envs.core import lowering
-from rover_envs.core.lowering import DOUBLES, FLOATS, MASK, WIDTH, define, elementwise
+from rover_envs.core.simd import lowering
+from rover_envs.core.simd.lowering import DOUBLES, FLOATS, MASK, WIDTH, define, elementwise
 
 Lanes: TypeAlias = Any
 ALL = np.uint64(2**WIDTH - 1)  # as `to_bits` gives it

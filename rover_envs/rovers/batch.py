@@ -6,31 +6,31 @@ from typing import Any, ClassVar
 import numpy as np
 from gymnasium import spaces
 
-from rover_envs import layouts
-from rover_envs.config import RoverConfig
 from rover_envs.core.batch import Batch, Info, Outputs, Renderer, one_world
-from rover_envs.core.checks import bounded_array, numeric_array, whole_number
 from rover_envs.core.eraser import Eraser
 from rover_envs.core.jit import Kernel
 from rover_envs.core.memory import Zeros, allocate
 from rover_envs.core.threads import run_over_worlds
-from rover_envs.episodes import Episode, Recorder
-from rover_envs.motion import TAKE_ACTIONS
-from rover_envs.objectives import DIFFERENCE, LOCAL, Objectives, objective
-from rover_envs.observations import extras_of, observation_space
-from rover_envs.payroll import reward_unit, share_of
-from rover_envs.scene import Scene, plain_fields
-from rover_envs.scorebook import available_per_poi
-from rover_envs.scoring import Scoring
-from rover_envs.sensors import sensors_of
-from rover_envs.simulation import (
+from rover_envs.core.validation import bounded_array, numeric_array, whole_number
+from rover_envs.rovers import layouts
+from rover_envs.rovers.config import RoverConfig
+from rover_envs.rovers.global_state import WRITE_STATE, state_space
+from rover_envs.rovers.kernels import (
     Simulation,
     episode_memory,
     new_simulation,
     step_kernel,
 )
-from rover_envs.state import WRITE_STATE, state_space
-from rover_envs.world import VALUE
+from rover_envs.rovers.motion import TAKE_ACTIONS
+from rover_envs.rovers.observations import extras_of, observation_space
+from rover_envs.rovers.scene import Scene, plain_fields
+from rover_envs.rovers.scoring.objectives import DIFFERENCE, LOCAL, Objectives, objective
+from rover_envs.rovers.scoring.rewards import reward_unit, share_of
+from rover_envs.rovers.scoring.scorers import Scoring
+from rover_envs.rovers.scoring.state import available_per_poi
+from rover_envs.rovers.sensors import sensors_of
+from rover_envs.rovers.state import VALUE
+from rover_envs.rovers.trajectories import Episode, Recorder
 
 _LARGEST_OBJECTIVE = 1e300
 
@@ -55,7 +55,7 @@ class RoverBatch(Batch):
         self.state_space = state_space(config)
 
         size = f"{self.n_worlds:,} worlds of {config.n_rovers:,} rovers and {config.n_pois:,} POIs"
-        arrays = allocate(size, self._new_arrays, self._output_forms)
+        arrays = allocate(size, self._new_arrays, self._output_specs)
         self._sim, self._lasting_pois, self._poi_available, self._own_paid = arrays
         recording = config.record_trajectories or callable(config.reward_mode)
         self._recorder = Recorder(config, self.n_worlds) if recording else None
@@ -111,7 +111,7 @@ class RoverBatch(Batch):
         return dict(zip(self.info_types, measures, strict=True))
 
     def renderer(self, world: int = 0) -> Renderer:
-        from rover_envs.render import RoverRenderer  # loads pygame
+        from rover_envs.rovers.render import RoverRenderer  # loads pygame
 
         return RoverRenderer(self, whole_number("world", world, 0, self.n_worlds - 1))
 

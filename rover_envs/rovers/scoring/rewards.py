@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rover_envs.config import REWARD_MODES, RoverConfig
 from rover_envs.core.jit import jit
 from rover_envs.core.memory import Zeros
-from rover_envs.objectives import SYSTEM, Tally, objective
+from rover_envs.rovers.config import REWARD_MODES, RoverConfig
+from rover_envs.rovers.scoring.objectives import SYSTEM, Tally, objective
 
 
 class Payroll(NamedTuple):

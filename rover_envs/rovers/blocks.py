@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rover_envs.core import lanes
 from rover_envs.core.jit import jit
-from rover_envs.core.lanes import Lanes
+from rover_envs.core.simd import lanes
+from rover_envs.core.simd.lanes import Lanes
 
 
 class Stretch(NamedTuple):

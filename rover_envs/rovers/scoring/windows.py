@@ -5,16 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from rover_envs import objectives, rosters, teams, visits
-from rover_envs.core import lanes
-from rover_envs.core.bits import EMPTY, WORD_BITS
+from rover_envs.core.bitset import EMPTY, WORD_BITS
 from rover_envs.core.jit import jit, jit_foreign
-from rover_envs.core.lanes import WIDTH
-from rover_envs.objectives import REMOVED
-from rover_envs.scorebook import Scorebook, delta, terms_at
-from rover_envs.teams import Attendance, TeamRule
-from rover_envs.visits import Ring
-from rover_envs.world import VALUE, Physics, Worlds, X, Y, sq_length
+from rover_envs.core.simd import lanes
+from rover_envs.core.simd.lanes import WIDTH
+from rover_envs.rovers.scoring import objectives, visits
+from rover_envs.rovers.scoring import ranking as rosters
+from rover_envs.rovers.scoring import rules as teams
+from rover_envs.rovers.scoring.objectives import REMOVED
+from rover_envs.rovers.scoring.rules import Attendance, TeamRule
+from rover_envs.rovers.scoring.state import Scorebook, delta, terms_at
+from rover_envs.rovers.scoring.visits import Ring
+from rover_envs.rovers.state import VALUE, Physics, Worlds, X, Y, sq_length
 
 
 @jit

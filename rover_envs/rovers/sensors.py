@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rover_envs.config import RoverConfig
-from rover_envs.core import lanes
 from rover_envs.core.jit import jit
-from rover_envs.core.lanes import Lanes, multiply_add
-from rover_envs.motion import frame_of
-from rover_envs.stretches import Stretch, read, spread
-from rover_envs.world import NUMBER, VALUE, Physics, Worlds, X, Y, sq_length
+from rover_envs.core.simd import lanes
+from rover_envs.core.simd.lanes import Lanes, multiply_add
+from rover_envs.rovers.blocks import Stretch, read, spread
+from rover_envs.rovers.config import RoverConfig
+from rover_envs.rovers.motion import frame_of
+from rover_envs.rovers.state import NUMBER, VALUE, Physics, Worlds, X, Y, sq_length
 
 
 class SensorKind(NamedTuple):

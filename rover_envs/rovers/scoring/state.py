@@ -4,14 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rover_envs import objectives, visits
-from rover_envs.config import RoverConfig
-from rover_envs.core.bits import words_for
+from rover_envs.core.bitset import words_for
 from rover_envs.core.jit import jit
-from rover_envs.core.lanes import padded
 from rover_envs.core.memory import Zeros
-from rover_envs.teams import Terms
-from rover_envs.world import Physics
+from rover_envs.core.simd.lanes import padded
+from rover_envs.rovers.config import RoverConfig
+from rover_envs.rovers.scoring import objectives, visits
+from rover_envs.rovers.scoring.rules import Terms
+from rover_envs.rovers.state import Physics
 
 SQ_DISTANCE, STEP, IS_BLUE, MATTERS = range(4)
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from rover_envs.core import lanes
-from rover_envs.core.bits import EMPTY, ONE, bit_of, count_bits, pop, word_of
+from rover_envs.core.bitset import EMPTY, ONE, bit_of, count_bits, pop, word_of
 from rover_envs.core.jit import jit
-from rover_envs.core.lanes import WIDTH
+from rover_envs.core.simd import lanes
+from rover_envs.core.simd.lanes import WIDTH
 
 
 @jit

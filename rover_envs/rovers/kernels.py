@@ -5,20 +5,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rover_envs.config import RoverConfig
 from rover_envs.core.batch import Outputs
 from rover_envs.core.jit import Kernel, jit
-from rover_envs.core.lanes import WIDTH
 from rover_envs.core.memory import Zeros
-from rover_envs.motion import move
-from rover_envs.observations import Extras, extras_of, write_extras, write_readings
-from rover_envs.payroll import Payroll, new_payroll, pay, share_of
-from rover_envs.scorebook import Scorebook, new_scorebook
-from rover_envs.scoring import Scoring
-from rover_envs.sensors import SensorKind, Sensors, compile_sensor, sensors_of
-from rover_envs.stretches import stretch_at
-from rover_envs.visits import find_visitors
-from rover_envs.world import Physics, Worlds, new_worlds, physics_of
+from rover_envs.core.simd.lanes import WIDTH
+from rover_envs.rovers.blocks import stretch_at
+from rover_envs.rovers.config import RoverConfig
+from rover_envs.rovers.motion import move
+from rover_envs.rovers.observations import Extras, extras_of, write_extras, write_readings
+from rover_envs.rovers.scoring.rewards import Payroll, new_payroll, pay, share_of
+from rover_envs.rovers.scoring.scorers import Scoring
+from rover_envs.rovers.scoring.state import Scorebook, new_scorebook
+from rover_envs.rovers.scoring.visits import find_visitors
+from rover_envs.rovers.sensors import SensorKind, Sensors, compile_sensor, sensors_of
+from rover_envs.rovers.state import Physics, Worlds, new_worlds, physics_of
 
 
 class Simulation(NamedTuple):

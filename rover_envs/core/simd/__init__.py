@@ -1,0 +1,1 @@
+"""SIMD for kernels: `lanes` is the interface, and `lowering` turns it into LLVM."""

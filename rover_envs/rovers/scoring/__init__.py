@@ -1,0 +1,1 @@
+"""From visits to objectives and rewards."""

@@ -1,0 +1,39 @@
+"""For writing learners as fast and as careful as the simulators. `baselines` is built on it."""
+
+from rover_envs.core.jit import Kernel, jit, source_digest
+from rover_envs.core.memory import aligned_zeros, allocate
+from rover_envs.core.rng import random_index, random_word, seed_streams, uniform
+from rover_envs.core.simd import lanes
+from rover_envs.core.validation import (
+    CheckedFields,
+    bounded_array,
+    flag,
+    known_keys,
+    numeric_array,
+    one_of,
+    optional,
+    real_number,
+    whole_number,
+)
+
+__all__ = [
+    "CheckedFields",
+    "Kernel",
+    "aligned_zeros",
+    "allocate",
+    "bounded_array",
+    "flag",
+    "jit",
+    "known_keys",
+    "lanes",
+    "numeric_array",
+    "one_of",
+    "optional",
+    "random_index",
+    "random_word",
+    "real_number",
+    "seed_streams",
+    "source_digest",
+    "uniform",
+    "whole_number",
+]
