@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from gymnasium.vector.utils import batch_space
 
-from rover_envs.api.registry import make_batch, make_config
+from rover_envs.api.make import make_batch
+from rover_envs.api.registry import make_config
 from rover_envs.core.batch import Batch, Info
 from rover_envs.core.validation import whole_number
 

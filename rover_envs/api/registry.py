@@ -1,16 +1,10 @@
-"""The environment ids, and the functions that make them."""
+"""The environment ids, and the settings and simulator of each."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields
-from functools import partial
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
-import pettingzoo
-from pettingzoo.utils import parallel_to_aec
-
-from rover_envs.api.parallel_env import BatchParallelEnv
-from rover_envs.api.vector_env import BatchVectorEnv
 from rover_envs.core.validation import known_keys, one_of
 
 
@@ -31,6 +25,7 @@ _REGISTRY = {
         "predator_prey_env.batch:PredatorPreyBatch", "predator_prey_env.config:PredatorPreyConfig"
     ),
 }
+_LISTENERS: list[Callable[[str], None]] = []  # whatever adds an id calls each of these with it
 
 
 def list_envs() -> list[str]:
@@ -45,52 +40,13 @@ def make_config(env_id: str, settings: Mapping[str, Any]) -> Any:
     return config_class(**known_keys(f"{env_id} setting", settings, names))
 
 
-def _new_batch(env_id: str, settings: Mapping[str, Any], *args: Any, **kwargs: Any) -> Any:
-    config = make_config(env_id, settings)
-    return resolve_name(_REGISTRY[env_id].batch)(config, *args, **kwargs)
+def batch_class(env_id: str) -> Any:
+    """The `Batch` that simulates `env_id`."""
+    return resolve_name(_REGISTRY[one_of("environment id", env_id, _REGISTRY)].batch)
 
 
-def make_batch(
-    env_id: str,
-    n_worlds: int = 1,
-    *,
-    n_threads: int = 1,
-    reuse_buffers: bool = False,
-    **settings: Any,
-) -> Any:
-    """A `Batch` that steps `n_worlds` worlds in one call, on arrays of (worlds, agents, ...)."""
-    return _new_batch(env_id, settings, n_worlds, n_threads, reuse_buffers)
-
-
-def make_env(env_id: str, *, render_mode: str | None = None, **settings: Any) -> BatchParallelEnv:
-    """A PettingZoo `ParallelEnv`. `render_mode` is None, "rgb_array" or "human"."""
-    batch = _new_batch(env_id, settings, reuse_buffers=True)
-    return BatchParallelEnv(env_id, batch, render_mode)
-
-
-def make_vec(
-    env_id: str,
-    n_worlds: int = 1,
-    *,
-    autoreset_mode: Any = "NextStep",
-    n_threads: int = 1,
-    render_mode: str | None = None,
-    **settings: Any,
-) -> BatchVectorEnv:
-    """A Gymnasium `VectorEnv` with one slot per agent of each world.
-
-    `autoreset_mode` is a `gymnasium.vector.AutoresetMode`, or its value: "NextStep", "SameStep" or
-    "Disabled".
-    """
-    batch = _new_batch(env_id, settings, n_worlds, n_threads, reuse_buffers=True)
-    return BatchVectorEnv(env_id, batch, autoreset_mode, render_mode)
-
-
-def _make_aec_env(env_id: str, **settings: Any) -> pettingzoo.AECEnv:
-    return parallel_to_aec(make_env(env_id, **settings))
-
-
-if hasattr(pettingzoo, "register"):  # from PettingZoo 1.27
-    for _env_id in _REGISTRY:
-        pettingzoo.register("parallel", _env_id, partial(make_env, _env_id))
-        pettingzoo.register("aec", _env_id, partial(_make_aec_env, _env_id))
+def for_each_id(announce: Callable[[str], None]) -> None:
+    """Call `announce` with every id: those of today at once, and later ones as they are added."""
+    _LISTENERS.append(announce)
+    for env_id in _REGISTRY:
+        announce(env_id)

@@ -10,7 +10,8 @@ from ray.rllib.callbacks.callbacks import RLlibCallback
 from ray.rllib.env.multi_agent_env import MultiAgentEnv
 from ray.tune.registry import register_env
 
-from rover_envs.api.registry import list_envs, make_env
+from rover_envs.api.make import make_env
+from rover_envs.api.registry import list_envs
 from rover_envs.core.validation import real_number
 
 _REWARD_SCALES = (1e-9, 1e9)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
-from rover_envs.api.registry import make_vec
+from rover_envs.api.make import make_vec
 from rover_envs.api.vector_env import SAME_STEP, SlotInfo
 
 
