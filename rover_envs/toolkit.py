@@ -1,5 +1,6 @@
 """For writing learners as fast and as careful as the simulators. `baselines` is built on it."""
 
+from rover_envs.core.fingerprint import OWN_PACKAGES, Reach, fingerprint
 from rover_envs.core.jit import Kernel, jit, source_digest
 from rover_envs.core.memory import aligned_zeros, allocate
 from rover_envs.core.rng import random_index, random_word, seed_streams, uniform
@@ -17,11 +18,14 @@ from rover_envs.core.validation import (
 )
 
 __all__ = [
+    "OWN_PACKAGES",
     "CheckedFields",
     "Kernel",
+    "Reach",
     "aligned_zeros",
     "allocate",
     "bounded_array",
+    "fingerprint",
     "flag",
     "jit",
     "known_keys",
