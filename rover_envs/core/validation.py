@@ -2,11 +2,16 @@
 
 import difflib
 import math
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import numpy as np
+
+_Limits = ParamSpec("_Limits")
+_Clean = TypeVar("_Clean")
+_Choice = TypeVar("_Choice", bound=str | None)
+_Value = TypeVar("_Value")
 
 
 class CheckedFields:
@@ -15,7 +20,18 @@ class CheckedFields:
     def _clean(self, names: str, check: Callable[..., Any], *limits: Any) -> None:
         """Replace each of the space-separated fields by `check(name, value, *limits)`."""
         for name in names.split():
-            object.__setattr__(self, name, check(name, getattr(self, name), *limits))
+            object.__setattr__(self, name, check(name, plain_data(getattr(self, name)), *limits))
+
+
+def plain_data(value: object) -> object:
+    """`value` with containers of other libraries, such as OmegaConf's, as dicts and lists."""
+    if isinstance(value, Mapping):
+        return {key: plain_data(each) for key, each in value.items()}
+    if type(value) is tuple:  # a named tuple is a record, and stays as it is
+        return tuple(map(plain_data, value))
+    if isinstance(value, Sequence) and not isinstance(value, str | bytes | tuple):
+        return [plain_data(each) for each in value]
+    return value
 
 
 def unknown(kind: str, name: object, known: Iterable[object]) -> ValueError:
@@ -27,18 +43,55 @@ def unknown(kind: str, name: object, known: Iterable[object]) -> ValueError:
     return ValueError(f"unknown {kind} {name!r}{hint} Known: {listed}")
 
 
-def optional(check: Callable[..., Any]) -> Callable[..., Any]:
-    """`check`, except that None passes."""
-    return lambda name, value, *limits: None if value is None else check(name, value, *limits)
+def optional(
+    check: Callable[Concatenate[str, object, _Limits], _Clean],
+) -> Callable[Concatenate[str, object, _Limits], _Clean | None]:
+    """Let None pass a check.
+
+    Args:
+        check: Any of the checks here.
+
+    Returns:
+        A check with the same arguments, which gives None for None.
+    """
+
+    def check_unless_none(
+        name: str, value: object, /, *limits: _Limits.args, **named: _Limits.kwargs
+    ) -> _Clean | None:
+        return None if value is None else check(name, value, *limits, **named)
+
+    return check_unless_none
 
 
-def one_of(name: str, value: Any, known: Collection[str | None]) -> Any:
+def one_of(name: str, value: object, known: Collection[_Choice]) -> _Choice:
+    """Check a choice.
+
+    Args:
+        name: What the error calls the value.
+        value: The user's choice.
+        known: The choices that there are.
+
+    Returns:
+        `value`.
+    """
     if not isinstance(value, str | None) or value not in known:
         raise unknown(name, value, known)
-    return value
+    return cast(_Choice, value)
 
 
-def known_keys(kind: str, mapping: Any, known: Collection[str]) -> Mapping[str, Any]:
+def known_keys(
+    kind: str, mapping: Mapping[str, _Value], known: Collection[str]
+) -> Mapping[str, _Value]:
+    """Check that a dict has no key but the known ones.
+
+    Args:
+        kind: What the error calls a key.
+        mapping: The user's dict.
+        known: The keys that it may have.
+
+    Returns:
+        `mapping`.
+    """
     if not isinstance(mapping, Mapping):
         raise TypeError(f"expected a dict of {kind}s, not {type(mapping).__name__}")
     for key in mapping:
@@ -57,38 +110,99 @@ def _within(name: str, value: Any, low: float, high: float) -> None:
         raise ValueError(f"{name} must be {span}, not {value!r}")
 
 
-def flag(name: str, value: Any) -> bool:
+def flag(name: str, value: object) -> bool:
+    """Check a switch.
+
+    Args:
+        name: What the error calls the value.
+        value: True or False, Python's or numpy's. Text and numbers are refused.
+
+    Returns:
+        `value` as a bool.
+    """
     if not isinstance(_scalar(value), bool):
         raise TypeError(f"{name} must be True or False, not {value!r}")
     return bool(value)
 
 
-def whole_number(name: str, value: Any, low: int, high: float = math.inf) -> int:
+def whole_number(name: str, value: object, low: int, high: float = math.inf) -> int:
+    """Check a count.
+
+    Args:
+        name: What the error calls the value.
+        value: An integer of any kind, or a float without a fraction.
+        low: The least that it may be.
+        high: The most that it may be.
+
+    Returns:
+        `value` as an int.
+    """
     value = _scalar(value)
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    if isinstance(value, bool) or not isinstance(value, Integral):
+    if isinstance(value, bool) or not isinstance(value, int | Integral):
         raise TypeError(f"{name} must be a whole number, not {value!r}")
     _within(name, value, low, high)
     return int(value)
 
 
-def real_number(name: str, value: Any, low: float, high: float) -> float:
+def real_number(name: str, value: object, low: float, high: float) -> float:
+    """Check a number.
+
+    Args:
+        name: What the error calls the value.
+        value: A number of any kind.
+        low: The least that it may be.
+        high: The most that it may be.
+
+    Returns:
+        `value` as a float.
+    """
     value = _scalar(value)
-    if isinstance(value, bool) or not isinstance(value, Real):
+    if isinstance(value, bool) or not isinstance(value, float | Real):
         raise TypeError(f"{name} must be a number, not {value!r}")
     _within(name, value, low, high)
     return float(value)
 
 
-def numeric_array(name: str, value: Any, shape: tuple[int, ...]) -> np.ndarray:
-    """`value` as an array of real numbers with this shape. It may share the caller's memory."""
+def _without_tensors(value: Any) -> Any:
+    """`value` with each torch tensor in it, which numpy may not be able to read, as an array."""
+    if isinstance(value, list | tuple):
+        return [_without_tensors(each) for each in value]
+    if not hasattr(value, "detach"):
+        return value
+    narrow = value.is_floating_point() and value.element_size() < 4  # numpy has no bfloat16
+    return np.asarray((value.float() if narrow else value).detach())
+
+
+def as_array(name: str, value: object) -> np.ndarray:
+    """`value`, which may be nested lists or any library's CPU array, as a numpy array."""
+    try:
+        try:
+            array = np.asarray(value)
+        except (TypeError, RuntimeError):
+            array = np.asarray(_without_tensors(value))
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise ValueError(f"{name} must be an array: {error}") from error
+    if array.dtype.kind == "V" and np.can_cast(array.dtype, np.float32):  # JAX's bfloat16
+        return array.astype(np.float32)
+    return array
+
+
+def numeric_array(name: str, value: object, shape: tuple[int, ...]) -> np.ndarray:
+    """Check an array's shape, and that it holds real numbers.
+
+    Args:
+        name: What the error calls the value.
+        value: Nested lists, an array or a CPU tensor.
+        shape: The shape that it must have.
+
+    Returns:
+        `value` as an array. It may share the caller's memory, and be read-only or strided.
+    """
     if type(value) is np.ndarray and value.shape == shape and value.dtype.kind in "fiu":
         return value
-    try:
-        array = np.asarray(value.detach() if hasattr(value, "detach") else value)
-    except (TypeError, ValueError, RuntimeError) as error:
-        raise ValueError(f"{name} must be an array of shape {shape}: {error}") from error
+    array = as_array(name, value)
     if array.dtype.kind not in "fiu":
         raise TypeError(f"{name} must hold real numbers, not {array.dtype}")
     if array.shape != shape:
@@ -97,12 +211,49 @@ def numeric_array(name: str, value: Any, shape: tuple[int, ...]) -> np.ndarray:
 
 
 def bounded_array(
-    name: str, value: Any, shape: tuple[int, ...], low: float, high: float
+    name: str, value: object, shape: tuple[int, ...], low: float, high: float
 ) -> np.ndarray:
-    """Like `numeric_array`, with every entry from `low` to `high`."""
+    """Check an array as `numeric_array` does, and that each entry is finite and within limits.
+
+    Args:
+        name: What the error calls the value.
+        value: Nested lists, an array or a CPU tensor.
+        shape: The shape that it must have.
+        low: The least that an entry may be.
+        high: The most that an entry may be.
+
+    Returns:
+        `value` as an array of its own dtype. It may share the caller's memory.
+    """
     array = numeric_array(name, value, shape)
-    outside = ~((array >= low) & (array <= high))
-    if outside.any():
-        index = np.argwhere(outside)[0].tolist()
-        _within(f"{name}{index}", array[tuple(index)].item(), low, high)
+    # numpy rounds a limit to the array's dtype, where a large one would become infinite. float32
+    # is what the simulators hold, so a position at the wall passes when it is handed back.
+    kind = np.float32 if array.dtype.kind == "f" and array.itemsize <= 4 else np.float64
+    entries, largest = array.astype(kind, copy=False), float(np.finfo(kind).max)
+    inside = (entries >= kind(max(low, -largest))) & (entries <= kind(min(high, largest)))
+    if not inside.all():
+        index = np.argwhere(~inside)[0].tolist()
+        entry = array[tuple(index)].item()
+        _within(f"{name}{index}", entry, low, high)
+        raise ValueError(f"{name}{index} must be finite, not {entry!r}")
     return array
+
+
+def boolean_mask(name: str, value: object, shape: tuple[int, ...]) -> np.ndarray:
+    """Check a mask. Integers are refused, since they may be meant as indices.
+
+    Args:
+        name: What the error calls the value.
+        value: Nested lists, an array or a CPU tensor.
+        shape: The shape that it must have.
+
+    Returns:
+        A contiguous, writable copy.
+    """
+    mask = as_array(name, value)
+    if mask.dtype != np.bool_ or mask.shape != shape:
+        raise ValueError(
+            f"{name} must be a boolean mask of shape {shape}, "
+            f"not {mask.dtype} of shape {mask.shape}"
+        )
+    return mask.copy()
