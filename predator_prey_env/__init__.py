@@ -1,1 +1,43 @@
-"""Grid predator/prey with range-limited messages."""
+"""Grid predator/prey with range-limited messages.
+
+`rover_envs.make_env("predator_prey_v0")` and its siblings make it. Here are the types that they
+return, and the geometry of the torus for policies written by hand.
+"""
+
+from predator_prey_env.batch import PredatorPreyBatch
+from predator_prey_env.config import ROLES, PredatorPreyConfig
+from predator_prey_env.grid import (
+    EAST,
+    N_MOVES,
+    NORTH,
+    SOUTH,
+    STAY,
+    STEP_X,
+    STEP_Y,
+    WEST,
+    distance,
+    offset,
+)
+from predator_prey_env.observations import ObservationLayout, observation_layout
+from predator_prey_env.scene import Beliefs
+from predator_prey_env.scoring.metrics import coordination_quality
+
+__all__ = [
+    "EAST",
+    "NORTH",
+    "N_MOVES",
+    "ROLES",
+    "SOUTH",
+    "STAY",
+    "STEP_X",
+    "STEP_Y",
+    "WEST",
+    "Beliefs",
+    "ObservationLayout",
+    "PredatorPreyBatch",
+    "PredatorPreyConfig",
+    "coordination_quality",
+    "distance",
+    "observation_layout",
+    "offset",
+]

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from predator_prey_env.grid import Grid, around, distance
-from predator_prey_env.world import Record, first_animals
+from predator_prey_env.grid import Grid, distance
+from predator_prey_env.sensors import Sightings
+from predator_prey_env.state import Record, first_animals
 from rover_envs.core.bitset import bit_of, count_bits, pop, word_of
 from rover_envs.core.jit import jit
 from rover_envs.core.simd import lanes
@@ -18,14 +19,7 @@ _NUMBER_BITS, _DISTANCE_BITS = 12, 10
 _LAST_RANK = 2**24
 
 
-class Sightings(NamedTuple):
-    """Sets of animals, as (animals, words), for this step."""
-
-    sensed: np.ndarray  # sensing is mutual, so a row also holds the predators that sense the animal
-    news: np.ndarray  # those that a predator senses or is told of
-
-
-class Minds(NamedTuple):
+class BeliefState(NamedTuple):
     """One world's rows of `Worlds.beliefs`, `.remembered` and `.heard`."""
 
     beliefs: np.ndarray
@@ -43,41 +37,36 @@ def confidence(belief: Record, step: int, lifetime: int) -> np.float32:
 
 
 @jit
-def perceive(grid: Grid, perception_range: int, sightings: Sightings) -> None:
-    for number in range(len(grid.animals)):
-        animal = grid.animals[number]
-        for word in range(grid.n_words):
-            near = around(grid, animal["x"], animal["y"], perception_range, word)
-            sightings.sensed[number, word] = sightings.news[number, word] = near
-
-
-@jit
-def learn(grid: Grid, minds: Minds, sightings: Sightings, predator: int) -> None:
+def learn(grid: Grid, belief_state: BeliefState, sightings: Sightings, predator: int) -> None:
     """Replace the beliefs of which `predator` has news."""
     sensed = sightings.sensed
     for word in range(grid.n_words):
         news, first_hand = sightings.news[predator, word], sensed[predator, word]
-        remembered = minds.remembered[predator, word] | news
+        remembered = belief_state.remembered[predator, word] | news
         while news:
             number, news = pop(news, word)
-            animal, belief = grid.animals[number], minds.beliefs[predator, number]
+            animal, belief = grid.animals[number], belief_state.beliefs[predator, number]
             witnesses = _CERTAIN if first_hand & bit_of(number) else 0
             for heard_word in range(grid.n_words):
                 witnesses += count_bits(
-                    sensed[number, heard_word] & minds.heard[predator, heard_word]
+                    sensed[number, heard_word] & belief_state.heard[predator, heard_word]
                 )
-            belief["x"], belief["y"], belief["seen_at"] = animal["x"], animal["y"], minds.step
+            belief["x"], belief["y"], belief["seen_at"] = (
+                animal["x"],
+                animal["y"],
+                belief_state.step,
+            )
             belief["strength"] = _STRENGTH[min(witnesses, _CERTAIN)]
             if animal["captured_at"]:
                 remembered ^= bit_of(number)
                 grid.animals[predator]["known_captures"] += 1
-        minds.remembered[predator, word] = remembered
-    minds.remembered[predator, word_of(predator)] ^= bit_of(predator)
+        belief_state.remembered[predator, word] = remembered
+    belief_state.remembered[predator, word_of(predator)] ^= bit_of(predator)
 
 
 @jit
 def recall(
-    grid: Grid, minds: Minds, predator: int, ranks: np.ndarray, nearest: np.ndarray
+    grid: Grid, belief_state: BeliefState, predator: int, ranks: np.ndarray, nearest: np.ndarray
 ) -> tuple[int, int]:
     """List in `nearest` the other predators that `predator` knows of, and after them the prey.
 
@@ -87,17 +76,17 @@ def recall(
     x, y = grid.animals[predator]["x"], grid.animals[predator]["y"]
     count = n_predators = 0
     for word in range(grid.n_words):
-        live = candidates = minds.remembered[predator, word]
+        live = candidates = belief_state.remembered[predator, word]
         while candidates:
             number, candidates = pop(candidates, word)
-            belief = minds.beliefs[predator, np.uint64(number)]
-            expired = belief["seen_at"] <= minds.step - minds.lifetime
+            belief = belief_state.beliefs[predator, np.uint64(number)]
+            expired = belief["seen_at"] <= belief_state.step - belief_state.lifetime
             live ^= bit_of(number) * np.uint64(expired)
             rank = (number >= grid.n_predators) << _DISTANCE_BITS
             rank |= distance(x, y, belief["x"], belief["y"], grid.size)
             ranks[np.uint64(count)] = rank << _NUMBER_BITS | number
             count += not expired
-        minds.remembered[predator, word] = live
+        belief_state.remembered[predator, word] = live
         n_predators += count_bits(live & first_animals(grid.n_predators, word))
     # Counting the lower ranks, sixteen at a time, sorts without a branch to mispredict.
     lanes.store(ranks, count, lanes.splat(_LAST_RANK))

@@ -1,7 +1,8 @@
-"""The settings of the predator/prey task. docs/predator_prey.md says what they mean."""
+"""The settings of the predator/prey task."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
@@ -15,9 +16,10 @@ from rover_envs.core.validation import (
     whole_number,
 )
 
-PREY_STRATEGIES = ("random", "linear", "greedy")
-OBSERVATIONS = ("features", "binary")
-REWARD_MODES = ("system", "local", "difference")
+PreyStrategy: TypeAlias = Literal["random", "linear", "greedy"]
+Observation: TypeAlias = Literal["features", "binary"]
+RewardMode: TypeAlias = Literal["system", "local", "difference"]
+PREY_STRATEGIES, OBSERVATIONS, REWARD_MODES = map(get_args, (PreyStrategy, Observation, RewardMode))
 ROLES = ("north", "south", "east", "west")
 
 MAX_GRID_SIZE = 1000
@@ -28,31 +30,55 @@ LARGEST = 10**6
 
 @dataclass(frozen=True, kw_only=True)
 class PredatorPreyConfig(CheckedFields):
-    """The defaults are those of Abramson and Mittu, where they give one."""
+    """The checked settings of `predator_prey_v0`.
+
+    The defaults are those of Abramson and Mittu, where they give one.
+    """
 
     grid_size: int = 20
+    """Cells along each side of the torus, from 3 to 1000."""
     n_predators: int = 8
+    """The number of agents, up to 2000."""
     n_prey: int = 2
+    """The number of prey, up to 2000. They never enter a cell on the edge."""
     max_cycles: int = 1000
-    prey_strategy: str = "random"
+    """Steps in the longest episode."""
+    prey_strategy: PreyStrategy = "random"
+    """Whether a prey takes any free cell, keeps its direction, or flees the nearest predator."""
     prey_move_probability: float = 0.7
-    skip_probability: float | tuple[float, ...] = 0.0
-    capabilities: tuple[tuple[float, ...], ...] | None = None
+    """The chance that a prey tries to move in a step."""
+    skip_probability: float | Sequence[float] | np.ndarray = 0.0
+    """The chance that a predator's move becomes a stay: one number, or one per predator."""
+    capabilities: Sequence[Sequence[float]] | np.ndarray | None = None
+    """C of Eq. 1.1, in [0, 1]: a row per predator, for a prey's north, south, east and west."""
 
     perception_range: int = 2
+    """How many cells away a predator senses, on each axis."""
     comm_range: float = 7.0
+    """How far one transmission carries, in a straight line round the torus. 0 is silence."""
     ttl: int = 2
+    """How many hops a message may travel."""
     lossless: bool = False
+    """Whether reception is the same throughout the range, in place of fading with distance."""
     intention_filter: bool = False
+    """Whether a predator that is after a prey ignores those who are not after the same one."""
     message_size: int = 0
+    """How many symbols a predator can choose from, to send one with its message."""
     belief_lifetime: int = 10
+    """Steps from a sighting until the belief in it expires."""
 
-    observation: str = "features"
+    observation: Observation = "features"
+    """Offsets and confidences in [−1, 1], or the paper's cell numbers in binary."""
     observed_prey: int | None = None
+    """How many of the nearest known prey an observation shows. None is all."""
     observed_predators: int = 3
-    reward_mode: str = "system"
+    """How many of the nearest other known predators an observation shows."""
+    reward_mode: RewardMode = "system"
+    """Whether a predator is paid the team's outcome, its own part, or the difference it made."""
     collision_penalty: float = 0.01
+    """The cost of one predator being held back for one step. A capture pays 1."""
     shaping_reward: float = 0.0
+    """Paid to a predator, in any mode, for each cell that it gains on the nearest prey."""
 
     def __post_init__(self) -> None:
         self._clean("grid_size", whole_number, 3, MAX_GRID_SIZE)
@@ -87,6 +113,7 @@ class PredatorPreyConfig(CheckedFields):
 
     @property
     def n_animals(self) -> int:
+        """Predators and prey together."""
         return self.n_predators + self.n_prey
 
     @property
@@ -97,12 +124,12 @@ class PredatorPreyConfig(CheckedFields):
         return np.array(self.capabilities)
 
 
-def _chance_for_each(name: str, value: Any, count: int) -> float | tuple[float, ...]:
+def _chance_for_each(name: str, value: object, count: int) -> float | tuple[float, ...]:
     if isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0:
         return tuple(map(float, bounded_array(name, value, (count,), 0, 1)))
     return real_number(name, value, 0, 1)
 
 
-def _capabilities(name: str, value: Any, count: int) -> tuple[tuple[float, ...], ...]:
+def _capabilities(name: str, value: object, count: int) -> tuple[tuple[float, ...], ...]:
     table = bounded_array(name, value, (count, len(ROLES)), 0, 1)
     return tuple(tuple(map(float, row)) for row in table)

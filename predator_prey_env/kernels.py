@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from predator_prey_env.beliefs import Minds, Sightings, learn, perceive
-from predator_prey_env.captures import capture
-from predator_prey_env.grid import N_MOVES, STAY, Grid, toggle
+from predator_prey_env.beliefs import BeliefState, learn
+from predator_prey_env.grid import STAY, Grid, toggle
 from predator_prey_env.messages import Radio, accept, broadcast
-from predator_prey_env.movement import aim, carry_out, hold_back
-from predator_prey_env.observations import Form, observe
+from predator_prey_env.motion import aim, carry_out, hold_back
+from predator_prey_env.observations import ObservationLayout, observe
 from predator_prey_env.prey import aim_prey
-from predator_prey_env.rewards import add_shaping, pay
-from predator_prey_env.world import NOBODY, Record, Rules, Worlds
+from predator_prey_env.scoring.captures import capture
+from predator_prey_env.scoring.rewards import add_shaping, pay
+from predator_prey_env.sensors import Sightings, perceive
+from predator_prey_env.state import NOBODY, Params, Record, Worlds
 from rover_envs.core.batch import Outputs
 from rover_envs.core.jit import Kernel, jit
 from rover_envs.core.rng import random_word, uniform
@@ -38,44 +39,38 @@ class Workspace(NamedTuple):
 
 
 class Simulation(NamedTuple):
-    rules: Rules
-    form: Form
+    params: Params
+    layout: ObservationLayout
     tables: Tables
     worlds: Worlds
     workspace: Workspace
 
 
-def _take_actions(given: np.ndarray, message_size: int, actions: np.ndarray) -> int:
-    """Copy flat `given` into (worlds, predators, move and symbol), up to the first invalid one.
-
-    Returns its predator, counting on through worlds, or NOBODY.
-    """
-    n_parts = actions.shape[2]
-    for part in range(n_parts):
-        limit = message_size if part else N_MOVES
-        for predator in range(len(given) // n_parts):
-            at = np.uint64(predator * n_parts + part)
-            if not (0 <= given[at] < limit and given[at] == int(given[at])):
+def _first_invalid(actions: np.ndarray, limits: np.ndarray) -> int:
+    """The first of (predators, move and symbol) not whole and below its limit, or NOBODY."""
+    for predator in range(len(actions)):
+        for part in range(len(limits)):
+            action = actions[predator, part]
+            if not (0 <= action < limits[part] and action == int(action)):
                 return predator
-            actions.flat[at] = given[at]
     return NOBODY
 
 
-TAKE_ACTIONS = {np.dtype(kind): Kernel(_take_actions) for kind in (np.int64, np.float64)}
+FIRST_INVALID = Kernel(_first_invalid)
 
 
 @jit
-def _is_running(episode: Record, rules: Rules) -> bool:
-    return episode["step"] < episode["last_step"] and episode["captured"] < rules.n_prey
+def _is_running(episode: Record, params: Params) -> bool:
+    return episode["step"] < episode["last_step"] and episode["captured"] < params.n_prey
 
 
 @jit
 def _aim_predators(
-    grid: Grid, rules: Rules, tables: Tables, stream: np.ndarray, actions: np.ndarray
+    grid: Grid, params: Params, tables: Tables, stream: np.ndarray, actions: np.ndarray
 ) -> None:
     for number in range(grid.n_predators):
-        move = actions[number, 0]
-        if rules.asynchronous and uniform(stream) < tables.skip_probability[number]:
+        move = int(actions[number, 0])
+        if params.asynchronous and uniform(stream) < tables.skip_probability[number]:
             move = STAY
         aim(grid.animals[number], move, grid.size)
         grid.animals[number]["symbol"] = actions[number, -1]
@@ -96,9 +91,9 @@ def advance_kernel(one_word: bool) -> Kernel:
         actions: np.ndarray,
         out: Outputs,
     ) -> int:
-        rules, form, tables, worlds, space = sim
+        params, layout, tables, worlds, space = sim
         observations, rewards, terminated, truncated, score, share = out
-        n_words = 1 if one_word else worlds.below.shape[3]
+        n_words = 1 if one_word else worlds.prefix_sets.shape[3]
         radio = Radio(
             tables.reception, space.links[first], space.n_links[first], space.copies[first]
         )
@@ -107,42 +102,44 @@ def advance_kernel(one_word: bool) -> Kernel:
         for world in range(first, stop):
             episode, stream, heard = worlds.episodes[world], streams[world], worlds.heard[world]
             animals = worlds.animals[world]
-            grid = Grid(animals, worlds.below[world], rules.size, rules.n_predators, n_words)
-            acting = len(actions) > 0 and _is_running(episode, rules)
+            grid = Grid(
+                animals, worlds.prefix_sets[world], params.size, params.n_predators, n_words
+            )
+            acting = len(actions) > 0 and _is_running(episode, params)
             step = episode["step"] = episode["step"] + acting
-            minds = Minds(
-                worlds.beliefs[world], worlds.remembered[world], heard, step, rules.belief_lifetime
+            belief_state = BeliefState(
+                worlds.beliefs[world], worlds.remembered[world], heard, step, params.belief_lifetime
             )
             captures = n_copies = 0
             if acting:
-                _aim_predators(grid, rules, tables, stream, actions[world])
-                aim_prey(grid, rules, stream)
+                _aim_predators(grid, params, tables, stream, actions[world])
+                aim_prey(grid, params, stream)
                 collisions = hold_back(grid)
                 captures = capture(grid, tables.capabilities, step)
-                pay(grid, rules, tables.capabilities, (captures, collisions), rewards[world])
-                if rules.shaping_reward:
-                    add_shaping(grid, rules.shaping_reward, step, rewards[world])
+                pay(grid, params, tables.capabilities, (captures, collisions), rewards[world])
+                if params.shaping_reward:
+                    add_shaping(grid, params.shaping_reward, step, rewards[world])
                 carry_out(grid)
                 episode["captured"] += captures
                 episode["collisions"] += collisions
-                n_copies, received = broadcast(grid, radio, rules.ttl, random_word(stream), heard)
+                n_copies, received = broadcast(grid, radio, params.ttl, random_word(stream), heard)
                 episode["messages"] += received
             if acting or step == 0:
-                perceive(grid, rules.perception_range, sightings)
-                accept(grid, radio.copies[:n_copies], rules.intention_filter, sightings, heard)
-                for predator in range(rules.n_predators):
-                    learn(grid, minds, sightings, predator)
-            for prey in range(rules.n_predators, len(animals) if captures else 0):
+                perceive(grid, params.perception_range, sightings)
+                accept(grid, radio.copies[:n_copies], params.intention_filter, sightings, heard)
+                for predator in range(params.n_predators):
+                    learn(grid, belief_state, sightings, predator)
+            for prey in range(params.n_predators, len(animals) if captures else 0):
                 if animals[prey]["captured_at"] == step:  # not sooner, so that the capture is seen
                     toggle(grid, prey)
-            observe(grid, minds, form, tables.capabilities, sorting, observations[world])
+            observe(grid, belief_state, layout, tables.capabilities, sorting, observations[world])
 
-            running, won = _is_running(episode, rules), episode["captured"] == rules.n_prey
-            for predator in range(rules.n_predators):
+            running, won = _is_running(episode, params), episode["captured"] == params.n_prey
+            for predator in range(params.n_predators):
                 terminated[world, predator], truncated[world, predator] = won, not (running or won)
                 if not acting:
                     rewards[world, predator] = 0
-            score[world], share[world] = episode["captured"], episode["captured"] / rules.n_prey
+            score[world], share[world] = episode["captured"], episode["captured"] / params.n_prey
             n_running += running
         return n_running
 

@@ -1,18 +1,18 @@
 """Where an episode starts: drawn at random, or given by the user."""
 
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 
 from predator_prey_env.config import PredatorPreyConfig
 from predator_prey_env.grid import Grid, toggle
-from predator_prey_env.world import NOBODY, Rules, Worlds
+from predator_prey_env.state import NOBODY, Params, Worlds
 from rover_envs.core.jit import Kernel, jit
 from rover_envs.core.rng import random_index
 from rover_envs.core.validation import bounded_array, known_keys
 
 
-def checked_layout(layout: Any, config: PredatorPreyConfig) -> np.ndarray:
+def checked_layout(layout: Mapping[str, object], config: PredatorPreyConfig) -> np.ndarray:
     """Each animal's (x, y), or NOBODY where it is to be drawn."""
     size, n_predators = config.grid_size, config.n_predators
     cells = np.full((config.n_animals, 2), NOBODY, np.int64)
@@ -51,21 +51,21 @@ def _is_taken(animals: np.ndarray, x: int, y: int) -> bool:
 
 
 def _place(
-    selected: np.ndarray, streams: np.ndarray, cells: np.ndarray, worlds: Worlds, rules: Rules
+    selected: np.ndarray, streams: np.ndarray, cells: np.ndarray, worlds: Worlds, params: Params
 ) -> None:
     for world in range(len(selected)):
         if not selected[world]:
             continue
-        animals, index = worlds.animals[world], worlds.below[world]
-        grid = Grid(animals, index, rules.size, rules.n_predators, index.shape[2])
+        animals, index = worlds.animals[world], worlds.prefix_sets[world]
+        grid = Grid(animals, index, params.size, params.n_predators, index.shape[2])
         for number in range(len(animals)):
             animals[number]["x"], animals[number]["y"] = cells[number, 0], cells[number, 1]
         # The prey come first, so that predators cannot use up the cells off the edge.
         for number in range(len(animals) - 1, -1, -1):
-            margin = int(number >= rules.n_predators)
+            margin = int(number >= params.n_predators)
             while animals[number]["x"] == NOBODY:
-                x = margin + random_index(streams[world], rules.size - 2 * margin)
-                y = margin + random_index(streams[world], rules.size - 2 * margin)
+                x = margin + random_index(streams[world], params.size - 2 * margin)
+                y = margin + random_index(streams[world], params.size - 2 * margin)
                 if not _is_taken(animals, x, y):
                     animals[number]["x"], animals[number]["y"] = x, y
             toggle(grid, number)

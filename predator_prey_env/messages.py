@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from predator_prey_env.beliefs import Sightings
 from predator_prey_env.config import PredatorPreyConfig
 from predator_prey_env.grid import Grid, around, gap
-from predator_prey_env.world import NOBODY, first_animals
+from predator_prey_env.sensors import Sightings
+from predator_prey_env.state import NOBODY, first_animals
 from rover_envs.core.bitset import EMPTY, bit_of, pop, word_of
 from rover_envs.core.jit import jit
 
@@ -35,13 +35,13 @@ def reception_table(config: PredatorPreyConfig) -> np.ndarray:
 
 
 @jit
-def _roll(dice: np.uint64, number: np.uint64) -> np.uint64:
-    """Output `number` of the SplitMix64 generator that `dice` seeds.
+def _roll(seed: np.uint64, number: np.uint64) -> np.uint64:
+    """Output `number` of the SplitMix64 generator that `seed` seeds.
 
     Each transmission has a number of its own. Its luck so depends on no other, and the world's
     stream advances by one word a step whatever the traffic.
     """
-    word = dice + number * np.uint64(0x9E3779B97F4A7C15)
+    word = seed + number * np.uint64(0x9E3779B97F4A7C15)
     word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return (word ^ (word >> np.uint64(31))) >> np.uint64(64 - _CHANCE_BITS)
@@ -73,7 +73,7 @@ def _link(grid: Grid, radio: Radio) -> None:
 
 @jit
 def broadcast(
-    grid: Grid, radio: Radio, ttl: int, dice: np.uint64, heard: np.ndarray
+    grid: Grid, radio: Radio, ttl: int, seed: np.uint64, heard: np.ndarray
 ) -> tuple[int, int]:
     """Return the number of `radio.copies`, and of receptions with repeats included.
 
@@ -95,7 +95,7 @@ def broadcast(
             for place in range(radio.n_links[sender]):
                 link = radio.links[sender, place]
                 receiver = link["receiver"]
-                arrives = _roll(dice, first_roll + receiver) < link["chance"]
+                arrives = _roll(seed, first_roll + receiver) < link["chance"]
                 news = bit * np.uint64(arrives) & ~heard[receiver, word]
                 heard[receiver, word] |= news
                 spare = copies[np.uint64(n_copies)]

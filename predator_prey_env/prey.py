@@ -4,8 +4,8 @@ import numpy as np
 
 from predator_prey_env.config import PREY_STRATEGIES
 from predator_prey_env.grid import N_MOVES, NORTH, STAY, STEP_X, STEP_Y, Grid, around, distance
-from predator_prey_env.movement import aim
-from predator_prey_env.world import Record, Rules, first_animals
+from predator_prey_env.motion import aim
+from predator_prey_env.state import Params, Record, first_animals
 from rover_envs.core.bitset import EMPTY, count_bits, pop
 from rover_envs.core.jit import jit
 from rover_envs.core.rng import uniform
@@ -58,18 +58,18 @@ def _safest_moves(grid: Grid, prey: Record, moves: int, perception_range: int) -
 
 
 @jit
-def aim_prey(grid: Grid, rules: Rules, stream: np.ndarray) -> None:
+def aim_prey(grid: Grid, params: Params, stream: np.ndarray) -> None:
     for number in range(grid.n_predators, len(grid.animals)):
         prey = grid.animals[number]
-        # Drawn whether needed or not, so that policies compared on one seed meet the same dice.
-        restless = uniform(stream) < rules.prey_move_probability
+        # Drawn whether needed or not, so that policies compared on one seed meet the same luck.
+        restless = uniform(stream) < params.prey_move_probability
         pick = uniform(stream)
         move = STAY
         if not prey["captured_at"]:
             moves = _free_moves(grid, prey) * restless
-            if rules.prey_strategy == _GREEDY:
-                moves = _safest_moves(grid, prey, moves, rules.perception_range)
-            elif rules.prey_strategy == _LINEAR and moves >> prey["heading"] & 1:
+            if params.prey_strategy == _GREEDY:
+                moves = _safest_moves(grid, prey, moves, params.perception_range)
+            elif params.prey_strategy == _LINEAR and moves >> prey["heading"] & 1:
                 moves = 1 << prey["heading"]
             move = _MOVES_IN[moves, int(pick * count_bits(np.uint64(moves)))]
             prey["heading"] = move if move != STAY else prey["heading"]

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from predator_prey_env.batch import PredatorPreyBatch
 from predator_prey_env.grid import offset
 from rover_envs.core import canvas as paint
 from rover_envs.core.canvas import BAND, FIELD, MARGIN, SIDE, Canvas, Colour, blend
@@ -20,7 +21,7 @@ _SMALLEST_LABELLED_CELL = 18
 class PredatorPreyRenderer:
     """Draws one world of a batch, north up."""
 
-    def __init__(self, batch: Any, world: int) -> None:
+    def __init__(self, batch: PredatorPreyBatch, world: int) -> None:
         self._batch, self._world = batch, world
         self._size = batch.config.grid_size
         self._cell = SIDE / self._size

@@ -52,13 +52,13 @@ def test_eight_processes_compiling_at_once_leave_a_sound_cache(install):
 
 WALK = """
 import numpy as np
-from baselines.openmas.senses import Senses
+from baselines.openmas.percepts import Percepts
 from baselines.openmas.walks import MemoryWalk
 one = np.zeros((1, 1))
-cells, dice = np.full((1, 1, 1, 2), 5), np.ones((1, 4), np.uint64)
-senses = Senses(one, one, cells, one, np.ones(1), dice, np.arange(9))
+cells, streams = np.full((1, 1, 1, 2), 5), np.ones((1, 4), np.uint64)
+percepts = Percepts(one, one, cells, one, np.ones(1), streams, 9)
 walk, moves = MemoryWalk(), np.full((1, 1), -1)
-walk.fill(senses, moves)
+walk.fill(percepts, moves)
 print(walk._trails[0, 0, 0].tolist())
 """
 

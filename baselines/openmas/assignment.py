@@ -6,7 +6,7 @@ times the world's step.
 
 import numpy as np
 
-from rover_envs.core.jit import jit
+from rover_envs.toolkit import jit
 
 UNASSIGNED = -1
 WORK_ROWS = 6

@@ -11,8 +11,8 @@ from baselines.openmas.inputs import observation_for
 from baselines.openmas.network import Network, NetworkWalk
 from baselines.openmas.roles import PAPER_THRESHOLD
 from baselines.openmas.walks import ANY_MOVE, DRIFT, MemoryWalk, RandomWalk
-from predator_prey_env.config import PredatorPreyConfig
-from rover_envs.core.validation import one_of, whole_number
+from predator_prey_env import PredatorPreyConfig
+from rover_envs.toolkit import one_of, whole_number
 
 WALKS: dict[str, Callable[[], Policy]] = {
     "random": partial(RandomWalk, ANY_MOVE),
@@ -30,7 +30,14 @@ def evaluate(
 ) -> dict[str, np.ndarray]:
     """The metrics of one episode per seed. An episode does not depend on the other seeds.
 
-    `policy` moves the predators that have no role: "random", "memory", "drift" or a network.
+    Args:
+        policy: Moves the predators that have no role: "random", "memory", "drift" or a network.
+        settings: Those of `predator_prey_v0`.
+        seeds: One per episode.
+        threshold: The utility that a team needs, for its members to take roles.
+
+    Returns:
+        The env's metrics, `role_share` and `idle_share`, each with an entry per seed.
     """
     config, new_policy = _prepared(policy, settings)
     if not isinstance(seeds, Iterable):
@@ -53,7 +60,18 @@ def record(
     threshold: float = PAPER_THRESHOLD,
     max_frames: int = 200,
 ) -> list[np.ndarray]:
-    """Pictures of the start of the episode that `evaluate` plays for this seed."""
+    """Pictures of the start of the episode that `evaluate` plays for this seed.
+
+    Args:
+        policy: As for `evaluate`.
+        settings: Those of `predator_prey_v0`.
+        seed: The episode's seed.
+        threshold: As for `evaluate`.
+        max_frames: The most pictures to draw, up to 2000.
+
+    Returns:
+        The start and each step, as (height, width, 3) bytes.
+    """
     config, new_policy = _prepared(policy, settings)
     episodes = Episodes(config, [whole_number("seed", seed, 0)], threshold)
     renderer = episodes.batch.renderer()

@@ -1,12 +1,14 @@
 """The network's binary inputs, made from a predator's observation."""
 
+from typing import Literal, TypeAlias, get_args
+
 import numpy as np
 
-from predator_prey_env.config import PredatorPreyConfig
-from predator_prey_env.observations import new_form
-from rover_envs.core.jit import jit
+from predator_prey_env import PredatorPreyConfig, observation_layout
+from rover_envs.toolkit import jit
 
-CODES = ("absolute", "relative", "none")
+Code: TypeAlias = Literal["absolute", "relative", "none"]
+CODES = get_args(Code)
 _ABSOLUTE, _RELATIVE = CODES.index("absolute"), CODES.index("relative")
 _BITS_PER_THING = 9
 
@@ -16,8 +18,8 @@ def observation_for(code: str) -> str:
 
 
 def count_inputs(code: str, config: PredatorPreyConfig) -> int:
-    form = new_form(config)
-    return form.capabilities_at if code == "absolute" else _BITS_PER_THING * (form.n_slots + 1)
+    layout = observation_layout(config)
+    return layout.capabilities_at if code == "absolute" else _BITS_PER_THING * (layout.n_slots + 1)
 
 
 @jit

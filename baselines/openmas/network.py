@@ -1,19 +1,25 @@
 """The paper's sigmoid network: 54 binary inputs, 7 hidden units and one output per move."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from baselines import storage
-from baselines.openmas.inputs import CODES, count_inputs, encode
-from baselines.openmas.senses import NO_MOVE, Senses
-from predator_prey_env.config import PredatorPreyConfig
-from predator_prey_env.grid import N_MOVES
-from rover_envs.core.jit import Kernel, jit
-from rover_envs.core.rng import uniform
-from rover_envs.core.validation import CheckedFields, bounded_array, one_of, optional, real_number
+from baselines.openmas.inputs import CODES, Code, count_inputs, encode
+from baselines.openmas.percepts import NO_MOVE, Percepts
+from predator_prey_env import N_MOVES, PredatorPreyConfig
+from rover_envs.toolkit import (
+    CheckedFields,
+    Kernel,
+    bounded_array,
+    jit,
+    one_of,
+    optional,
+    real_number,
+    uniform,
+)
 
 N_HIDDEN = 7
 MAX_SHARPNESS = 500
@@ -25,10 +31,14 @@ _FORMAT = "OpenMAS network", 1
 class Network(CheckedFields):
     """A policy for predators without a role. The last column of each layer holds its biases."""
 
-    hidden: np.ndarray  # (7, inputs + 1)
-    output: np.ndarray  # (5, 7 + 1)
-    inputs: str  # one of `inputs.CODES`
-    sharpness: float | None  # moves are drawn ∝ exp(sharpness × output); None takes the largest
+    hidden: np.ndarray
+    """The weights into the hidden units, as (7, inputs + 1)."""
+    output: np.ndarray
+    """The weights into the outputs, one per move, as (5, 7 + 1)."""
+    inputs: Code
+    """How an observation becomes inputs, as in `TDRule`."""
+    sharpness: float | None
+    """Moves are drawn ∝ exp(sharpness × output). None takes the largest output."""
 
     def __post_init__(self) -> None:
         shapes = {
@@ -44,11 +54,25 @@ class Network(CheckedFields):
         self._clean("sharpness", optional(real_number), 0, MAX_SHARPNESS)
 
     def save(self, path: storage.PathLike) -> None:
+        """Write the network to a file.
+
+        Args:
+            path: The file, usually ending in `.npz`.
+        """
+        checked = replace(self)  # the weights may have been edited into what would not load
         settings = {"inputs": self.inputs, "sharpness": self.sharpness}
-        storage.save(path, *_FORMAT, settings, hidden=self.hidden, output=self.output)
+        storage.save(path, *_FORMAT, settings, hidden=checked.hidden, output=checked.output)
 
     @classmethod
     def load(cls, path: storage.PathLike) -> "Network":
+        """Read a network from a file.
+
+        Args:
+            path: A file that `save` wrote.
+
+        Returns:
+            The network.
+        """
         settings, arrays = storage.load(path, *_FORMAT)
         try:
             return cls(arrays["hidden"], arrays["output"], **settings)
@@ -69,6 +93,9 @@ class NetworkWalk:
     """The performance phase: every predator follows the one network, and none learns."""
 
     def __init__(self, network: Network, config: PredatorPreyConfig) -> None:
+        network = replace(
+            network
+        )  # a checked copy: it may have been edited, or unpickled read-only
         n_inputs, needed = network.hidden.shape[1] - 1, count_inputs(network.inputs, config)
         if n_inputs != needed:
             raise ValueError(f"the network has {n_inputs} inputs, but these settings give {needed}")
@@ -79,8 +106,8 @@ class NetworkWalk:
             np.zeros(n_inputs + 1, np.int64),
         )
 
-    def fill(self, senses: Senses, moves: np.ndarray) -> None:
-        _FOLLOW.run(senses, *self._arguments, moves)
+    def fill(self, percepts: Percepts, moves: np.ndarray) -> None:
+        _FOLLOW.run(percepts, *self._arguments, moves)
 
 
 @jit
@@ -133,7 +160,7 @@ def choose(values: np.ndarray, sharpness: float, stream: np.ndarray) -> int:
 
 
 def _follow(
-    senses: Senses,
+    percepts: Percepts,
     layers: Layers,
     code: int,
     sharpness: float,
@@ -141,11 +168,13 @@ def _follow(
     moves: np.ndarray,
 ) -> None:
     for world in range(len(moves)):
-        for predator in range(moves.shape[1] if senses.running[world] else 0):
+        for predator in range(moves.shape[1] if percepts.running[world] else 0):
             if moves[world, predator] == NO_MOVE:
-                observation = senses.observations[world, predator]
-                forward(layers, active[: encode(code, observation, len(senses.short_way), active)])
-                moves[world, predator] = choose(layers.output_values, sharpness, senses.dice[world])
+                observation = percepts.observations[world, predator]
+                forward(layers, active[: encode(code, observation, percepts.grid_size, active)])
+                moves[world, predator] = choose(
+                    layers.output_values, sharpness, percepts.streams[world]
+                )
 
 
 _FOLLOW = Kernel(_follow)

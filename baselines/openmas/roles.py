@@ -6,12 +6,21 @@ from typing import NamedTuple
 import numpy as np
 
 from baselines.openmas.assignment import WORK_ROWS, solve
-from baselines.openmas.senses import NO_MOVE, Senses, distance, nearest_to_move
-from predator_prey_env.config import ROLES, PredatorPreyConfig
-from predator_prey_env.grid import EAST, NORTH, SOUTH, STAY, STEP_X, STEP_Y, WEST
-from rover_envs.core.jit import Kernel, jit
-from rover_envs.core.rng import random_index
-from rover_envs.core.validation import real_number, whole_number
+from baselines.openmas.percepts import NO_MOVE, Percepts, nearest_to_move
+from predator_prey_env import (
+    EAST,
+    NORTH,
+    ROLES,
+    SOUTH,
+    STAY,
+    STEP_X,
+    STEP_Y,
+    WEST,
+    PredatorPreyConfig,
+    distance,
+    offset,
+)
+from rover_envs.toolkit import Kernel, jit, random_index, real_number, whole_number
 
 PAPER_THRESHOLD = 3.0
 N_ROLES = len(ROLES)
@@ -21,7 +30,7 @@ _UNIT = math.lcm(*range(1, 17))
 MAX_PREDATORS = 500  # beyond it, a utility with its tie-break could overflow
 
 
-class _Desk(NamedTuple):
+class _Workspace(NamedTuple):
     capabilities: np.ndarray
     threshold: int
     known: np.ndarray  # the predators that one predator knows of, by rising number
@@ -36,7 +45,7 @@ class Roles:
 
     def __init__(self, config: PredatorPreyConfig, threshold: float = PAPER_THRESHOLD) -> None:
         width = max(whole_number("n_predators", config.n_predators, 1, MAX_PREDATORS), N_ROLES)
-        self._desk = _Desk(
+        self._workspace = _Workspace(
             config.capability_table * _UNIT,
             round(real_number("threshold", threshold, 0, 1e6) * _UNIT),
             np.zeros(width, np.int64),
@@ -46,9 +55,9 @@ class Roles:
             np.zeros(N_ROLES, np.int64),
         )
 
-    def moves(self, senses: Senses) -> np.ndarray:
-        moves = np.full(senses.rewards.shape, NO_MOVE)
-        _ROLE_MOVES.run(senses, self._desk, moves)
+    def moves(self, percepts: Percepts) -> np.ndarray:
+        moves = np.full(percepts.rewards.shape, NO_MOVE)
+        _ROLE_MOVES.run(percepts, self._workspace, moves)
         return moves
 
 
@@ -58,72 +67,77 @@ def _role_cell(prey: np.ndarray, role: int) -> tuple[int, int]:
 
 
 @jit
-def _form_team(desk: _Desk, cells: np.ndarray, prey: int, n_known: int, way: np.ndarray) -> int:
-    """Fill `desk.team` and return its utility, or return −1 if it cannot reach the threshold."""
+def _form_team(workspace: _Workspace, cells: np.ndarray, prey: int, n_known: int, size: int) -> int:
+    """Fill `workspace.team` and return its utility, or −1 if it cannot reach the threshold."""
     n_columns, ceiling = max(n_known, N_ROLES), 0  # spare columns leave a role open
     for role in range(N_ROLES):
         x, y = _role_cell(cells[prey], role)
         best = 0
         for column in range(n_columns):
             utility = 0
-            if column < n_known:  # Eq. 1.1; a predator that is in place counts as half a cell away
-                predator = desk.known[column]
-                steps = max(distance(way, cells[predator], x, y), 0.5)
-                utility = int(desk.capabilities[predator, role] / steps + 0.5)
-            desk.utility[role, column], best = utility, max(best, utility)
+            if column < n_known:  # Eq. 1.1; one that is in place counts as half a cell away
+                predator = workspace.known[column]
+                steps = max(distance(cells[predator, 0], cells[predator, 1], x, y, size), 0.5)
+                utility = int(workspace.capabilities[predator, role] / steps + 0.5)
+            workspace.utility[role, column], best = utility, max(best, utility)
         ceiling += best
-    if ceiling < desk.threshold:
+    if ceiling < workspace.threshold:
         return -1
     # Of equal teams, everyone picks the one with the lowest number north, then south, and so on.
     weight = 1
     for role in range(N_ROLES - 1, -1, -1):
         for column in range(n_columns):
-            desk.ranked[role, column] = desk.utility[role, column] * n_columns**4 - column * weight
+            workspace.ranked[role, column] = (
+                workspace.utility[role, column] * n_columns**4 - column * weight
+            )
         weight *= n_columns
-    solve(desk.ranked, n_columns, desk.work, desk.team)
+    solve(workspace.ranked, n_columns, workspace.work, workspace.team)
     total = 0
     for role in range(N_ROLES):
-        total += desk.utility[role, desk.team[role]]
+        total += workspace.utility[role, workspace.team[role]]
     return total
 
 
 @jit
-def _walk(senses: Senses, world: int, predator: int, x: int, y: int) -> int:
+def _walk(percepts: Percepts, world: int, predator: int, x: int, y: int) -> int:
     """Along x first and then y, round whoever is in the way."""
-    own, n_animals = senses.positions[world, predator, predator], senses.positions.shape[2]
-    dx, dy = senses.short_way[x - own[0]], senses.short_way[y - own[1]]
+    own, n_animals = percepts.positions[world, predator, predator], percepts.positions.shape[2]
+    dx, dy = offset(own[0], x, percepts.grid_size), offset(own[1], y, percepts.grid_size)
     if dx == 0 and dy == 0:
         return STAY
     along_x, along_y = EAST if dx > 0 else WEST, NORTH if dy > 0 else SOUTH
     first = along_x if dx else along_y
     sides = NORTH if dx else EAST  # the first of two opposite moves
-    side = along_y - NORTH if dx and dy else random_index(senses.dice[world], 2)
+    side = along_y - NORTH if dx and dy else random_index(percepts.streams[world], 2)
     for move in (first, sides + side, sides + 1 - side):
-        if nearest_to_move(senses, world, predator, move, n_animals) > 0:
+        if nearest_to_move(percepts, world, predator, move, n_animals) > 0:
             return move
     return STAY
 
 
-def _role_moves(senses: Senses, desk: _Desk, moves: np.ndarray) -> None:
-    n_worlds, n_predators, n_animals = senses.confidence.shape
+def _role_moves(percepts: Percepts, workspace: _Workspace, moves: np.ndarray) -> None:
+    n_worlds, n_predators, n_animals = percepts.confidence.shape
     for world in range(n_worlds):
-        for predator in range(n_predators if senses.running[world] else 0):
-            cells, sure = senses.positions[world, predator], senses.confidence[world, predator]
+        for predator in range(n_predators if percepts.running[world] else 0):
+            cells, sure = percepts.positions[world, predator], percepts.confidence[world, predator]
             n_known = own_column = 0
             for other in range(n_predators):
-                desk.known[n_known] = other
+                workspace.known[n_known] = other
                 own_column += (sure[other] > 0) & (other < predator)
                 n_known += sure[other] > 0
             best, x, y = -1, 0, 0
             for prey in range(n_predators, n_animals):
                 if sure[prey] == 0:
                     continue
-                total = _form_team(desk, cells, prey, n_known, senses.short_way)
-                for role in range(N_ROLES if total >= desk.threshold and total > best else 0):
-                    if desk.team[role] == own_column and desk.utility[role, own_column] > 0:
+                total = _form_team(workspace, cells, prey, n_known, percepts.grid_size)
+                for role in range(N_ROLES if total >= workspace.threshold and total > best else 0):
+                    if (
+                        workspace.team[role] == own_column
+                        and workspace.utility[role, own_column] > 0
+                    ):
                         best, (x, y) = total, _role_cell(cells[prey], role)
             if best >= 0:
-                moves[world, predator] = _walk(senses, world, predator, x, y)
+                moves[world, predator] = _walk(percepts, world, predator, x, y)
 
 
 _ROLE_MOVES = Kernel(_role_moves)

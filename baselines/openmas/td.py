@@ -5,27 +5,33 @@ from typing import NamedTuple
 
 import numpy as np
 
-from baselines.openmas.inputs import CODES, encode
+from baselines.openmas.inputs import CODES, Code, encode
 from baselines.openmas.network import MAX_SHARPNESS, N_HIDDEN, Layers, backward, choose, forward
-from baselines.openmas.senses import NO_MOVE, Senses, nearest_to_move
-from predator_prey_env.grid import N_MOVES
-from rover_envs.core.jit import Kernel, jit
-from rover_envs.core.validation import CheckedFields, one_of, optional, real_number
+from baselines.openmas.percepts import NO_MOVE, Percepts, nearest_to_move
+from predator_prey_env import N_MOVES
+from rover_envs.toolkit import CheckedFields, Kernel, jit, one_of, optional, real_number
 
 REWARD, PENALTY = 1.0, 1e-6  # Table 1.2
 
 
 @dataclass(frozen=True, kw_only=True)
 class TDRule(CheckedFields):
-    """The defaults are the paper's rule, read literally. docs/openmas.md explains each field."""
+    """How networks are trained and then used. The defaults are the paper's rule, read literally."""
 
-    inputs: str = "absolute"
+    inputs: Code = "absolute"
+    """The binary observation, 9 relative bits for each of the same things, or all zeros."""
     discount: float = 1.0
+    """Multiplies the next move's output, where that is the target."""
     learning_rate: float = 0.3
+    """The rate at the start."""
     halving_time: float = 3000.0
+    """After t episodes the rate is `learning_rate` / (1 + t / `halving_time`)."""
     training_threshold: float = 3.0
+    """The utility that a team needs in training, for its members to take roles."""
     training_sharpness: float = 1.0
+    """In training, moves are drawn ∝ exp(`training_sharpness` × output)."""
     sharpness: float | None = None
+    """The same in evaluation. None takes the largest output."""
 
     def __post_init__(self) -> None:
         one_of("inputs", self.inputs, CODES)
@@ -41,7 +47,7 @@ _WORKING = TDRule(inputs="relative", sharpness=20)
 RULES = {"td": _WORKING, "paper": TDRule(), "blind": replace(_WORKING, inputs="none")}
 
 
-class _Terms(NamedTuple):
+class _Params(NamedTuple):
     code: int
     discount: float
     sharpness: float
@@ -77,29 +83,29 @@ class Learners:
             np.zeros(shape, np.int64),
             np.full(shape, NO_MOVE),
         )
-        self._terms = _Terms(
+        self._params = _Params(
             CODES.index(rule.inputs),
             rule.discount,
             rule.training_sharpness,
             rule.learning_rate / (1 + episodes_done / rule.halving_time),
         )
 
-    def fill(self, senses: Senses, moves: np.ndarray) -> None:
-        self.captures += (senses.rewards > 0).sum(0)
-        _LEARN.run(senses, self._terms, self._layers, self._pending, self._active, moves)
+    def fill(self, percepts: Percepts, moves: np.ndarray) -> None:
+        self.captures += (percepts.rewards > 0).sum(0)
+        _LEARN.run(percepts, self._params, self._layers, self._pending, self._active, moves)
 
 
 @jit
-def _hit_a_predator(senses: Senses, world: int, predator: int, move: int) -> bool:
+def _hit_a_predator(percepts: Percepts, world: int, predator: int, move: int) -> bool:
     """It was held back, and senses a predator that can have been the cause."""
-    n_predators = senses.rewards.shape[1]
-    held_back = senses.rewards[world, predator] < 0
-    return held_back and nearest_to_move(senses, world, predator, move, n_predators) <= 1
+    n_predators = percepts.rewards.shape[1]
+    held_back = percepts.rewards[world, predator] < 0
+    return held_back and nearest_to_move(percepts, world, predator, move, n_predators) <= 1
 
 
 def _learn(
-    senses: Senses,
-    terms: _Terms,
+    percepts: Percepts,
+    params: _Params,
     team: Layers,
     pending: _Pending,
     active: np.ndarray,
@@ -109,30 +115,30 @@ def _learn(
         for predator in range(moves.shape[1]):
             at = world, predator
             last_move, has_role = pending.move[at], moves[at] != NO_MOVE
-            if last_move == NO_MOVE and not senses.running[world]:
+            if last_move == NO_MOVE and not percepts.running[world]:
                 continue
             layers = Layers(
                 team.hidden[predator], team.output[predator], team.hidden_values, team.output_values
             )
-            count = encode(terms.code, senses.observations[at], len(senses.short_way), active)
+            count = encode(params.code, percepts.observations[at], percepts.grid_size, active)
             if not has_role:
                 forward(layers, active[:count])
-                moves[at] = choose(layers.output_values, terms.sharpness, senses.dice[world])
+                moves[at] = choose(layers.output_values, params.sharpness, percepts.streams[world])
 
             if last_move != NO_MOVE:
-                if senses.rewards[at] > 0:
+                if percepts.rewards[at] > 0:
                     target = REWARD
-                elif _hit_a_predator(senses, world, predator, last_move):
+                elif _hit_a_predator(percepts, world, predator, last_move):
                     target = PENALTY
                 elif has_role:
                     target = REWARD
                 else:
-                    target = terms.discount * layers.output_values[moves[at]]
+                    target = params.discount * layers.output_values[moves[at]]
                 last_active = pending.active[at][: pending.n_active[at]]
                 forward(layers, last_active)
-                backward(layers, last_active, last_move, target, terms.rate)
+                backward(layers, last_active, last_move, target, params.rate)
 
-            pending.move[at] = moves[at] if senses.running[world] else NO_MOVE
+            pending.move[at] = moves[at] if percepts.running[world] else NO_MOVE
             pending.n_active[at] = count
             for place in range(count):
                 pending.active[world, predator, place] = active[place]

@@ -6,7 +6,7 @@ from baselines.openmas.episodes import Episodes, Settings, agent_config
 from baselines.openmas.inputs import count_inputs, observation_for
 from baselines.openmas.network import Network
 from baselines.openmas.td import RULES, Learners, TDRule
-from rover_envs.core.validation import one_of, whole_number
+from rover_envs.toolkit import one_of, whole_number
 
 # Episodes that run side by side. The networks are updated one transition at a time all the same.
 _ROUND = 20
@@ -20,7 +20,14 @@ def train(
 ) -> Network:
     """Train a network per predator, and return that of the one with a part in most captures.
 
-    `settings` are those of `predator_prey_v0`. `rule` is a key of `RULES`, or a rule of your own.
+    Args:
+        settings: Those of `predator_prey_v0`.
+        seed: Decides the first weights and every episode.
+        rule: "td", "paper", "blind", or a rule of your own.
+        n_episodes: How many episodes to learn from.
+
+    Returns:
+        The network, for `evaluate`.
     """
     rule = rule if isinstance(rule, TDRule) else RULES[one_of("rule", rule, RULES)]
     n_episodes = whole_number("n_episodes", n_episodes, 1, 10**9)

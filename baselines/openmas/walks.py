@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from baselines.openmas.senses import NO_MOVE, Senses, next_cell
-from predator_prey_env.grid import EAST, N_MOVES, NORTH, STAY
-from rover_envs.core.jit import Kernel
-from rover_envs.core.rng import random_index
+from baselines.openmas.percepts import NO_MOVE, Percepts, next_cell
+from predator_prey_env import EAST, N_MOVES, NORTH, STAY
+from rover_envs.toolkit import Kernel, random_index
 
 MEMORY = 7
 ANY_MOVE = tuple(range(N_MOVES))
@@ -19,8 +18,8 @@ class RandomWalk:
     def __init__(self, choices: tuple[int, ...]) -> None:
         self._choices = np.array(choices)
 
-    def fill(self, senses: Senses, moves: np.ndarray) -> None:
-        _WALK_AT_RANDOM.run(senses, self._choices, moves)
+    def fill(self, percepts: Percepts, moves: np.ndarray) -> None:
+        _WALK_AT_RANDOM.run(percepts, self._choices, moves)
 
 
 class MemoryWalk:
@@ -29,42 +28,44 @@ class MemoryWalk:
     def __init__(self) -> None:
         self._trails: np.ndarray | None = None
 
-    def fill(self, senses: Senses, moves: np.ndarray) -> None:
+    def fill(self, percepts: Percepts, moves: np.ndarray) -> None:
         if self._trails is None:
             self._trails = np.full((*moves.shape, MEMORY, 2), -1)
-        _WALK_AFRESH.run(senses, self._trails, moves)
+        _WALK_AFRESH.run(percepts, self._trails, moves)
 
 
-def _walk_at_random(senses: Senses, choices: np.ndarray, moves: np.ndarray) -> None:
+def _walk_at_random(percepts: Percepts, choices: np.ndarray, moves: np.ndarray) -> None:
     for world in range(len(moves)):
-        for predator in range(moves.shape[1] if senses.running[world] else 0):
+        for predator in range(moves.shape[1] if percepts.running[world] else 0):
             if moves[world, predator] == NO_MOVE:
-                moves[world, predator] = choices[random_index(senses.dice[world], len(choices))]
+                moves[world, predator] = choices[
+                    random_index(percepts.streams[world], len(choices))
+                ]
 
 
-def _walk_afresh(senses: Senses, trails: np.ndarray, moves: np.ndarray) -> None:
+def _walk_afresh(percepts: Percepts, trails: np.ndarray, moves: np.ndarray) -> None:
     for world in range(len(moves)):
-        for predator in range(moves.shape[1] if senses.running[world] else 0):
+        for predator in range(moves.shape[1] if percepts.running[world] else 0):
             trail = trails[world, predator]
             if moves[world, predator] == NO_MOVE:
                 n_fresh = 0
                 for move in range(NORTH, N_MOVES):
-                    x, y = next_cell(senses, world, predator, move)
+                    x, y = next_cell(percepts, world, predator, move)
                     visited = False
                     for age in range(MEMORY):
                         visited |= (trail[age, 0] == x) & (trail[age, 1] == y)
                     n_fresh += not visited
                     if (
-                        not visited and random_index(senses.dice[world], n_fresh) == 0
+                        not visited and random_index(percepts.streams[world], n_fresh) == 0
                     ):  # all equally likely
                         moves[world, predator] = move
                 if not n_fresh:
                     moves[world, predator] = NORTH + random_index(
-                        senses.dice[world], N_MOVES - NORTH
+                        percepts.streams[world], N_MOVES - NORTH
                     )
             for age in range(MEMORY - 1, 0, -1):
                 trail[age, 0], trail[age, 1] = trail[age - 1, 0], trail[age - 1, 1]
-            trail[0, 0], trail[0, 1] = next_cell(senses, world, predator, STAY)
+            trail[0, 0], trail[0, 1] = next_cell(percepts, world, predator, STAY)
 
 
 _WALK_AT_RANDOM, _WALK_AFRESH = Kernel(_walk_at_random), Kernel(_walk_afresh)

@@ -14,10 +14,10 @@ from baselines import storage
 from baselines.openmas import Network, TDRule, evaluate, record, train
 from baselines.openmas.inputs import CODES, encode
 from baselines.openmas.network import NetworkWalk
-from baselines.openmas.senses import NO_MOVE
+from baselines.openmas.percepts import NO_MOVE
 from baselines.openmas.td import Learners
 from examples import comm_range_sweep, openmas_td
-from tests.baselines.openmas_senses import senses_of
+from tests.baselines.openmas_percepts import percepts_of
 from tests.predator_prey.scenes import EAST, NORTH, STAY, WEST, scene, step
 
 SHORT = {"max_cycles": 60}
@@ -48,9 +48,9 @@ def test_moves_are_greedy_or_follow_the_softmax(sharpness):
     rng = np.random.default_rng(0)
     network = Network(rng.normal(size=(7, 55)), rng.normal(size=(5, 8)), "absolute", sharpness)
     batch = scene([(5, 5)], [(6, 6), (9, 9)], n_worlds=4000, observation="binary")
-    senses, moves = senses_of(batch, step(batch)), np.full((4000, 1), NO_MOVE)
-    NetworkWalk(network, batch.config).fill(senses, moves)
-    values = outputs(network.hidden, network.output, senses.observations[0, 0])
+    percepts, moves = percepts_of(batch, step(batch)), np.full((4000, 1), NO_MOVE)
+    NetworkWalk(network, batch.config).fill(percepts, moves)
+    values = outputs(network.hidden, network.output, percepts.observations[0, 0])
     expected = np.eye(5)[values.argmax()] if sharpness is None else softmax(4 * values)
     assert np.bincount(moves[:, 0], minlength=5) / 4000 == pytest.approx(expected, abs=0.03)
 
@@ -72,9 +72,9 @@ def test_one_update_is_a_gradient_step_towards_the_papers_target(others, move, n
     learners = Learners(TDRule(discount=0.9), len(batch.agents), 54, np.random.default_rng(0))
     learners.start(1, episodes_done=1500)
     weights = deepcopy([learners.hidden[0], learners.output[0]])
-    first, moves = senses_of(batch, step(batch)), np.array([[move] + [STAY] * len(others)])
+    first, moves = percepts_of(batch, step(batch)), np.array([[move] + [STAY] * len(others)])
     learners.fill(first, moves)
-    second = senses_of(batch, batch.step(moves))
+    second = percepts_of(batch, batch.step(moves))
     moves[0, 0] = next_move
     learners.fill(second, moves)
 
@@ -192,3 +192,14 @@ def test_the_sweep_example_shows_traffic_growing_with_range_and_ttl(tmp_path):
     traffic = [float(row["mean"]) for row in table if row["measure"] == "messages_per_step"]
     assert 0 == traffic[0] == traffic[2] < traffic[1] < traffic[3]
     assert (tmp_path / "sweep.png").stat().st_size > 10_000
+
+
+def test_a_network_is_checked_again_when_it_is_used(tmp_path):
+    network = Network.load(STORED)
+    expected = evaluate(network, SHORT, range(3))
+    network.hidden.flags.writeable = False  # as joblib and Ray hand it to a worker
+    assert_equal(evaluate(network, SHORT, range(3)), expected)
+    network.output[2, 3] = np.nan
+    for use in (evaluate, lambda network: network.save(tmp_path / "edited.npz")):
+        with pytest.raises(ValueError, match=r"output\[2, 3\] must be"):
+            use(network)

@@ -7,14 +7,14 @@ import pytest
 from scipy.optimize import linear_sum_assignment
 
 from baselines.openmas.assignment import WORK_ROWS, solve
+from baselines.openmas.percepts import NO_MOVE
 from baselines.openmas.roles import Roles
-from baselines.openmas.senses import NO_MOVE
 from baselines.openmas.walks import ANY_MOVE, MemoryWalk, RandomWalk
 from rover_envs import make_batch
 from rover_envs.core.jit import Kernel
-from tests.baselines.openmas_senses import senses_of
+from tests.baselines.openmas_percepts import percepts_of
 from tests.predator_prey.scenes import EAST, NORTH, SOUTH, STAY, WEST, cells, scene, step
-from tests.reference.pursuit_roles import role_cell
+from tests.reference.openmas_roles import role_cell
 
 SOLVE = Kernel(solve, cached=False)
 ALL_SEEING = {"perception_range": 10}
@@ -27,7 +27,7 @@ def assign(utility):
 
 
 def role_moves(batch, threshold=3):
-    return Roles(batch.config, threshold).moves(senses_of(batch))
+    return Roles(batch.config, threshold).moves(percepts_of(batch))
 
 
 def test_table_1_1():
@@ -116,17 +116,17 @@ def test_roles_agree_with_trying_every_team(threshold):
 
 def test_the_random_walk_takes_five_actions_alike_and_leaves_roles_alone():
     moves = np.tile([NO_MOVE, WEST], (3000, 1))
-    RandomWalk(ANY_MOVE).fill(senses_of(scene([(1, 1), (5, 5)], n_worlds=3000)), moves)
+    RandomWalk(ANY_MOVE).fill(percepts_of(scene([(1, 1), (5, 5)], n_worlds=3000)), moves)
     assert np.bincount(moves[:, 0]) / 3000 == pytest.approx([0.2] * 5, abs=0.03)
     assert (moves[:, 1] == WEST).all()
 
 
 def test_the_memory_walk_avoids_exactly_its_last_seven_cells():
     batch, walk = scene([(5, 5)], [(55, 55)], grid_size=100), MemoryWalk()
-    dice, trail, returns = senses_of(batch).dice, [(5, 5)], set()
+    streams, trail, returns = percepts_of(batch).streams, [(5, 5)], set()
     for _ in range(600):
         moves = np.array([[NO_MOVE]])
-        walk.fill(senses_of(batch)._replace(dice=dice), moves)
+        walk.fill(percepts_of(batch)._replace(streams=streams), moves)
         batch.step(moves)
         (x, y), cell = trail[-1], cells(batch)[0]
         around = {((x + 1) % 100, y), ((x - 1) % 100, y), (x, (y + 1) % 100), (x, (y - 1) % 100)}

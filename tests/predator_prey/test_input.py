@@ -125,3 +125,34 @@ def test_a_slice_picks_the_worlds_to_report_on(worlds):
     assert_equal(batch.positions(worlds), batch.positions()[worlds])
     assert_equal(batch.heard(worlds), batch.heard()[worlds])
     assert_equal(list(batch.beliefs(worlds)), [each[worlds] for each in batch.beliefs()])
+
+
+def read_only(array):
+    array.flags.writeable = False
+    return array
+
+
+@pytest.mark.parametrize(
+    "awkward",
+    [
+        read_only,
+        np.asfortranarray,
+        lambda actions: actions.astype(">i8"),
+        lambda actions: actions.repeat(2, 1)[:, ::2],
+        lambda actions: np.frombuffer(b" " + actions.tobytes(), int, offset=1).reshape(2, 8),
+    ],
+    ids=["read-only", "column-major", "big-endian", "strided", "unaligned"],
+)
+def test_actions_may_lie_in_memory_in_any_way(awkward):
+    batch, twin = twins()
+    actions = np.arange(16).reshape(2, 8) % 5
+    assert_equal(batch.step(actions), twin.step(actions))
+    assert_equal(batch.step(awkward(actions.copy())), twin.step(actions))
+
+
+@pytest.mark.parametrize("worlds", [1, None, [[0, 1]]])
+def test_worlds_that_are_no_row_are_refused(worlds):
+    batch = twins()[0]
+    for report in (batch.positions, batch.beliefs, batch.heard):
+        with pytest.raises(TypeError, match="worlds must be a slice"):
+            report(worlds)

@@ -161,3 +161,27 @@ def test_half_a_lap_stays_in_the_observation_space_on_every_grid():
         far = (size // 2, size // 2)
         batch = scene([(0, 0)], [far], grid_size=size, perception_range=size)
         assert step(batch).observations[0, 0] in batch.observation_space
+
+
+def test_observation_names_say_where_each_entry_is():
+    predators, prey = [(1, 2), (19, 3)], [(2, 1)]
+    options = {"message_size": 2, "lossless": True, "capabilities": [[1, 1, 0.5, 0]] * 2}
+
+    def named(**more):
+        batch = scene(predators, prey, **options, **more)
+        observation = step(batch, (STAY, 0), (STAY, 1)).observations[0, 0]
+        entries = zip(batch.observation_names, observation, strict=True)
+        return {name: value for name, value in entries if value}
+
+    heard = {"heard_symbol_1": 1, "predator_0_symbol_1": 1}
+    able = {"capability_north": 1, "capability_south": 1, "capability_east": 0.5}
+    own = {"own_x": -0.9, "own_y": -0.8}
+    slots = {"prey_0_dx": 0.1, "prey_0_dy": -0.1, "prey_0_confidence": 1}
+    slots |= {"predator_0_dx": -0.2, "predator_0_dy": 0.1, "predator_0_confidence": 1}
+    assert named() == pytest.approx(own | slots | able | heard)
+    bits = [f"prey_0_bit_{bit}" for bit in (1, 2, 4)] + [f"own_bit_{bit}" for bit in (0, 3, 5)]
+    assert list(named(observation="binary", observed_predators=0)) == [
+        *bits,
+        *able,
+        "heard_symbol_1",
+    ]

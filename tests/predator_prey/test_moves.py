@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from predator_prey_env.metrics import coordination_quality
+from predator_prey_env.scoring.metrics import coordination_quality
 from tests.predator_prey.scenes import EAST, NORTH, SOUTH, STAY, WEST, cells, scene, step
-from tests.reference.pursuit import STEPS, resolve
+from tests.reference.predator_prey import STEPS, resolve
 
 # Three sides of the prey at (5, 5) are filled, and the fourth predator is one move from the last.
 RING = [(5, 6), (5, 4), (6, 5), (3, 5)]

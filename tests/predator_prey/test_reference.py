@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from rover_envs import make_batch
-from tests.reference.pursuit import Pursuit
+from tests.reference.predator_prey import PredatorPrey
 
 CROWDED = {"grid_size": 6, "n_predators": 14, "n_prey": 3, "comm_range": 2.5, "perception_range": 1}
 SKILLS = [[1, 0.5, 1, 1], [1, 1, 0, 1], [1, 1, 1, 0.25]]
@@ -80,7 +80,7 @@ def assert_agree(batch, models, observations):
 def test_kernels_agree_with_the_reference(case):
     seeds, rng = [3, 4], np.random.default_rng(0)
     batch = make_batch("predator_prey_v0", len(seeds), **{"max_cycles": 40} | CASES[case])
-    models = [Pursuit(batch.config, seed) for seed in seeds]
+    models = [PredatorPrey(batch.config, seed) for seed in seeds]
     observations, _ = batch.reset(seed=seeds)
     for model in models:
         model.reset()

@@ -1,11 +1,11 @@
-"""What users can read off the worlds between steps: the beliefs in full, and the global state."""
+"""One moment of a world in plain arrays: what the predators believe."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from predator_prey_env.beliefs import confidence
-from predator_prey_env.world import Rules, Worlds
+from predator_prey_env.state import Worlds
 from rover_envs.core.jit import Kernel
 
 
@@ -15,9 +15,12 @@ class Beliefs(NamedTuple):
     The animals are the predators in order, and then the prey.
     """
 
-    positions: np.ndarray  # (x, y), or (−1, −1) where it has no live belief
-    confidence: np.ndarray  # 0 where it has no live belief
-    captured: np.ndarray  # whether it knows that this prey was captured
+    positions: np.ndarray
+    """(x, y), or (−1, −1) where it has no live belief."""
+    confidence: np.ndarray
+    """Up to 1, and 0 where it has no live belief."""
+    captured: np.ndarray
+    """Whether it knows that this prey was captured."""
 
 
 def _report_beliefs(
@@ -43,18 +46,4 @@ def _report_beliefs(
     return 0
 
 
-def _write_state(worlds: Worlds, rules: Rules, state: np.ndarray) -> None:
-    n_animals = worlds.animals.shape[1]
-    for world in range(len(state)):
-        out, episode = state[world], worlds.episodes[world]
-        for number in range(n_animals):
-            animal = worlds.animals[world, number]
-            free = animal["captured_at"] == 0
-            out[2 * number] = animal["x"] * free / rules.size
-            out[2 * number + 1] = animal["y"] * free / rules.size
-            if number >= rules.n_predators:
-                out[2 * n_animals + number - rules.n_predators] = free
-        out[-1] = episode["step"] / episode["last_step"]
-
-
-REPORT_BELIEFS, WRITE_STATE = Kernel(_report_beliefs), Kernel(_write_state)
+REPORT_BELIEFS = Kernel(_report_beliefs)

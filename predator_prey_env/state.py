@@ -42,7 +42,7 @@ EPISODE = np.dtype(
 )
 
 
-class Rules(NamedTuple):
+class Params(NamedTuple):
     """The settings that kernels depend on, but for those of the observation."""
 
     size: int
@@ -60,8 +60,8 @@ class Rules(NamedTuple):
     shaping_reward: float
 
 
-def new_rules(config: PredatorPreyConfig) -> Rules:
-    return Rules(
+def new_params(config: PredatorPreyConfig) -> Params:
+    return Params(
         size=config.grid_size,
         n_predators=config.n_predators,
         n_prey=config.n_prey,
@@ -83,7 +83,7 @@ class Worlds(NamedTuple):
 
     episodes: np.ndarray  # EPISODE
     animals: np.ndarray  # (animals,) of ANIMAL
-    below: np.ndarray  # (x and y, size + 1, words): see `grid`
+    prefix_sets: np.ndarray  # (x and y, size + 1, words): see `grid`
     beliefs: np.ndarray  # (predators, animals) of BELIEF
     remembered: np.ndarray  # (predators, words): whom each has a live belief about
     heard: np.ndarray  # (predators, words): whose messages each accepted in this step
@@ -94,7 +94,7 @@ def new_worlds(zeros: Zeros, n_worlds: int, config: PredatorPreyConfig) -> World
     return Worlds(
         episodes=zeros((n_worlds,), EPISODE),
         animals=zeros((n_worlds, config.n_animals), ANIMAL),
-        below=zeros((n_worlds, 2, config.grid_size + 1, n_words), np.uint64),
+        prefix_sets=zeros((n_worlds, 2, config.grid_size + 1, n_words), np.uint64),
         beliefs=zeros((n_worlds, config.n_predators, config.n_animals), BELIEF),
         remembered=zeros((n_worlds, config.n_predators, n_words), np.uint64),
         heard=zeros((n_worlds, config.n_predators, n_words), np.uint64),

@@ -9,7 +9,14 @@ def coordination_quality(
 ) -> np.ndarray:
     """The harmonic mean of the goals achieved, the thrift in messages and the lack of collisions.
 
-    With no messages the logarithm counts as 0.
+    Args:
+        captured_share: The share of the prey captured in each episode.
+        messages_received: Its receptions. With none, the logarithm counts as 0.
+        collisions: Its collisions.
+        n_predators: The size of the team.
+
+    Returns:
+        A number from 0 to 1 for each episode.
     """
     g = np.asarray(captured_share, np.float64)
     r = n_predators / (np.log2(np.maximum(messages_received, 1)) + n_predators)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from predator_prey_env.captures import N_SIDES, count_captors
 from predator_prey_env.config import REWARD_MODES
 from predator_prey_env.grid import Grid, distance
-from predator_prey_env.movement import destination, is_held
-from predator_prey_env.world import NOBODY, Rules
+from predator_prey_env.motion import destination, is_held
+from predator_prey_env.scoring.captures import N_SIDES, count_captors
+from predator_prey_env.state import NOBODY, Params
 from rover_envs.core.jit import jit
 
 _LOCAL, _DIFFERENCE = REWARD_MODES.index("local"), REWARD_MODES.index("difference")
@@ -26,20 +26,20 @@ def _outcome_without(grid: Grid, capabilities: np.ndarray, absent: int) -> tuple
 
 @jit
 def pay(
-    grid: Grid, rules: Rules, capabilities: np.ndarray, team: tuple[int, int], rewards: np.ndarray
+    grid: Grid, params: Params, capabilities: np.ndarray, team: tuple[int, int], rewards: np.ndarray
 ) -> None:
     """`team` is the number of captures and of collisions in this step."""
     for number in range(grid.n_predators):
         predator = grid.animals[number]
         captures, collisions = float(team[0]), float(team[1])
-        if rules.reward_mode == _LOCAL:
+        if params.reward_mode == _LOCAL:
             captures, collisions = float(predator["captures"]) / N_SIDES, float(predator["held"])
-        elif rules.reward_mode == _DIFFERENCE:
+        elif params.reward_mode == _DIFFERENCE:
             without = team
             if predator["captures"] | predator["held"] | predator["rivals"]:  # else it changed none
                 without = _outcome_without(grid, capabilities, number)
             captures, collisions = captures - without[0], collisions - without[1]
-        rewards[number] = captures - rules.collision_penalty * collisions
+        rewards[number] = captures - params.collision_penalty * collisions
 
 
 @jit

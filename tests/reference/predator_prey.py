@@ -39,7 +39,7 @@ def resolve(cells, wanted):
         held |= followers
 
 
-class Pursuit:
+class PredatorPrey:
     def __init__(self, config, seed):
         self.config, self.size = config, config.grid_size
         self.predators = range(config.n_predators)
@@ -170,7 +170,7 @@ class Pursuit:
         return 1 if config.lossless else math.exp(-(d**2) / (2 * (config.comm_range / 2) ** 2))
 
     def broadcast(self):
-        dice, n = int(self.rng.bit_generator.random_raw()), len(self.predators)
+        seed, n = int(self.rng.bit_generator.random_raw()), len(self.predators)
         chances = [[self.reception(s, r) for r in self.predators] for s in self.predators]
         self.heard = [set() for _ in self.predators]
         for origin in self.predators:
@@ -180,7 +180,7 @@ class Pursuit:
                     receiver
                     for sender in senders
                     for receiver, chance in enumerate(chances[sender])
-                    if chance and split_mix(dice, (origin * n + sender) * n + receiver) < chance
+                    if chance and split_mix(seed, (origin * n + sender) * n + receiver) < chance
                 ]
                 self.messages += len(arrivals)
                 senders = set(arrivals) - reached

@@ -3,7 +3,7 @@
 import numpy as np
 
 from predator_prey_env.grid import STEP_X, STEP_Y, Grid, around, reindex, wrapped
-from predator_prey_env.world import NOBODY, Record
+from predator_prey_env.state import NOBODY, Record
 from rover_envs.core.bitset import pop
 from rover_envs.core.jit import jit
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from predator_prey_env.config import ROLES
 from predator_prey_env.grid import NORTH, STEP_X, STEP_Y, Grid, around
-from predator_prey_env.movement import destination
-from predator_prey_env.world import NOBODY, first_animals
+from predator_prey_env.motion import destination
+from predator_prey_env.state import NOBODY, first_animals
 from rover_envs.core.bitset import count_bits, pop
 from rover_envs.core.jit import jit
 

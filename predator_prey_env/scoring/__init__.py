@@ -1,0 +1,1 @@
+"""Captures, what they pay, and the measures of an episode."""
