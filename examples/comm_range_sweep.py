@@ -1,16 +1,16 @@
 """What the radio is worth: captures, traffic and coordination quality against range and TTL."""
 
-import csv
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
 import numpy as np
-import tyro
 from tqdm import tqdm
 
+from baselines.experiments.command_line import ResultsFolder, parse_flags
 from baselines.experiments.plots import new_figure, plot_points
 from baselines.experiments.statistics import estimate
+from baselines.experiments.tables import csv_text
 from baselines.openmas import WALKS, Network, evaluate
 
 MEASURES = {
@@ -33,8 +33,10 @@ class Args:
     """Episodes per point."""
     seed: int = 0
     """Decides the episodes."""
-    out: Path = Path("results/comm_range_sweep")
-    """The folder to write to."""
+    out: Path | None = None
+    """The folder to write to. By default results/comm_range_sweep, followed by the other flags."""
+    overwrite: bool = False
+    """Replace files that were made with other flags."""
 
 
 def sweep(args: Args, policy: str | Network) -> Results:
@@ -48,21 +50,18 @@ def sweep(args: Args, policy: str | Network) -> Results:
     return results
 
 
-def write_table(args: Args, results: Results) -> None:
+def write_table(out: Path, args: Args, results: Results) -> None:
     print(f"\nMean ± s.e. over {args.episodes} episodes")
     print(f"{'ttl':>3}{'range':>7}", *(f"{measure:>19}" for measure in MEASURES))
-    with (args.out / "sweep.csv").open("w", newline="") as file:
-        table = csv.writer(file)
-        table.writerow(["ttl", "comm_range", "measure", "mean", "sem"])
-        for (ttl, comm_range), metrics in results.items():
-            cells = {measure: estimate(metrics[measure]) for measure in MEASURES}
-            table.writerows((ttl, comm_range, name, *cell) for name, cell in cells.items())
-            print(
-                f"{ttl:>3}{comm_range:>7g}", *(f"{m:>11.3f} ± {s:.3f}" for m, s in cells.values())
-            )
+    rows = []
+    for (ttl, comm_range), metrics in results.items():
+        cells = {measure: estimate(metrics[measure]) for measure in MEASURES}
+        rows += [(ttl, comm_range, name, *cell) for name, cell in cells.items()]
+        print(f"{ttl:>3}{comm_range:>7g}", *(f"{m:>11.3f} ± {s:.3f}" for m, s in cells.values()))
+    (out / "sweep.csv").write_text(csv_text(["ttl", "comm_range", "measure", "mean", "sem"], rows))
 
 
-def write_plot(args: Args, results: Results) -> None:
+def write_plot(out: Path, args: Args, results: Results) -> None:
     figure, panels = new_figure(len(MEASURES))
     for panel, (measure, label) in zip(panels, MEASURES.items(), strict=True):
         series = {
@@ -71,20 +70,21 @@ def write_plot(args: Args, results: Results) -> None:
         }
         plot_points(panel, args.ranges, series)
         panel.set(xlabel="communication range", ylabel=label, ylim=(0, None))
-    figure.savefig(args.out / "sweep.png")
+    figure.savefig(out / "sweep.png")
 
 
 def main(args: Args) -> None:
     if args.episodes < 2 or not args.ranges or not args.ttls:
         raise SystemExit("--episodes must be at least 2, and --ranges and --ttls must have a value")
-    if args.policy not in WALKS and not Path(args.policy).is_file():
+    if args.policy not in WALKS and not Path(args.policy).expanduser().is_file():
         raise SystemExit(f"--policy must be {', '.join(WALKS)} or a file, not {args.policy!r}")
-    args.out.mkdir(parents=True, exist_ok=True)
+    folder = ResultsFolder("comm_range_sweep", args, ["sweep.csv", "sweep.png"])
     results = sweep(args, args.policy if args.policy in WALKS else Network.load(args.policy))
-    write_table(args, results)
-    write_plot(args, results)
-    print(f"\nWrote sweep.csv and sweep.png to {args.out}")
+    out = folder.claim()
+    write_table(out, args, results)
+    write_plot(out, args, results)
+    print(f"\nWrote sweep.csv and sweep.png to {out}")
 
 
 if __name__ == "__main__":
-    main(tyro.cli(Args, description=__doc__))
+    main(parse_flags(Args, __doc__))

@@ -1,17 +1,17 @@
 """Train the OpenMAS predators by temporal differences, and compare them with fixed walks."""
 
-import csv
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import tyro
 from scipy.stats import ttest_rel
 from tqdm import tqdm
 
+from baselines.experiments.command_line import ResultsFolder, parse_flags
 from baselines.experiments.gif import write_gif
 from baselines.experiments.plots import new_figure, plot_points
 from baselines.experiments.statistics import estimate
+from baselines.experiments.tables import csv_text
 from baselines.openmas import Network, evaluate, record, train
 
 LEARNERS, WALKS = ("td", "paper"), ("drift", "memory", "random")
@@ -31,25 +31,28 @@ class Args:
     """The utility that a team must reach, in the comparison, for its roles to be taken."""
     seed: int = 0
     """Decides the training and the episodes."""
-    out: Path = Path("results/openmas_td")
-    """The folder to write to."""
+    out: Path | None = None
+    """The folder to write to. By default results/openmas_td, followed by the other flags."""
+    overwrite: bool = False
+    """Replace files that were made with other flags."""
 
 
 def episode_seeds(args: Args) -> range:
     return range(args.seed * args.episodes, (args.seed + 1) * args.episodes)
 
 
-def compare(args: Args) -> Results:
-    """Every policy meets the same starts."""
+def compare(args: Args) -> tuple[Results, dict[str, Network]]:
+    """Every policy meets the same starts. The networks come by the names of their files."""
+    networks = {}
     results: Results = {n: {} for n in args.predators}
     for n, name in tqdm([(n, name) for n in results for name in LEARNERS + WALKS], unit="policy"):
         settings = {"n_predators": n}
         policy: str | Network = name
         if name in LEARNERS:
             policy = train(settings, args.seed, name, args.training_episodes)
-            policy.save(args.out / f"{name}_{n}.npz")
+            networks[f"{name}_{n}.npz"] = policy
         results[n][name] = evaluate(policy, settings, episode_seeds(args), args.threshold)
-    return results
+    return results, networks
 
 
 def p_value(ours: np.ndarray, theirs: np.ndarray) -> str:
@@ -73,17 +76,18 @@ def print_table(args: Args, results: Results) -> None:
             print(f"{row}{metrics['steps'].mean():>7.0f}")
 
 
-def write_episodes(args: Args, results: Results) -> None:
-    with (args.out / "episodes.csv").open("w", newline="") as file:
-        table = csv.writer(file)
-        table.writerow(["predators", "policy", "seed", *results[args.predators[0]]["td"]])
-        for n, policies in results.items():
-            for name, metrics in policies.items():
-                rows = zip(episode_seeds(args), *metrics.values(), strict=True)
-                table.writerows((n, name, *row) for row in rows)
+def write_episodes(out: Path, args: Args, results: Results) -> None:
+    columns = ["predators", "policy", "seed", *results[args.predators[0]]["td"]]
+    rows = (
+        (n, name, *row)
+        for n, policies in results.items()
+        for name, metrics in policies.items()
+        for row in zip(episode_seeds(args), *metrics.values(), strict=True)
+    )
+    (out / "episodes.csv").write_text(csv_text(columns, rows))
 
 
-def write_plot(args: Args, results: Results) -> None:
+def write_plot(out: Path, results: Results) -> None:
     figure, panels = new_figure(len(MEASURES))
     for panel, (measure, label) in zip(panels, MEASURES.items(), strict=True):
         series = {
@@ -92,28 +96,32 @@ def write_plot(args: Args, results: Results) -> None:
         }
         plot_points(panel, list(results), series)
         panel.set(xlabel="predators", ylabel=label, ylim=(0, None))
-    figure.savefig(args.out / "policies.png")
+    figure.savefig(out / "policies.png")
 
 
-def write_film(args: Args) -> None:
+def write_film(out: Path, args: Args) -> None:
     """The first episode of the comparison, for the middle team size."""
     n = args.predators[len(args.predators) // 2]
-    network = Network.load(args.out / f"td_{n}.npz")
+    network = Network.load(out / f"td_{n}.npz")
     frames = record(network, {"n_predators": n}, episode_seeds(args)[0], args.threshold)
-    write_gif(args.out / "td.gif", frames, fps=8)
+    write_gif(out / "td.gif", frames, fps=8)
 
 
 def main(args: Args) -> None:
     if args.episodes < 2 or not args.predators:
         raise SystemExit("--episodes must be at least 2, and --predators must name a team size")
-    args.out.mkdir(parents=True, exist_ok=True)
-    results = compare(args)
+    files = [f"{name}_{n}.npz" for n in args.predators for name in LEARNERS]
+    folder = ResultsFolder("openmas_td", args, [*files, "episodes.csv", "policies.png", "td.gif"])
+    results, networks = compare(args)
+    out = folder.claim()
+    for file, network in networks.items():
+        network.save(out / file)
     print_table(args, results)
-    write_episodes(args, results)
-    write_plot(args, results)
-    write_film(args)
-    print(f"\nWrote episodes.csv, policies.png, td.gif and the networks to {args.out}")
+    write_episodes(out, args, results)
+    write_plot(out, results)
+    write_film(out, args)
+    print(f"\nWrote episodes.csv, policies.png, td.gif and the networks to {out}")
 
 
 if __name__ == "__main__":
-    main(tyro.cli(Args, description=__doc__))
+    main(parse_flags(Args, __doc__))

@@ -1,6 +1,6 @@
 """For writing learners as fast and as careful as the simulators. `baselines` is built on it."""
 
-from rover_envs.core.fingerprint import OWN_PACKAGES, Reach, fingerprint
+from rover_envs.core.fingerprint import LOADED_AT, OWN_PACKAGES, Reach, fingerprint
 from rover_envs.core.jit import Kernel, jit, source_digest
 from rover_envs.core.memory import aligned_zeros, allocate
 from rover_envs.core.rng import random_index, random_word, seed_streams, uniform
@@ -18,6 +18,7 @@ from rover_envs.core.validation import (
 )
 
 __all__ = [
+    "LOADED_AT",
     "OWN_PACKAGES",
     "CheckedFields",
     "Kernel",

@@ -1,15 +1,28 @@
 """Frames to an animated GIF."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from baselines.storage import PathLike, replacing
+from rover_envs.toolkit import real_number
 
 
-def write_gif(path: PathLike, frames: Sequence[np.ndarray], fps: float = 12) -> None:
-    """Loop the frames, resting on the last. One palette for all keeps colours from flickering."""
+def write_gif(path: PathLike, frames: Iterable[np.ndarray], fps: float = 12) -> None:
+    """Loop the frames, resting on the last. One palette for all keeps colours from flickering.
+
+    Args:
+        path: Where to write. Another format's suffix is refused.
+        frames: Pictures as (height, width, 3) bytes.
+        fps: Frames per second.
+    """
+    if Path(path).suffix.lower() not in (".gif", ""):
+        raise ValueError(f"write_gif writes only GIFs, so {path} must end in .gif")
+    fps, frames = real_number("fps", fps, 0.01, 100), list(frames)
+    if not frames:
+        raise ValueError("write_gif needs at least one frame")
     sample = Image.fromarray(np.concatenate([frames[0], frames[len(frames) // 2], frames[-1]]))
     palette = sample.reduce(2).quantize(255, Image.Quantize.MAXCOVERAGE)
     first, *rest = (

@@ -1,17 +1,17 @@
-"""Jobs side by side on all cores, under one progress bar."""
+"""Independent runs side by side: their seeds, their batches, and one progress bar over them."""
 
-import tempfile
-import threading
 from collections.abc import Callable, Sequence
-from functools import partial
-from pathlib import Path
-from typing import Any
+from contextlib import closing
+from typing import TypeVar
 
-import joblib
 import numpy as np
 from tqdm import tqdm
 
+from baselines.experiments.workers import on_this_machine
+
 RUNS_PER_BATCH = 8  # more than this and their networks no longer fit in the processor's cache
+
+Item = TypeVar("Item")
 
 
 def run_seeds(seed: int, n_runs: int) -> list[int]:
@@ -20,37 +20,20 @@ def run_seeds(seed: int, n_runs: int) -> list[int]:
     return (words >> np.uint64(11)).tolist()  # 53 bits, which JSON readers keep exact
 
 
-def in_batches(runs: Sequence[Any], size: int = RUNS_PER_BATCH) -> list[list[Any]]:
+def in_batches(runs: Sequence[Item], size: int = RUNS_PER_BATCH) -> list[list[Item]]:
+    """`runs` cut into lists of `size`, the last of which may be shorter."""
     return [list(runs[start : start + size]) for start in range(0, len(runs), size)]
 
 
-def run_with_progress(jobs: Sequence[Callable[..., Any]], total: int, unit: str) -> list[Any]:
-    """Call each job as `job(progress=...)`; it reports each amount of work as it finishes it."""
-    finished = threading.Event()
-    with (
-        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
-        tqdm(total=total, unit=unit, smoothing=0.05) as bar,
-    ):
-        done = np.memmap(Path(folder, "progress"), np.int64, "w+", shape=len(jobs))
+def run_with_progress(jobs: Sequence[Callable[[], Item]]) -> list[Item]:
+    """Call the jobs on all cores, under a bar that counts them.
 
-        def watch() -> None:
-            while not finished.wait(0.2):
-                bar.update(int(done.sum()) - bar.n)
+    Args:
+        jobs: Functions of no arguments.
 
-        watcher = threading.Thread(target=watch, daemon=True)
-        watcher.start()
-        calls = (joblib.delayed(_call)(job, done, number) for number, job in enumerate(jobs))
-        try:
-            return joblib.Parallel(min(len(jobs), joblib.cpu_count()), batch_size=1)(calls)
-        finally:
-            finished.set()
-            watcher.join()
-            bar.update(int(done.sum()) - bar.n)
-
-
-def _call(job: Callable[..., Any], done: np.ndarray, number: int) -> Any:
-    return job(progress=partial(_add, np.asarray(done), number))
-
-
-def _add(done: np.ndarray, number: int, amount: int) -> None:
-    done[number] += amount
+    Returns:
+        Their results, in the order of the jobs.
+    """
+    with closing(on_this_machine(jobs)) as finished:
+        results = dict(tqdm(finished, total=len(jobs), unit="job", smoothing=0))
+    return [results[number] for number in range(len(jobs))]

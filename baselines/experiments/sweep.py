@@ -1,39 +1,59 @@
 """Run a function over a grid of settings, many runs each, so that an interruption loses little."""
 
 import hashlib
-import inspect
 import json
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from functools import partial
 from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from tqdm import tqdm
 
-from baselines import storage
 from baselines.experiments.parallel import RUNS_PER_BATCH, in_batches, run_seeds
-from baselines.experiments.provenance import versions
+from baselines.experiments.provenance import require_unedited, versions
+from baselines.experiments.run_files import Arrays, load_run, save_run, stored_runs
+from baselines.experiments.shipping import Mismatch, Shipment, users_code
 from baselines.experiments.workers import on_cluster, on_this_machine
-from rover_envs.core.validation import whole_number
+from baselines.storage import Json, PathLike, plain_data
+from rover_envs.toolkit import whole_number
 
-KIND, FORMAT_VERSION = "sweep run", 1
+__all__ = ["MAX_RUNS", "Arrays", "Cell", "Function", "Result", "grid", "stored_runs", "sweep"]
+
 MAX_RUNS = 10**6
 
-Cell = dict[str, Any]
-Arrays = dict[str, np.ndarray]
-Function = Callable[[Cell, list[int]], Mapping[str, Any]]
+Cell = dict[str, Json]
+Function = Callable[[Cell, list[int]], Mapping[str, ArrayLike]]
 
 
 class Result(NamedTuple):
+    """The runs of one cell. Each of the `arrays` has a row per seed."""
+
     cell: Cell
     seeds: list[int]
-    arrays: Arrays  # each with a leading axis of runs
+    arrays: Arrays
 
 
-def grid(**axes: Iterable[Any]) -> list[Cell]:
-    """Every combination of the values, the last axis varying fastest."""
+class _Code(NamedTuple):
+    """What workers must have exactly as it is here."""
+
+    function: Function
+    cells: dict[str, Cell]  # by digest, those that hold or name code
+
+
+def grid(**axes: Iterable[object]) -> list[Cell]:
+    """Every combination of the values.
+
+    Args:
+        **axes: The values of each setting. The last varies fastest.
+
+    Returns:
+        A dict per combination.
+    """
     for name, values in axes.items():
         if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
             raise TypeError(f"{name} must be a list of values, such as [{values!r}]")
@@ -42,99 +62,156 @@ def grid(**axes: Iterable[Any]) -> list[Cell]:
 
 def sweep(
     function: Function,
-    cells: Iterable[Mapping[str, Any]],
+    cells: Iterable[Mapping[str, object]],
     *,
     runs: int,
-    store: storage.PathLike,
+    store: PathLike,
     seed: int = 0,
     ray_address: str | None = None,
     batch_size: int = RUNS_PER_BATCH,
 ) -> list[Result]:
-    """Call `function(cell, seeds)` for each cell, and return the results in the cells' order.
+    """Call `function(cell, seeds)` for each cell, making only the runs that are not yet stored.
 
-    The function returns a dict of arrays with a row per seed; a row must depend on its own seed
-    alone. Each run is stored under a digest of the function, the cell and the versions, and runs
-    found there are not made again. Every cell gets the same seeds.
+    A run is stored under a digest of the cell, the versions, and the loaded code and values that
+    the function and the cell reach.
+
+    Args:
+        function: Gives a dict of arrays with a row per seed. A row must depend on its own seed
+            alone.
+        cells: Dicts of numbers, text, lists, dicts, and functions or rules of your own.
+        runs: Runs per cell. Every cell gets the same seeds.
+        store: The folder for the runs.
+        seed: Decides the seeds of the runs.
+        ray_address: A running Ray cluster to use in place of this machine's cores.
+        batch_size: The most seeds in one call.
+
+    Returns:
+        A result per cell, in the cells' order.
     """
     seeds = run_seeds(whole_number("seed", seed, 0), whole_number("runs", runs, 1, MAX_RUNS))
-    batch_size = whole_number("batch_size", batch_size, 1)
-    shared = {"function": _identity(function), "versions": versions()}
-    origins = [shared | {"cell": _as_json(cell)} for cell in cells]
-    folders = [Path(store, _digest(origin)) for origin in origins]
-    origin_of = dict(zip(folders, origins, strict=True))
+    batch_size, store = whole_number("batch_size", batch_size, 1), Path(store).expanduser()
+    if not callable(function):
+        raise TypeError(f"a sweep needs a function, not {function!r}")
+    own_cells = [_checked_cell(cell) for cell in cells]
+    digests, origins, code = _identify(function, own_cells)
+
+    def file(digest: str, run_seed: int) -> Path:
+        return store / digest / f"{run_seed}.npz"
 
     jobs = [
-        (folder, batch)
-        for folder in origin_of
-        for batch in in_batches([s for s in seeds if not _file(folder, s).exists()], batch_size)
+        (digest, batch)
+        for digest in origins
+        for batch in in_batches([s for s in seeds if not file(digest, s).exists()], batch_size)
     ]
-    calls = [partial(_compute, function, origin_of[folder], batch) for folder, batch in jobs]
-    Path(store).mkdir(parents=True, exist_ok=True)
-    total = len(origin_of) * len(seeds)
+    store.mkdir(parents=True, exist_ok=True)
+    total = len(origins) * len(seeds)
     stored = total - sum(len(batch) for _, batch in jobs)
     with tqdm(total=total, initial=stored, unit="run", smoothing=0) as bar:
-        finished = on_cluster(calls, ray_address) if ray_address else on_this_machine(calls)
-        for number, arrays in finished:
-            folder, batch = jobs[number]
+        for (digest, batch), arrays in _finished(code, origins, jobs, ray_address):
             for row, run_seed in enumerate(batch):
-                header = origin_of[folder] | {"seed": run_seed}
                 one_run = {name: array[row] for name, array in arrays.items()}
-                storage.save(_file(folder, run_seed), KIND, FORMAT_VERSION, header, **one_run)
+                save_run(file(digest, run_seed), origins[digest] | {"seed": run_seed}, one_run)
             bar.update(len(batch))
-    return [_gather(folder, origin_of[folder], seeds) for folder in folders]
+    return [
+        Result(cell, list(seeds), _gather({s: file(digest, s) for s in seeds}, origins[digest]))
+        for cell, digest in zip(own_cells, digests, strict=True)
+    ]
 
 
-def stored_runs(store: storage.PathLike) -> Iterator[tuple[dict[str, Any], Arrays]]:
-    """Each run in a store, whatever made it: its function, cell, seed and versions, and arrays."""
-    for path in sorted(Path(store).glob("*/*.npz")):
-        yield storage.load(path, KIND, FORMAT_VERSION)
+def _checked_cell(cell: Mapping[str, object]) -> Cell:
+    return plain_data("cell", dict(cell), lambda _, code: code)
 
 
-def _file(folder: Path, seed: int) -> Path:
-    return folder / f"{seed}.npz"
+def _name(code: object) -> str:
+    return getattr(code, "__name__", type(code).__name__)
 
 
-def _digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:24]
+def _key(what: str, value: object) -> str:
+    reach = users_code(value)
+    if reach.unreadable:
+        warnings.warn(
+            f"these runs will not be resumed: {what} reaches {reach.unreadable[0]}, "
+            "whose changes cannot be seen",
+            stacklevel=4,
+        )
+    return reach.digest
 
 
-def _identity(function: Function) -> str:
-    """The name and a digest of the source, so that an edited function starts afresh."""
-    if not inspect.isfunction(function) or function.__closure__ or function.__name__ == "<lambda>":
-        raise TypeError("a sweep needs a plain, named function: put all that varies in the cells")
+def _identify(function: Function, cells: list[Cell]) -> tuple[list[str], dict[str, Json], _Code]:
+    """Each cell's digest, the header of each digest's runs, and the code behind them."""
+    name = _name(function)
+    shared = {"function": f"{name} {_key(name, function)}", "versions": versions()}
+    digests, origins, code = [], {}, _Code(function, {})
+    for cell in cells:
+        described = plain_data("cell", cell, lambda _, own: f"<{_name(own)}>")
+        # Only the order of a cell's own keys has no meaning.
+        origin = shared | {"cell": described, "key": _key("a cell", sorted(cell.items()))}
+        digest = hashlib.sha256(json.dumps([shared, origin["key"]]).encode()).hexdigest()[:24]
+        digests.append(digest)
+        origins[digest] = origin
+        if described != cell or users_code(cell).modules:
+            code.cells[digest] = cell
+    return digests, origins, code
+
+
+Job = tuple[str, list[int]]
+
+
+def _finished(
+    code: _Code, origins: dict[str, Json], jobs: list[Job], ray_address: str | None
+) -> Iterator[tuple[Job, Arrays]]:
+    if not jobs:
+        return
+    require_unedited()
+    shipment = Shipment(code)
+    calls = [partial(_compute, shipment, digest, origins[digest], batch) for digest, batch in jobs]
+    left = dict(enumerate(calls))
+    workers = (
+        on_cluster(calls, ray_address) if ray_address else on_this_machine(calls, shipment.digest)
+    )
     try:
-        source = inspect.getsource(function)
-    except OSError:  # typed at a prompt
-        source = repr((function.__code__.co_code, function.__code__.co_consts))
-    return f"{function.__name__} {_digest(source)}"
+        with closing(workers):
+            for number, arrays in workers:
+                del left[number]
+                yield jobs[number], arrays
+    except Mismatch as cause:
+        problem = f"workers cannot get the code of {_name(code.function)} as it is loaded here"
+        if ray_address:
+            raise RuntimeError(f"{problem}: {cause}") from cause
+        warnings.warn(f"running on one core, because {problem}: {cause}", stacklevel=3)
+        for number, call in left.items():
+            yield jobs[number], call()
 
 
-def _as_json(cell: Mapping[str, Any]) -> Cell:
-    def plain(value: Any) -> Any:
-        if isinstance(value, np.generic | np.ndarray):
-            return value.tolist()
-        raise TypeError(f"a cell holds only numbers, text, lists and dicts, not {value!r}")
-
-    return json.loads(json.dumps(dict(cell), default=plain))
-
-
-def _compute(function: Function, origin: dict[str, Any], seeds: list[int]) -> Arrays:
+def _compute(shipment: Shipment[_Code], digest: str, origin: Json, seeds: list[int]) -> Arrays:
     if versions() != origin["versions"]:
         raise RuntimeError(f"a worker has {versions()}, but the sweep has {origin['versions']}")
-    results = function(_as_json(origin["cell"]), seeds)
+    function, cells = shipment.open()
+    results = function(_checked_cell(cells.get(digest, origin["cell"])), list(seeds))
+    if not isinstance(results, Mapping) or not all(isinstance(name, str) for name in results):
+        raise TypeError(f"{_name(function)} must give a dict of arrays by name, not {results!r}")
     arrays = {name: np.asarray(values) for name, values in results.items()}
     for name, array in arrays.items():
         if array.shape[:1] != (len(seeds),) or array.dtype.kind not in "biuf":
-            raise ValueError(f"{function.__name__} must give numbers, a row per seed, as {name!r}")
+            raise ValueError(f"{_name(function)} must give numbers, a row per seed, as {name!r}")
     return arrays
 
 
-def _gather(folder: Path, origin: dict[str, Any], seeds: Sequence[int]) -> Result:
-    runs = []
-    for seed in seeds:
-        header, arrays = storage.load(_file(folder, seed), KIND, FORMAT_VERSION)
-        if header != origin | {"seed": seed}:
-            raise ValueError(f"{_file(folder, seed)} belongs to another run: move it away")
+def _gather(files: Mapping[int, Path], origin: Json) -> Arrays:
+    runs: list[Arrays] = []
+    for seed, path in files.items():
+        header, arrays = load_run(path)
+        if [header.get(key) for key in ("function", "key", "seed")] != [
+            origin["function"],
+            origin["key"],
+            seed,
+        ]:
+            raise ValueError(f"{path} belongs to another run: move it away")
         runs.append(arrays)
-    stacked = {name: np.stack([run[name] for run in runs]) for name in runs[0]}
-    return Result(origin["cell"], list(seeds), stacked)
+        if _shapes(arrays) != _shapes(runs[0]):
+            raise ValueError(f"{path} holds {_shapes(arrays)}, but another run {_shapes(runs[0])}")
+    return {name: np.stack([run[name] for run in runs]) for name in runs[0]}
+
+
+def _shapes(arrays: Arrays) -> dict[str, Sequence[int]]:
+    return {name: array.shape for name, array in arrays.items()}

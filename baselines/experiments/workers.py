@@ -1,26 +1,65 @@
-"""Where a sweep's calls run. Both ways yield (number, result) as each call finishes."""
+"""Where calls run. Both ways yield (number, result) as each call finishes."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+import os
+import threading
+import time
+from collections.abc import Callable, Generator, Sequence
+from typing import Any, TypeVar
 
 import joblib
 
-Calls = Sequence[Callable[[], Any]]
+Result = TypeVar("Result")
 
 
-def _numbered(number: int, call: Callable[[], Any]) -> tuple[int, Any]:
+def _numbered(number: int, call: Callable[[], Result]) -> tuple[int, Result]:
     return number, call()
 
 
-def on_this_machine(calls: Calls) -> Iterator[tuple[int, Any]]:
-    """On all cores."""
-    n_workers = max(1, min(len(calls), joblib.cpu_count()))
-    pool = joblib.Parallel(n_workers, batch_size=1, return_as="generator_unordered")
-    return pool(joblib.delayed(_numbered)(*each) for each in enumerate(calls))
+def _end_with_parent(parent: int, *_: object) -> None:
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    if os.name == "posix":  # elsewhere an orphan keeps its parent's id
+        threading.Thread(target=watch, daemon=True).start()
 
 
-def on_cluster(calls: Calls, address: str) -> Iterator[tuple[int, Any]]:
-    """On a running Ray cluster, whose nodes have this package installed."""
+def on_this_machine(
+    calls: Sequence[Callable[[], Result]], code: str = ""
+) -> Generator[tuple[int, Result], None, None]:
+    """Run on all cores, in workers that end when this process does.
+
+    Args:
+        calls: Functions of no arguments. A single one runs in this process.
+        code: Workers that were started for another value of this are replaced.
+
+    Yields:
+        A call's place in `calls`, and its result.
+    """
+    surroundings = code, os.getcwd(), dict(os.environ)
+    yield from joblib.Parallel(
+        max(1, min(len(calls), joblib.cpu_count())),
+        backend="loky",
+        batch_size=1,
+        return_as="generator_unordered",
+        initializer=_end_with_parent,
+        initargs=(os.getpid(), surroundings),  # joblib keeps its workers while these stay equal
+    )(joblib.delayed(_numbered)(*each) for each in enumerate(calls))
+
+
+def on_cluster(
+    calls: Sequence[Callable[[], Result]], address: str
+) -> Generator[tuple[int, Result], None, None]:
+    """Run on a Ray cluster whose nodes have this package installed.
+
+    Args:
+        calls: Functions of no arguments.
+        address: That of a running cluster.
+
+    Yields:
+        A call's place in `calls`, and its result.
+    """
     if address == "local":
         raise ValueError("give the address of a running Ray cluster; leave it out to run here")
     try:
@@ -32,7 +71,7 @@ def on_cluster(calls: Calls, address: str) -> Iterator[tuple[int, Any]]:
     ray.init(address, ignore_reinit_error=True)
     pending = []
     try:
-        task = ray.remote(_numbered)
+        task: Any = ray.remote(_numbered)
         pending = [task.remote(*each) for each in enumerate(calls)]
         while pending:
             (ready,), pending = ray.wait(pending)

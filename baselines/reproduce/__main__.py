@@ -5,12 +5,13 @@ from pathlib import Path
 
 import tyro
 
+from baselines.experiments.command_line import parse_flags
 from baselines.experiments.figures import Experiment
 from baselines.experiments.sweep import MAX_RUNS
 from baselines.reproduce import pursuit_paper, rover_paper
 from baselines.reproduce.report import record_of, refuse_to_overwrite, write_report
 from baselines.reproduce.studies import STUDIES
-from rover_envs.core.validation import one_of, whole_number
+from rover_envs.toolkit import one_of, whole_number
 
 PAPERS = rover_paper.FIGURES | pursuit_paper.FIGURES
 EXPERIMENTS = PAPERS | STUDIES
@@ -35,6 +36,7 @@ class Args:
 
 
 def chosen(args: Args) -> dict[str, Experiment]:
+    """The experiments that `args` names, by the names of their files."""
     name = one_of("experiment", args.name, [*EXPERIMENTS, "all"])
     if args.panel is None:
         return PAPERS if name == "all" else {name: EXPERIMENTS[name]}
@@ -46,22 +48,23 @@ def chosen(args: Args) -> dict[str, Experiment]:
 
 
 def main(args: Args) -> None:
-    experiments, records = chosen(args), {}
+    """Make each experiment that `args` names, once it is clear that none overwrites another."""
+    experiments, records, out = chosen(args), {}, args.out.expanduser()
     for name, experiment in experiments.items():
         runs = experiment.runs if args.runs is None else args.runs
         runs, seed = whole_number("--runs", runs, 1, MAX_RUNS), whole_number("--seed", args.seed, 0)
         records[name] = record_of(experiment, runs, seed)
         if not args.overwrite:
-            refuse_to_overwrite(args.out, name, records[name])
+            refuse_to_overwrite(out, name, records[name])
     for number, (name, experiment) in enumerate(experiments.items(), 1):
         print(f"{name} ({number} of {len(experiments)})", flush=True)
-        write_report(args.out, name, experiment, records[name], args.ray)
-        print(f"Wrote {args.out / name}.csv, .png and .json", flush=True)
+        write_report(out, name, experiment, records[name], args.ray)
+        print(f"Wrote {out / name}.csv, .png and .json", flush=True)
 
 
 if __name__ == "__main__":
     try:
-        main(tyro.cli(Args, description=__doc__, prog="python -m baselines.reproduce"))
+        main(parse_flags(Args, __doc__, "python -m baselines.reproduce"))
     except (ValueError, OSError, ModuleNotFoundError) as error:
         raise SystemExit(f"error: {error}") from error
     except KeyboardInterrupt:

@@ -2,19 +2,20 @@
 
 import json
 from pathlib import Path
-from typing import Any
 
 from baselines.experiments.figures import Experiment
 from baselines.experiments.parallel import run_seeds
 from baselines.experiments.provenance import versions
+from baselines.experiments.shipping import users_code
 from baselines.experiments.sweep import Arrays, Cell, sweep
-from baselines.storage import replacing
-from rover_envs.api.registry import make_config
+from baselines.storage import Json, plain_data, replacing
+from rover_envs import make_config
 
 FORMAT_VERSION = 1
 
 
-def record_of(experiment: Experiment, runs: int, seed: int) -> dict[str, Any]:
+def record_of(experiment: Experiment, runs: int, seed: int) -> dict[str, Json]:
+    """What decides the results of `runs` runs of the experiment from `seed`, as JSON data."""
     cells = experiment.cells()
     env_ids = dict.fromkeys(cell["env_id"] for cell in cells if "env_id" in cell)
     record = {
@@ -26,10 +27,10 @@ def record_of(experiment: Experiment, runs: int, seed: int) -> dict[str, Any]:
         "cells": cells,
         "defaults": {env_id: vars(make_config(env_id, {})) for env_id in env_ids},
     }
-    return json.loads(json.dumps(record))
+    return plain_data("record", record, lambda _, code: users_code(code).digest)
 
 
-def refuse_to_overwrite(out: Path, name: str, record: dict[str, Any]) -> None:
+def refuse_to_overwrite(out: Path, name: str, record: dict[str, Json]) -> None:
     """Raise if `out` holds a finished report of this name that was made some other way."""
     if not any((out / f"{name}.{ending}").exists() for ending in ("csv", "png")):
         return
@@ -46,18 +47,19 @@ def refuse_to_overwrite(out: Path, name: str, record: dict[str, Any]) -> None:
 
 
 def write_report(
-    out: Path, name: str, experiment: Experiment, record: dict[str, Any], ray_address: str | None
+    out: Path, name: str, experiment: Experiment, record: dict[str, Json], ray_address: str | None
 ) -> None:
+    """Run the sweep that `record` describes, and write NAME.json, .csv and .png in `out`."""
+    cells = experiment.cells()
     results = sweep(
         experiment.function,
-        record["cells"],
+        cells,
         runs=record["runs"],
         seed=record["seed"],
         store=out / "runs",
         ray_address=ray_address,
         batch_size=experiment.batch_size,
     )
-    cells = experiment.cells()
 
     def lookup(cell: Cell) -> Arrays:
         return results[cells.index(cell)].arrays

@@ -41,16 +41,16 @@ _UNSTATED: dict[str, Cell] = {
 _WITH_FADING: dict[str, Cell] = {
     "decay 0.2": {},
     "decay 0.5": {"options": {"score_decay": 0.5}},
-    "+ world 60": {"world_size": 60},
-    "+ world 125": {"world_size": 125},
-    "+ world 500": {"world_size": 500},
-    "+ radius 60": {"observation_radius": 60},
-    "+ floor 25": {"min_sq_distance": 25},
-    "+ floor 225": {"min_sq_distance": 225},
-    "+ start 1": {"start_fraction": 1},
-    "+ values 1 to 10": {"poi_value_range": [1, 10]},
-    "+ values 1 to 1000": {"poi_value_range": [1, 1000]},
-    "+ closest": {"visits": "closest"},
+    "with world 60": {"world_size": 60},
+    "with world 125": {"world_size": 125},
+    "with world 500": {"world_size": 500},
+    "with radius 60": {"observation_radius": 60},
+    "with floor 25": {"min_sq_distance": 25},
+    "with floor 225": {"min_sq_distance": 225},
+    "with start 1": {"start_fraction": 1},
+    "with values 1 to 10": {"poi_value_range": [1, 10]},
+    "with values 1 to 1000": {"poi_value_range": [1, 1000]},
+    "with closest": {"visits": "closest"},
 }
 _RIVALS = {mode: paper.REWARDS[mode] for mode in ("difference", "local")}
 _FADING = paper.REQUIRED | {"options": {"score_decay": 0.2}}

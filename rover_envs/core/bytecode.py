@@ -14,7 +14,7 @@ _TAKE_CONSTANT = frozenset(opcode.hasconst)
 _LOAD_GLOBAL = {_OP.get(name) for name in ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS")}
 _LOAD_ATTRIBUTE = {_OP.get(name) for name in ("LOAD_ATTR", "LOAD_METHOD")}
 # The instructions that take a name, and how many low bits of their argument are flags.
-_FLAG_BITS: dict[int | None, int] = dict.fromkeys(opcode.hasname, 0) | {_OP["LOAD_GLOBAL"]: 1}
+_FLAG_BITS = dict.fromkeys(opcode.hasname, 0) | {_OP["LOAD_GLOBAL"]: 1}
 if sys.version_info >= (3, 12):
     _FLAG_BITS |= {_OP["LOAD_ATTR"]: 1, _OP["LOAD_SUPER_ATTR"]: 2}
 _DOCSTRING_FLAG = 0x4000000  # CO_HAS_DOCSTRING, from Python 3.14
@@ -74,8 +74,14 @@ def summarise(code: CodeType) -> Summary:
         hashlib.sha256(ascii(whole).encode()).hexdigest(),
         tuple(dict.fromkeys([*map(tuple, paths), *(p for each in nested for p in each.paths)])),
         (*imports, *(statement for each in nested for statement in each.imports)),
-        frozenset(c for c in constants if isinstance(c, str)).union(*(n.texts for n in nested)),
+        frozenset(_texts(tuple(constants))).union(*(each.texts for each in nested)),
     )
+
+
+def _texts(value: object) -> list[str]:
+    if isinstance(value, tuple | frozenset):
+        return [text for each in value for text in _texts(each)]
+    return [value] if isinstance(value, str) else []
 
 
 def _constant(value: object) -> str:

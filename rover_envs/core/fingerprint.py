@@ -6,7 +6,9 @@ import hashlib
 import os
 import sys
 import threading
+import time
 import uuid
+import weakref
 from collections.abc import Collection, Iterator
 from enum import Enum
 from functools import cache, cached_property, reduce
@@ -31,13 +33,14 @@ import numpy as np
 from rover_envs.core.bytecode import summarise
 
 OWN_PACKAGES = ("rover_envs", "predator_prey_env", "baselines")
+LOADED_AT = time.time()  # any use of a simulator imports this module
 
 _ATOMS = {type(None), type(...), bool, int, float, complex, str, bytes, range}
 _LOCKS = (type(threading.Lock()), type(threading.RLock()))
 _WITHOUT_IDENTITY = (tuple, frozenset, np.generic, np.dtype, CodeType, MethodType)
 _CLASS_BOOKKEEPING = {
     *("__doc__", "__module__", "__firstlineno__", "__slotnames__", "__orig_bases__", "_abc_impl"),
-    *("__annotations__", "__annotate_func__", "__annotations_cache__"),
+    *("__annotations__", "__annotate_func__", "__annotations_cache__", "__slots__"),
 }
 _IMMUTABLE_TYPE = 1 << 8  # the flag of a class written in C
 _MISSING = "<missing>"
@@ -71,18 +74,19 @@ class Reach:
 
     Attributes:
         digest: The fingerprint.
-        unreadable: What could not be read. Unless this is empty, the digest is random.
+        unreadable: What could not be read. Unless this is empty, `digest` is random.
+        readable_digest: The digest of all the rest.
         modules: The names of the modules whose code was followed.
-        imported: Those among them that functions import as they run.
+        texts: The strings that it met, in values and in the code that was followed.
     """
 
     def __init__(self, value: object, by_name: Collection[str] = ()) -> None:
         self.unreadable: list[str] = []
         self.modules: set[str] = set()
-        self.imported: set[str] = set()
+        self.texts: set[str] = set()
         self._by_name = by_name
-        digest = self._walk(value, {})
-        self.digest: str = uuid.uuid4().hex if self.unreadable else digest
+        self.readable_digest: str = self._walk(value, {})
+        self.digest: str = uuid.uuid4().hex if self.unreadable else self.readable_digest
 
     def _walk(self, start: object, seen: dict[int, tuple[int, object]]) -> str:
         """`seen` numbers the objects met so far, and keeps them alive so that ids stay unique."""
@@ -91,6 +95,8 @@ class Reach:
             value = stack.pop()
             if type(value) in _ATOMS:
                 tokens.append(hex(value) if type(value) is int else repr(value))
+                if type(value) is str:
+                    self.texts.add(value)
             elif id(value) in seen:
                 tokens.append(f"@{seen[id(value)][0]}")
             else:
@@ -151,6 +157,7 @@ class Reach:
         summary, attributes = summarise(code), vars(function) or None
         if library:  # made by a library, perhaps round a user's function
             return library, summary.digest, *held, attributes
+        self.texts |= summary.texts
         named = [self._global(function, path) for path in summary.paths]
         imports = [self._import(function, *statement) for statement in summary.imports]
         return summary.digest, *held, attributes, *named, *imports
@@ -181,7 +188,6 @@ class Reach:
             return _MISSING
         if library := self._library(name):
             return library
-        self.imported.add(name)
         top = __import__(name, fromlist=taken)
         return [getattr(top, each, _MISSING) for each in taken] or [top, sys.modules[name]]
 
@@ -218,6 +224,8 @@ class Reach:
                 return kind, value.fget, value.fset, value.fdel
             case cached_property():
                 return kind, value.func
+            case weakref.ref():
+                return kind, value()
             case Enum():
                 return kind, value.name, value.value
             case BuiltinFunctionType() if not isinstance(value.__self__, ModuleType | None):
@@ -250,7 +258,12 @@ class Reach:
 
 
 def _recipe(value: object) -> Any:
-    return value.__name__ if isinstance(value, np.ufunc) else value.__reduce_ex__(4)
+    """What pickle would store, with slots as plain attributes: a copied class may lack them."""
+    recipe: Any = value.__name__ if isinstance(value, np.ufunc) else value.__reduce_ex__(4)
+    match recipe:
+        case (make, arguments, tuple((dict() | None as attributes, dict() as slots)), *rest):
+            return make, arguments, (attributes or {}) | slots, *rest
+    return recipe
 
 
 def _is_a_way_out(value: object) -> bool:

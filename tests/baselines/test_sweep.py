@@ -14,11 +14,27 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 from pytest import approx
 
+from baselines.experiments.rover_runs import rover_runs
 from baselines.experiments.statistics import final_scores
 from baselines.experiments.sweep import grid, stored_runs, sweep
 from baselines.neuroevolution import train
 from baselines.reproduce.__main__ import EXPERIMENTS, Args, main
 from rover_envs import make_env
+
+NAMES = [
+    "path",
+    "kind",
+    "version",
+    "settings",
+    "file",
+    "header",
+    "allow_pickle",
+    "0",
+    "a/b",
+    "a",
+    "a.npy",
+    "renamed",
+]
 
 
 def scaled(cell, seeds):
@@ -27,6 +43,12 @@ def scaled(cell, seeds):
 
 def one_row_short(cell, seeds):
     return {"value": seeds[1:]}
+
+
+@pytest.fixture(autouse=True)
+def one_core(monkeypatch):
+    """test_sweep_code.py has the workers."""
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
 
 
 def modified(store):
@@ -66,8 +88,9 @@ def test_a_damaged_or_misplaced_run_is_named_and_left_alone(tmp_path):
 @pytest.mark.parametrize(
     ("function", "cell", "message"),
     [
-        (lambda cell, seeds: {}, {}, "plain, named function"),
-        (scaled, {"scale": len}, "a cell holds only"),
+        ("scaled", {}, "needs a function"),
+        (lambda cell, seeds: seeds, {}, "a dict of arrays"),
+        (scaled, {"a": {"b": {1}}}, r"cell\['a'\]\['b'\] may hold only"),
         (one_row_short, {}, "a row per seed"),
     ],
 )
@@ -80,6 +103,40 @@ def test_a_bad_sweep_is_named(tmp_path, function, cell, message):
 def test_runs_stored_in_format_1_open():
     ((header, arrays),) = stored_runs(Path(__file__).parent / "stored" / "sweep_v1")
     assert arrays["value"] == header["cell"]["scale"] * (header["seed"] % 1000)
+
+
+def awkwardly_named(cell, seeds):
+    return {name: [place] * len(seeds) for place, name in enumerate(NAMES)}
+
+
+def test_a_result_may_have_any_name(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (result,) = sweep(awkwardly_named, [{}], runs=1, store="~/runs")
+    expected = [(name, place) for place, name in enumerate(NAMES)]
+    assert [(name, *rows) for name, rows in result.arrays.items()] == expected
+    for store in (tmp_path / "runs", Path(__file__).parent / "stored" / "sweep_v2"):
+        ((_, arrays),) = stored_runs(store)
+        assert list(arrays.items()) == expected
+
+
+def test_only_the_order_of_a_cells_own_keys_is_ignored(tmp_path):
+    def first(cell, seeds):
+        return {"first": [next(iter(cell["types"].values()))]}
+
+    one, other = {"x": 1, "y": 2}, {"y": 2, "x": 1}
+    cells = [{"types": one, "n": 0}, {"types": other, "n": 0}, {"n": 0, "types": one}]
+    results = sweep(first, cells, runs=1, store=tmp_path)
+    assert [result.arrays["first"][0] for result in results] == [1, 2, 1]
+    assert len(modified(tmp_path)) == 2
+
+
+def test_rover_runs_leaves_its_cell_alone_and_gives_no_nan():
+    cell = {"env_id": "rover_classic_v0", "learner": "random", "episodes": 2, "test_worlds": 1}
+    before = dict(cell)
+    assert rover_runs(cell, [0])["tested"].shape == (1,)
+    assert cell == before
+    with pytest.raises(ValueError, match="needs test_worlds"):
+        rover_runs({"env_id": "rover_classic_v0", "learner": "planner"}, [0])
 
 
 @pytest.mark.parametrize("name", EXPERIMENTS)

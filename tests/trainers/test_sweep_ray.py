@@ -28,7 +28,6 @@ def node_of_each_run(cell, seeds):
 
 
 def test_both_nodes_work(address, tmp_path):
-    ray.cloudpickle.register_pickle_by_value(sys.modules[__name__])  # workers cannot import tests
     (result,) = sweep(
         node_of_each_run, grid(), runs=12, store=tmp_path, ray_address=address, batch_size=1
     )

@@ -1,0 +1,122 @@
+"""Folders, tables, plots and films."""
+
+import csv
+import io
+import json
+import runpy
+import sys
+from dataclasses import dataclass
+from operator import itemgetter
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from baselines.experiments.command_line import ResultsFolder
+from baselines.experiments.figures import Experiment, Points
+from baselines.experiments.gif import write_gif
+from baselines.experiments.plots import colour_of, new_figure, plot_bands, plot_points
+from baselines.experiments.statistics import estimate
+
+REWARDS = ["difference", "local", "system", "dpp", "random"]
+
+
+@dataclass(frozen=True)
+class Args:
+    task: str = "encouraged"
+    sizes: tuple[int, ...] = (7,)
+    out: Path | None = None
+    overwrite: bool = False
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def run(**flags):
+    args = Args(**flags)
+    files = [f"{size}.txt" for size in args.sizes]
+    out = ResultsFolder("demo", args, files).claim()
+    for file in files:
+        (out / file).write_text(args.task)
+    return out
+
+
+def test_other_flags_get_another_folder_and_the_same_flags_the_same():
+    assert run() == run() == Path("results/demo")
+    assert run(task="classic", sizes=(7, 8)) == Path("results/demo_task-classic_sizes-7-8")
+    awkward = {run(task=task) for task in ("../a", "..?a", "a" * 300)}
+    assert [folder.parent for folder in awkward] == [Path("results")] * 3
+    assert Path("results/demo/7.txt").read_text() == "encouraged"
+    assert json.loads(Path("results/demo/settings.json").read_text())["settings"]["sizes"] == [7]
+
+
+def test_another_runs_files_are_replaced_only_with_overwrite():
+    out = run(out=Path("mine"), sizes=(7, 8))
+    (out / "notes.txt").touch()
+    with pytest.raises(SystemExit, match="--overwrite"):
+        run(out=out, task="classic")
+    assert (out / "7.txt").read_text() == "encouraged"
+    assert run(out=out, task="classic", overwrite=True) == out
+    assert {path.name for path in out.iterdir()} == {"7.txt", "notes.txt", "settings.json"}
+
+
+def test_files_of_unknown_origin_and_of_a_run_that_finished_sooner_are_kept():
+    Path("results/demo").mkdir(parents=True)
+    Path("results/demo/7.txt").write_text("old")
+    assert run() == run() == Path("results/demo-2")
+    assert Path("results/demo/7.txt").read_text() == "old"
+    slow = ResultsFolder("demo", Args(task="classic", out=Path("both")), ["7.txt"])
+    run(out=Path("both"))
+    assert slow.claim() == Path("both-2")
+
+
+@pytest.mark.parametrize(
+    "program",
+    ["baselines/reproduce/__main__"]
+    + [f"examples/{name}" for name in ("evolve_difference", "openmas_td", "comm_range_sweep")],
+)
+def test_help_prints_under_cp1252(program, monkeypatch, pytestconfig):
+    output = io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True)
+    monkeypatch.setattr(sys, "stdout", output)
+    monkeypatch.setattr(sys, "argv", [program, "--help"])
+    with pytest.raises(SystemExit) as stopped:
+        runpy.run_path(str(pytestconfig.rootpath / f"{program}.py"), run_name="__main__")
+    assert not stopped.value.code
+    assert b"--overwrite" in output.buffer.getvalue()
+
+
+def test_every_series_has_its_own_colour():
+    assert len({colour_of(name, 0) for name in ["mine", *REWARDS]}) == 6
+    names = ["local, fast", *REWARDS, *(f"mine, {n}" for n in range(40))]
+    series = dict.fromkeys(names, estimate([[1, 2], [3, 4]]))
+    _, (bands, points) = new_figure(2)
+    plot_bands(bands, [0, 1], series)
+    plot_points(points, [0, 1], series)
+    assert len({line.get_color() for line in bands.lines}) == len(names)
+    assert len({bars[0].get_color() for bars in points.containers}) == len(names)
+
+
+def test_panels_agree_on_colours_and_their_titles_stay_text():
+    def panel(title, *names):
+        series, measures = {name: {} for name in names}, {"value": itemgetter("value")}
+        return Points(title, {}, series, "@x", {-1: {}}, "y", measures)
+
+    def lookup(cell):
+        return {"value": np.array([-1.0, -3.0])}
+
+    experiment = Experiment(None, [panel("=1+1", "a", "+b"), panel("a\r=2", "+b", "c")], runs=2)
+    left, right = (
+        [bars[0].get_color() for bars in p.containers] for p in experiment.figure(lookup).axes
+    )
+    assert left[1] == right[0] and len({*left, *right}) == 3
+    rows = list(csv.reader(io.StringIO(experiment.table(lookup, 2), newline="")))
+    assert rows[2] == ["'=1+1", "'+b", "'@x", "-1", "value", "-2.000000", "1.000000", "2"]
+    assert len(rows) == 5
+
+
+def test_a_gif_is_not_written_under_another_formats_name():
+    with pytest.raises(ValueError, match=r"must end in \.gif"):
+        write_gif("c.mp4", [np.zeros((4, 4, 3), np.uint8)])
+    assert not list(Path().iterdir())
