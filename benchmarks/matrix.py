@@ -104,7 +104,7 @@ def hard_cells() -> Iterator[Cell]:
 def staggered_cells() -> Iterator[Cell]:
     """One world ends in every step, as happens once predators have learned."""
     for env_id in ("rover_required_v0", PURSUIT):
-        batch, vec = (make(env_id, 60, max_cycles=59) for make in (make_batch, make_vec))
+        batch, vec = make_batch(env_id, 60, max_cycles=59), make_vec(env_id, 60, max_cycles=59)
         actions = _by_slot(random_actions(batch, 60))
         vec.reset(seed=0)
         for world, each in enumerate(actions):

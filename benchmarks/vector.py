@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import supersuit
+from gymnasium.vector import AutoresetMode
 
 from benchmarks.stepping import seconds_per_step
 from benchmarks.timing import one_core, print_header, print_row
@@ -33,7 +34,7 @@ def main() -> None:
         slow = _vector_step(peer, actions[:N_STEPS])
         print_row(f"{env_id}, SuperSuit", slow, 1, "× SuperSuit")
         for mode, n_calls in {"NextStep": len(actions), "SameStep": N_STEPS}.items():
-            vec = make_vec(env_id, N_WORLDS, autoreset_mode=mode)
+            vec = make_vec(env_id, N_WORLDS, autoreset_mode=AutoresetMode(mode))
             fast = _vector_step(vec, actions[:n_calls])
             print_row(f"{env_id}, make_vec {mode}", fast, slow / fast, "× SuperSuit", TARGET)
 

@@ -14,20 +14,19 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 import torch
-import tyro
 from torch import Tensor, distributions, nn
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import trange
 
-from rover_envs import make_vec
-from rover_envs.api.learning import evaluate, learning_settings
+from baselines.experiments.command_line import parse_flags
+from rover_envs import evaluate, learning_settings, make_vec
 
 
 @dataclass
 class Args:
     env_id: str = "rover_required_v0"
     reward_mode: str = "difference"
-    """system, local or difference"""
+    """system, local, difference, any other mode, or module:name for a reward of your own"""
     settings: str = "{}"
     """more settings of the env, as JSON: '{"n_rovers": 10}'"""
     centralised_critic: bool = False
@@ -275,4 +274,4 @@ def main(args: Args) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    main(tyro.cli(Args, description=__doc__))
+    main(parse_flags(Args, __doc__))

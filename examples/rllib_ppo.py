@@ -14,14 +14,13 @@ from typing import Any
 import numpy as np
 import ray
 import torch
-import tyro
 from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.core.rl_module import MultiRLModule
 from ray.rllib.core.rl_module.default_model_config import DefaultModelConfig
 from tqdm import trange
 
-from rover_envs import make_env
-from rover_envs.api.learning import evaluate, learning_settings
+from baselines.experiments.command_line import parse_flags
+from rover_envs import evaluate, learning_settings, make_env
 from rover_envs.api.rllib import TeamScore, agent_type, register_envs
 
 
@@ -29,7 +28,7 @@ from rover_envs.api.rllib import TeamScore, agent_type, register_envs
 class Args:
     env_id: str = "rover_required_v0"
     reward_mode: str = "difference"
-    """system, local or difference"""
+    """system, local, difference, any other mode, or module:name for a reward of your own"""
     settings: str = "{}"
     """more settings of the env, as JSON: '{"n_rovers": 10}'"""
     share_policy: bool = False
@@ -143,4 +142,4 @@ def main(args: Args) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    main(tyro.cli(Args, description=__doc__))
+    main(parse_flags(Args, __doc__))

@@ -1,20 +1,77 @@
-"""PettingZoo environments for multi-agent credit assignment."""
+"""PettingZoo environments for multi-agent credit assignment.
 
-from rover_envs.api.ecosystem import announce
-from rover_envs.api.make import make_batch, make_env, make_vec
-from rover_envs.api.registry import for_each_id, list_envs, make_config
-from rover_envs.rovers.scoring.counterfactuals import counterfactual
-from rover_envs.rovers.scoring.rules import TeamRule
+Each name is loaded when it is first used. Every id is a name too, as in PettingZoo:
+`from rover_envs import rover_classic_v0` gives a module with `parallel_env()` and `env()`.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from rover_envs.api import ecosystem as _ecosystem
+from rover_envs.api import registry as _registry
+
+if TYPE_CHECKING:
+    from predator_prey_env.batch import PredatorPreyBatch as PredatorPreyBatch
+    from predator_prey_env.config import PredatorPreyConfig as PredatorPreyConfig
+    from predator_prey_env.scene import Beliefs as Beliefs
+    from rover_envs.api.aec_env import BatchAECEnv as BatchAECEnv
+    from rover_envs.api.learning import evaluate as evaluate
+    from rover_envs.api.learning import learning_settings as learning_settings
+    from rover_envs.api.learning import uniform_actions as uniform_actions
+    from rover_envs.api.parallel_env import BatchParallelEnv as BatchParallelEnv
+    from rover_envs.api.registry import list_envs as list_envs
+    from rover_envs.api.registry import make_config as make_config
+    from rover_envs.api.signatures import *  # noqa: F403  # the makers, and a module per id
+    from rover_envs.api.team_env import TeamEnv as TeamEnv
+    from rover_envs.api.vector_env import BatchVectorEnv as BatchVectorEnv
+    from rover_envs.core.batch import Batch as Batch
+    from rover_envs.core.batch import Info as Info
+    from rover_envs.core.batch import Renderer as Renderer
+    from rover_envs.core.batch import Step as Step
+    from rover_envs.rovers.batch import RoverBatch as RoverBatch
+    from rover_envs.rovers.config import RoverConfig as RoverConfig
+    from rover_envs.rovers.scene import Scene as Scene
+    from rover_envs.rovers.scoring.counterfactuals import counterfactual as counterfactual
+    from rover_envs.rovers.scoring.objectives import Objectives as Objectives
+    from rover_envs.rovers.scoring.rules import TeamRule as TeamRule
+    from rover_envs.rovers.trajectories import Episode as Episode
 
 __version__ = "0.1.0"
-__all__ = [
-    "TeamRule",
-    "counterfactual",
-    "list_envs",
-    "make_batch",
-    "make_config",
-    "make_env",
-    "make_vec",
-]
 
-for_each_id(announce)
+_NAMES_BY_MODULE = {
+    "predator_prey_env.batch": "PredatorPreyBatch",
+    "predator_prey_env.config": "PredatorPreyConfig",
+    "predator_prey_env.scene": "Beliefs",
+    "rover_envs.api.aec_env": "BatchAECEnv",
+    "rover_envs.api.learning": "evaluate learning_settings uniform_actions",
+    "rover_envs.api.make": "make_aec_env make_batch make_env make_vec",
+    "rover_envs.api.parallel_env": "BatchParallelEnv",
+    "rover_envs.api.registry": "list_envs make_config",
+    "rover_envs.api.team_env": "TeamEnv",
+    "rover_envs.api.vector_env": "BatchVectorEnv",
+    "rover_envs.core.batch": "Batch Info Renderer Step",
+    "rover_envs.rovers.batch": "RoverBatch",
+    "rover_envs.rovers.config": "RoverConfig",
+    "rover_envs.rovers.scene": "Scene",
+    "rover_envs.rovers.scoring.counterfactuals": "counterfactual",
+    "rover_envs.rovers.scoring.objectives": "Objectives",
+    "rover_envs.rovers.scoring.rules": "TeamRule",
+    "rover_envs.rovers.trajectories": "Episode",
+}
+_HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
+
+if not TYPE_CHECKING:  # or else a type checker would accept any name at all
+    __all__ = sorted(_HOMES)
+
+    def __getattr__(name: str) -> object:
+        if name in _HOMES:
+            return getattr(import_module(_HOMES[name]), name)
+        if name in _ecosystem.ID_MODULES:
+            return _ecosystem.ID_MODULES[name]
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_HOMES, *_ecosystem.ID_MODULES})
+
+
+_registry.for_each_id(_ecosystem.announce)

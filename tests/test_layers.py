@@ -8,12 +8,20 @@ import pytest
 ROOT = Path(__file__).parents[1]
 
 
+def nodes_that_run(node):
+    """All nodes but those under `if TYPE_CHECKING`."""
+    if not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
+        yield node
+        for child in ast.iter_child_nodes(node):
+            yield from nodes_that_run(child)
+
+
 def imports_in(pattern):
     """The modules of this distribution that the matching files import."""
     modules = set()
     for path in ROOT.glob(pattern):
         if path != ROOT / "rover_envs" / "__init__.py":
-            for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            for node in nodes_that_run(ast.parse(path.read_text(encoding="utf-8"))):
                 if isinstance(node, ast.Import):
                     modules |= {alias.name for alias in node.names}
                 elif isinstance(node, ast.ImportFrom):

@@ -2,14 +2,21 @@
 
 import time
 import warnings
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
 from rover_envs.core.batch import Batch
 from rover_envs.core.validation import one_of
 
-RENDER_MODES = ("human", "rgb_array")
+RenderMode: TypeAlias = Literal["human", "rgb_array"]
+RENDER_MODES = get_args(RenderMode)
 RENDER_FPS = 12
+
+
+def metadata_of(env_id: str) -> dict[str, object]:
+    """The `metadata` that PettingZoo and Gymnasium both expect of an env."""
+    return {"name": env_id, "render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}
 
 
 class Display:
@@ -20,6 +27,7 @@ class Display:
         self._mode = one_of("render_mode", mode, (None, *RENDER_MODES))
         self._renderer = None if mode is None else batch.renderer(world)
         self._shown_at: float | None = None
+        self._dismissed = False  # by the window's close button
 
     def update(self) -> None:
         """Call after each reset and step."""
@@ -29,6 +37,9 @@ class Display:
             self.render()
 
     def render(self) -> np.ndarray | None:
+        """Return the frame or show it, as the mode says."""
+        if self._dismissed:
+            return None
         if self._renderer is None:
             warnings.warn("render() draws nothing: no render_mode was set", stacklevel=3)
             return None
@@ -39,6 +50,7 @@ class Display:
         return None
 
     def close(self) -> None:
+        """Close the window, if this display has drawn in it."""
         if self._shown_at is not None:
             import pygame
 
@@ -57,6 +69,8 @@ class Display:
         if self._shown_at is not None:
             time.sleep(max(0.0, 1 / RENDER_FPS - abs(time.time() - self._shown_at)))
         window.blit(picture, (0, 0))
-        pygame.event.pump()
         pygame.display.flip()
         self._shown_at = time.time()
+        if pygame.event.get(pygame.QUIT):  # the run goes on, unwatched
+            self._dismissed = True
+            self.close()

@@ -1,12 +1,13 @@
 """What every trainer needs: settings that suit gradient methods, and one way to score a policy."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike
 
-from rover_envs.api.make import make_batch
+from rover_envs.api.adapter import Settings
+from rover_envs.api.make import new_batch
 from rover_envs.api.registry import make_config
 from rover_envs.core.batch import Batch, Info
 from rover_envs.core.validation import whole_number
@@ -17,19 +18,35 @@ _LEARNING_SETTINGS = {
     "log_readings": True,
     "observe_time": True,
     "observe_type": True,
+    "poi_change_fraction": 1.0,
     "scale_rewards": True,
     "shaping_reward": 0.02,
 }
 
 
-def learning_settings(env_id: str) -> dict[str, Any]:
-    """The opt-in settings of `env_id` that help PPO. They leave the team's score as it is."""
+def learning_settings(env_id: str) -> Settings:
+    """The opt-in settings that help gradient methods, with a whole new map each episode.
+
+    Args:
+        env_id: Any of `list_envs()`.
+
+    Returns:
+        Settings for that id. They leave the team's score on a given map as it is.
+    """
     config = make_config(env_id, {})
     return {name: value for name, value in _LEARNING_SETTINGS.items() if hasattr(config, name)}
 
 
 def uniform_actions(batch: Batch, seed: int) -> Iterator[np.ndarray]:
-    """Random actions for one step after another, as (worlds, agents, ...)."""
+    """Random actions, uniform over the action space.
+
+    Args:
+        batch: The batch that they are for.
+        seed: Decides all of them.
+
+    Yields:
+        The actions of one step after another, as (worlds, agents, ...).
+    """
     shape = (batch.n_worlds, len(batch.agents), *(batch.action_space.shape or ()))
     space = batch_space(batch.action_space, batch.n_worlds * len(batch.agents))
     space.seed(seed)
@@ -39,18 +56,26 @@ def uniform_actions(batch: Batch, seed: int) -> Iterator[np.ndarray]:
 
 def evaluate(
     env_id: str,
-    policy: Callable[[np.ndarray], Any] | None,
+    policy: Callable[[np.ndarray], ArrayLike] | None,
     n_episodes: int = 256,
     seed: int = EVALUATION_SEED,
-    **settings: Any,
+    **settings: object,
 ) -> Info:
-    """The last info and the metrics of one whole episode in each of `n_episodes` new worlds.
+    """Play one whole episode in each of many new worlds.
 
-    `policy` maps observations (worlds, agents, features) to actions (worlds, agents, ...). None
-    acts uniformly at random.
+    Args:
+        env_id: Any of `list_envs()`.
+        policy: Maps observations (worlds, agents, features) to actions (worlds, agents, ...). None
+            acts uniformly at random.
+        n_episodes: How many worlds.
+        seed: Decides the worlds. The default is far from those that training uses.
+        **settings: The settings of the id.
+
+    Returns:
+        Each world's last info and metrics, by name.
     """
     seed = whole_number("seed", seed, 0)
-    batch = make_batch(env_id, whole_number("n_episodes", n_episodes, 1), **settings)
+    batch = new_batch(env_id, settings, whole_number("n_episodes", n_episodes, 1))
     random_actions = uniform_actions(batch, seed)
     observations, info = batch.reset(seed=seed)
     while batch.n_running:

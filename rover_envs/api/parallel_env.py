@@ -2,30 +2,30 @@
 
 from collections.abc import Mapping
 from copy import deepcopy
-from typing import Any
+from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import ArrayLike
 from pettingzoo import ParallelEnv
 
-from rover_envs.api.display import RENDER_FPS, RENDER_MODES, Display
-from rover_envs.core.batch import Batch, Info, one_world
+from rover_envs.api.adapter import ConfigT
+from rover_envs.api.display import Display, RenderMode, metadata_of
+from rover_envs.api.generators import only_seed, seeded
+from rover_envs.api.views import OneWorld, as_numbers
+from rover_envs.core.batch import Batch, Info
 from rover_envs.core.validation import numeric_array, unknown
 
-Observations = dict[str, np.ndarray]
-Infos = dict[str, dict[str, Any]]
+Observations: TypeAlias = dict[str, np.ndarray]
+Infos: TypeAlias = dict[str, dict[str, float]]
 
 
-class BatchParallelEnv(ParallelEnv):
-    """One world of either domain. All agents act at once and leave together."""
+class BatchParallelEnv(OneWorld[ConfigT], ParallelEnv):
+    """One world of either domain, from `make_env`. All agents act at once and leave together."""
 
-    def __init__(self, env_id: str, batch: Batch, render_mode: str | None = None) -> None:
-        self.metadata = {
-            "name": env_id,
-            "render_modes": list(RENDER_MODES),
-            "render_fps": RENDER_FPS,
-            "is_parallelizable": True,
-        }
+    def __init__(self, env_id: str, batch: Batch, render_mode: RenderMode | None = None) -> None:
+        self.metadata = metadata_of(env_id) | {"is_parallelizable": True}
         self.render_mode = render_mode
         self.possible_agents = list(batch.agents)
         self.agents: list[str] = []
@@ -37,38 +37,52 @@ class BatchParallelEnv(ParallelEnv):
         self._display = Display(env_id, batch, render_mode)
         self._action_shape = tuple(batch.action_space.shape or ())
         self._for_all = {flag: dict.fromkeys(batch.agents, flag) for flag in (False, True)}
+        self._last_seed: int | None = None
 
-    @property
-    def config(self) -> Any:
-        """The settings, as a frozen dataclass."""
-        return self._batch.config
+    @cached_property
+    def np_random(self) -> np.random.Generator:
+        """For wrappers to draw from. A seeded reset seeds it, and the world never uses it."""
+        return seeded(self._last_seed)[0]
 
-    @property
-    def max_cycles(self) -> int:
-        """The longest episode. A new value applies from the next reset."""
-        return self._batch.max_cycles
-
-    @max_cycles.setter
-    def max_cycles(self, value: int) -> None:
-        self._batch.max_cycles = value
-
-    def observation_space(self, agent: str) -> spaces.Space[Any]:
+    def observation_space(self, agent: str) -> spaces.Box:
+        """The observations of the agent with this name. All agents have the same space."""
         return self.observation_spaces[self._known(agent)]
 
-    def action_space(self, agent: str) -> spaces.Space[Any]:
+    def action_space(self, agent: str) -> spaces.Space:
+        """The actions of the agent with this name."""
         return self.action_spaces[self._known(agent)]
 
     def reset(
-        self, seed: int | None = None, options: dict[str, Any] | None = None
+        self, seed: int | None = None, options: Mapping[str, object] | None = None
     ) -> tuple[Observations, Infos]:
+        """Start an episode.
+
+        Args:
+            seed: Decides this episode and the unseeded ones after it.
+            options: May hold a `layout` for this episode.
+
+        Returns:
+            The observations and the infos, by agent.
+        """
         observations, info = self._batch.reset(seed, options)
+        if seed is not None:
+            self._last_seed = only_seed(seed)
+            self.__dict__.pop("np_random", None)
         self.agents = list(self._batch.agents)
         self._display.update()
         return self._observations(observations), self._infos(info)
 
     def step(
-        self, actions: Mapping[str, Any]
+        self, actions: Mapping[str, ArrayLike]
     ) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+        """Advance the world by one step.
+
+        Args:
+            actions: An action for every agent, by name.
+
+        Returns:
+            The observations, rewards, terminations, truncations and infos, by agent.
+        """
         batch = self._batch
         # With no episode running, the batch says so before it looks at the actions.
         stacked = self._stacked(actions) if batch.n_running else None
@@ -85,29 +99,12 @@ class BatchParallelEnv(ParallelEnv):
             self._infos(info),
         )
 
-    def state(self) -> np.ndarray:
-        return self._batch.state()[0]
-
-    def metrics(self) -> dict[str, Any]:
-        """Measures of the episode so far."""
-        return _plain(self._batch.metrics())
-
-    def objectives(self) -> Any:
-        """Rovers only: the objectives of the episode so far."""
-        return one_world(self._batch.objectives(), 0)  # type: ignore[attr-defined]
-
-    def scene(self) -> Any:
-        """Rovers only: where everything is, and what each POI has paid."""
-        return one_world(self._batch.scene(), 0)  # type: ignore[attr-defined]
-
-    def episode(self) -> Any:
-        """Rovers only: the trajectories so far. Needs `record_trajectories=True`."""
-        return self._batch.episode()  # type: ignore[attr-defined]
-
     def render(self) -> np.ndarray | None:
+        """The frame as (height, width, 3) bytes under "rgb_array", and otherwise None."""
         return self._display.render()
 
     def close(self) -> None:
+        """Close the window, if there is one."""
         self._display.close()
 
     def _known(self, agent: str) -> str:
@@ -115,7 +112,7 @@ class BatchParallelEnv(ParallelEnv):
             raise unknown("agent", agent, self._batch.agents)
         return agent
 
-    def _stacked(self, actions: Mapping[str, Any]) -> np.ndarray:
+    def _stacked(self, actions: Mapping[str, ArrayLike]) -> np.ndarray:
         """The actions as one array. Anything unusual takes the slower path that names the agent."""
         agents = self._batch.agents
         try:
@@ -130,7 +127,7 @@ class BatchParallelEnv(ParallelEnv):
             return self._stacked_with_care(actions)
         return stacked[None]
 
-    def _stacked_with_care(self, actions: Mapping[str, Any]) -> np.ndarray:
+    def _stacked_with_care(self, actions: Mapping[str, ArrayLike]) -> np.ndarray:
         if not isinstance(actions, Mapping):
             raise TypeError(f"actions must be a dict by agent name, not {type(actions).__name__}")
         for agent in actions:
@@ -146,9 +143,5 @@ class BatchParallelEnv(ParallelEnv):
         return dict(zip(self._batch.agents, observations[0].copy(), strict=False))
 
     def _infos(self, info: Info) -> Infos:
-        copy = _plain(info).copy
+        copy = as_numbers(info).copy
         return {agent: copy() for agent in self._batch.agents}
-
-
-def _plain(info: Info) -> dict[str, Any]:
-    return {name: values.item() for name, values in info.items()}

@@ -3,20 +3,30 @@
 import secrets
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
+from typing import cast
 
+import numpy as np
 from gymnasium import spaces
 from ray.rllib.callbacks.callbacks import RLlibCallback
 from ray.rllib.env.multi_agent_env import MultiAgentEnv
+from ray.rllib.env.multi_agent_episode import MultiAgentEpisode
+from ray.rllib.utils.metrics.metrics_logger import MetricsLogger
 from ray.tune.registry import register_env
 
+from rover_envs.api.adapter import BatchAdapter, Settings, agent_type
 from rover_envs.api.make import make_env
+from rover_envs.api.parallel_env import BatchParallelEnv
 from rover_envs.api.registry import list_envs
 from rover_envs.core.validation import real_number
 
+__all__ = ["RLlibEnv", "TeamScore", "agent_type", "register_envs"]
+
 _REWARD_SCALES = (1e-9, 1e9)
 _SEEDS_PER_RUNNER = 2**32
-_CHECKERS_RESET: Any = (42, {})  # the seed and options of RLlib's check on each new env
+_CHECKERS_RESET: tuple[int, dict] = (
+    42,
+    {},
+)  # the seed and options of RLlib's check on each new env
 
 
 def register_envs() -> None:
@@ -25,31 +35,32 @@ def register_envs() -> None:
         register_env(env_id, partial(RLlibEnv, env_id))
 
 
-def agent_type(agent: str, *_: Any, **__: Any) -> str:
-    """A `policy_mapping_fn` that gives each type of agent a policy: "blue_3" → "blue"."""
-    return agent.rpartition("_")[0]
-
-
 class TeamScore(RLlibCallback):
     """Adds each episode's last info, `team_score_share` included, to the env runners' metrics."""
 
-    def on_episode_end(self, *, episode: Any, metrics_logger: Any = None, **_: Any) -> None:
-        for name, value in next(iter(episode.get_infos(-1).values())).items():
+    def on_episode_end(  # type: ignore[override]
+        self, *, episode: MultiAgentEpisode, metrics_logger: MetricsLogger, **_: object
+    ) -> None:
+        """Log the last info of `episode` to `metrics_logger`."""
+        for name, value in next(iter(cast(dict, episode.get_infos(-1)).values())).items():
             metrics_logger.log_value(name, float(value), reduce="mean")
 
 
-class RLlibEnv(MultiAgentEnv):
+class RLlibEnv(BatchAdapter[object], MultiAgentEnv):
     """One world. `env` is the PettingZoo env inside, for its `state()` and `metrics()`.
 
-    Beside the settings, `env_config` may hold a `reward_scale` that multiplies all rewards. RLlib
-    does not normalise them, and a new critic's errors drown small ones.
+    Args:
+        env_id: Any of `list_envs()`.
+        env_config: The settings of `make_env`, and perhaps a `reward_scale` that multiplies all
+            rewards. RLlib does not normalise them, and a new critic's errors drown small ones.
     """
 
-    def __init__(self, env_id: str, env_config: Mapping[str, Any] | None = None) -> None:
+    def __init__(self, env_id: str, env_config: Settings | None = None) -> None:
         settings = dict(env_config or {})
         scale = settings.pop("reward_scale", 1)
         self._reward_scale = real_number("reward_scale", scale, *_REWARD_SCALES)
-        self.env = make_env(env_id, **settings)
+        self.env: BatchParallelEnv = make_env(env_id, **settings)
+        self._batch = self.env._batch
         agents = self.env.possible_agents
         self.possible_agents, self.agents = list(agents), list(agents)
         self.observation_spaces = {name: self.env.observation_space(name) for name in agents}
@@ -62,7 +73,10 @@ class RLlibEnv(MultiAgentEnv):
         self._seeded_by_checker = False
         super().__init__()
 
-    def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
+    def reset(
+        self, *, seed: int | None = None, options: Mapping[str, object] | None = None
+    ) -> tuple[dict, dict]:
+        """As `ParallelEnv.reset`, but each env runner has seeds of its own."""
         by_checker = (seed, options) == _CHECKERS_RESET
         if seed is not None:
             seed += self._seed_offset
@@ -72,15 +86,20 @@ class RLlibEnv(MultiAgentEnv):
         self._seeded_by_checker = by_checker
         return started
 
-    def step(self, action_dict: Any) -> Any:
+    def step(  # type: ignore[override]
+        self, action_dict: dict
+    ) -> tuple[dict, dict, dict, dict, dict]:
+        """As `ParallelEnv.step`, with RLlib's "__all__" among the endings."""
         observations, rewards, terminated, truncated, infos = self.env.step(action_dict)
         rewards = {agent: reward * self._reward_scale for agent, reward in rewards.items()}
         terminated["__all__"] = all(terminated.values())
         # Before Ray 2.61, an episode in which each agent is truncated by name counts as terminated.
         return observations, rewards, terminated, {"__all__": all(truncated.values())}, infos
 
-    def render(self, *_: Any) -> Any:
+    def render(self, *_: object) -> np.ndarray | None:  # type: ignore[override]
+        """As `ParallelEnv.render`. The mode that RLlib passes is ignored."""
         return self.env.render()
 
     def close(self) -> None:
+        """Close the window, if there is one."""
         self.env.close()

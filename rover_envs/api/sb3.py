@@ -1,27 +1,56 @@
 """A Stable-Baselines3 `VecEnv` with one slot per agent of each world. Needs the `sb3` extra."""
 
+import time
 from collections.abc import Mapping
 from copy import deepcopy
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
-from rover_envs.api.make import make_vec
-from rover_envs.api.vector_env import SAME_STEP, SlotInfo
+from rover_envs.api.adapter import BatchAdapter
+from rover_envs.api.display import RenderMode
+from rover_envs.api.make import new_batch
+from rover_envs.api.vector_env import BatchVectorEnv, SlotInfo
+from rover_envs.core.rng import Seed
+from rover_envs.core.validation import numeric_array
 
 
-class SB3VecEnv(VecEnv):
-    """Takes what `make_vec` takes, and resets a world in the step that ends it, as SB3 expects."""
+class SB3VecEnv(BatchAdapter[object], VecEnv):
+    """Resets a world in the step that ends it, as SB3 expects. `vec` is the vector env inside.
 
-    def __init__(self, env_id: str, n_worlds: int = 1, **settings: Any) -> None:
-        self.vec = vec = make_vec(env_id, n_worlds, autoreset_mode=SAME_STEP, **settings)
+    Slot `agent * n_worlds + world` is that agent's, so that neighbouring slots, from which SB3
+    takes its evaluation episodes, lie in different worlds.
+
+    Args:
+        env_id: Any of `list_envs()`.
+        n_worlds: How many worlds.
+        n_threads: How many threads share them.
+        render_mode: "rgb_array" for frames, or "human" for a window on world 0.
+        **settings: The settings of the id.
+    """
+
+    def __init__(
+        self,
+        env_id: str,
+        n_worlds: int = 1,
+        *,
+        n_threads: int = 1,
+        render_mode: RenderMode | None = None,
+        **settings: object,
+    ) -> None:
+        self._batch = new_batch(env_id, settings, n_worlds, n_threads, reuse_buffers=True)
+        self.vec = vec = BatchVectorEnv[object](env_id, self._batch, "SameStep", render_mode)
         super().__init__(vec.num_envs, vec.single_observation_space, vec.single_action_space)
         self.metadata["render_fps"] = vec.metadata["render_fps"]
-        self._actions: Any = None
+        self._vec_slots = np.arange(vec.num_envs).reshape(vec.n_worlds, -1).T.ravel()
+        self._own_slots = self._vec_slots.argsort()
+        self._monitor = _TeamMonitor(vec.n_worlds, vec.n_agents)
+        self._actions: ArrayLike = ()
 
-    def set_options(self, options: Any = None) -> None:
-        """Options for the next reset: one dict for all worlds."""
+    def set_options(self, options: Mapping[str, object] | None = None) -> None:  # type: ignore[override]
+        """Keep `options`, one dict for all worlds, for the next reset."""
         if not isinstance(options, Mapping | None):
             raise TypeError(
                 f"options must be one dict for all worlds, not {type(options).__name__}"
@@ -29,56 +58,136 @@ class SB3VecEnv(VecEnv):
         self._options = [deepcopy(dict(options or {}))] * self.num_envs
 
     def reset(self) -> np.ndarray:
-        observations, info = self.vec.reset(seed=self._seeds[0], options=self._options[0])
+        """Start an episode in every world, and return each slot's observation."""
+        observations = self._restart(None, self._seeds[0], self._options[0])
         self._reset_seeds()
         self._reset_options()
-        self.reset_infos = self._as_list(info)
         return observations
 
-    def step_async(self, actions: Any) -> None:
+    def step_async(self, actions: ArrayLike) -> None:
+        """Keep `actions`, a row per slot, for `step_wait`."""
         self._actions = actions
 
-    def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict[str, Any]]]:
-        observations, rewards, terminated, truncated, info = self.vec.step(self._actions)
-        ended, infos = terminated | truncated, self._as_list(info)
+    def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict]]:
+        """Step every world, and return each slot's observation, reward, ending and info."""
+        vec, order = self.vec, self._vec_slots
+        actions = numeric_array("actions", self._actions, vec.action_space.shape or ())
+        observations, rewards, terminated, truncated, info = vec.step(actions[self._own_slots])
+        ended, infos = (terminated | truncated)[order], self._as_list(info)
+        self._monitor.add(rewards)
         if "final_info" in info:
-            last_infos = self._as_list(info["final_info"])
+            last_infos = self._as_list(info["final_info"])  # type: ignore[arg-type]
             for slot in np.flatnonzero(ended).tolist():
                 self.reset_infos[slot], infos[slot] = infos[slot], last_infos[slot]
-                infos[slot]["terminal_observation"] = info["final_obs"][slot]
-                infos[slot]["TimeLimit.truncated"] = bool(truncated[slot])
-        return observations, rewards.astype(np.float32), ended, infos
+                infos[slot]["terminal_observation"] = info["final_obs"][order[slot]]
+                infos[slot]["TimeLimit.truncated"] = bool(truncated[order[slot]])
+            for world in np.flatnonzero(ended[: vec.n_worlds]).tolist():
+                agent, episode = self._monitor.finish(world)
+                infos[agent * vec.n_worlds + world]["episode"] = episode
+        return observations[order], rewards[order].astype(np.float32), ended, infos
 
     def get_images(self) -> list[np.ndarray | None]:
         """A frame per world, not per slot, since SB3 tiles them into one picture."""
         return list((self.vec.render() or ())[:: self.vec.n_agents])
 
     def close(self) -> None:
+        """Close the window, if there is one."""
         self.vec.close()
 
-    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        """All slots share one env, so each gives the same answer. So does `env_method`."""
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list:
+        """The attribute `attr_name` of `vec`, once for each slot in `indices`."""
         return self._for_each(getattr(self.vec, attr_name), indices)
 
     def env_method(
-        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
-    ) -> list[Any]:
-        return self._for_each(getattr(self.vec, method_name)(*args, **kwargs), indices)
+        self, method_name: str, *args: object, indices: VecEnvIndices = None, **kwargs: object
+    ) -> list:
+        """Call a method of `vec` once. "reset" restarts only the worlds that hold `indices`.
 
-    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        raise AttributeError(f"cannot set {attr_name!r}: settings are fixed when the env is made")
+        Args:
+            method_name: Any method but "step".
+            *args: Passed on.
+            indices: The slots to answer for; by default, all.
+            **kwargs: Passed on.
+
+        Returns:
+            For each slot, its observation and info after a reset, or else the method's result.
+        """
+        if method_name == "step":
+            raise ValueError("all worlds step together: call step(), not env_method('step')")
+        if method_name != "reset":
+            return self._for_each(getattr(self.vec, method_name)(*args, **kwargs), indices)
+        slots = list(self._get_indices(indices))
+        worlds = np.zeros((self.vec.n_agents, self.vec.n_worlds), np.bool_)
+        worlds.flat[slots] = True
+        observations = self._restart(worlds.any(axis=0), *args, **kwargs)  # type: ignore[arg-type]
+        return [(observations[slot], self.reset_infos[slot].copy()) for slot in slots]
+
+    def set_attr(self, attr_name: str, value: object, indices: VecEnvIndices = None) -> None:
+        """Set `max_cycles` to `value`, for all slots. Any other `attr_name` or `indices` raises."""
+        if attr_name != "max_cycles":
+            raise AttributeError(
+                f"cannot set {attr_name!r}: settings are fixed when the env is made"
+            )
+        if len(set(self._get_indices(indices))) != self.num_envs:
+            raise ValueError("max_cycles is the same for all slots: leave indices out")
+        self.max_cycles = value  # type: ignore[assignment]
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
-        return self._for_each(False, indices)
+        """For each slot, True for `Monitor`, whose work this env does, and False for the rest."""
+        return self._for_each(wrapper_class is Monitor, indices)
 
-    def _for_each(self, value: Any, indices: VecEnvIndices) -> list[Any]:
+    def _restart(
+        self,
+        worlds: np.ndarray | None,
+        seed: Seed = None,
+        options: Mapping[str, object] | None = None,
+    ) -> np.ndarray:
+        vec = self.vec
+        worlds = np.ones(vec.n_worlds, np.bool_) if worlds is None else worlds
+        options = {**(options or {}), "reset_mask": worlds.repeat(vec.n_agents)}
+        observations, info = vec.reset(seed=seed, options=options)
+        for slot, each in enumerate(self._as_list(info)):
+            if worlds[slot % vec.n_worlds]:
+                self.reset_infos[slot] = each
+        self._monitor.restart(worlds)
+        return observations[self._vec_slots]
+
+    def _for_each(self, value: object, indices: VecEnvIndices) -> list:
         return [value for _ in self._get_indices(indices)]
 
-    def _as_list(self, info: SlotInfo) -> list[dict[str, Any]]:
+    def _as_list(self, info: SlotInfo) -> list[dict]:
         """A dict per slot. The slots of a world have the same values, so one is read and copied."""
         n_agents = self.vec.n_agents
         columns = {name: info[name][::n_agents].tolist() for name in self.vec.info_names}
         worlds = [
             dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
         ]
-        return [world.copy() for world in worlds for _ in range(n_agents)]
+        return [world.copy() for _ in range(n_agents) for world in worlds]
+
+
+class _TeamMonitor:
+    """SB3's `Monitor` for teams: each episode is reported once, with its agents' mean return.
+
+    `evaluate_policy` shares its episodes among the last slots, one each. So a world's first episode
+    is reported in its last agent's slot, its second in the one before, and so on round.
+    """
+
+    def __init__(self, n_worlds: int, n_agents: int) -> None:
+        self._n_agents, self._start = n_agents, time.time()
+        self._returns = np.zeros(n_worlds)
+        self._lengths, self._n_finished = np.zeros(n_worlds, int), np.zeros(n_worlds, int)
+
+    def restart(self, worlds: np.ndarray) -> None:
+        self._returns[worlds] = self._lengths[worlds] = self._n_finished[worlds] = 0
+
+    def add(self, rewards: np.ndarray) -> None:
+        self._returns += rewards.reshape(-1, self._n_agents).mean(axis=1)
+        self._lengths += 1
+
+    def finish(self, world: int) -> tuple[int, dict[str, float]]:
+        """The agent that reports the world's episode, and the report."""
+        seconds = time.time() - self._start
+        episode = {"r": self._returns.item(world), "l": self._lengths.item(world), "t": seconds}
+        self._returns[world] = self._lengths[world] = 0
+        self._n_finished[world] += 1
+        return -self._n_finished.item(world) % self._n_agents, episode

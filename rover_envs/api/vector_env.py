@@ -1,37 +1,44 @@
 """The Gymnasium `VectorEnv`: a batch laid flat, with one slot per agent of each world."""
 
 from collections.abc import Mapping
-from typing import Any
+from enum import Enum
+from typing import Literal, TypeAlias, get_args
 
 import gymnasium.vector
 import numpy as np
 from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike
 
-from rover_envs.api.display import RENDER_FPS, RENDER_MODES, Display
+from rover_envs.api.adapter import ConfigT
+from rover_envs.api.display import Display, RenderMode, metadata_of
+from rover_envs.api.generators import SlotGenerators
+from rover_envs.api.views import ManyWorlds
 from rover_envs.core.batch import Batch, Info
 from rover_envs.core.rng import Seed
-from rover_envs.core.validation import numeric_array, one_of
+from rover_envs.core.validation import boolean_mask, numeric_array, one_of
 
-AUTORESET_MODES = NEXT_STEP, SAME_STEP, DISABLED = "NextStep", "SameStep", "Disabled"
+Autoreset: TypeAlias = Literal["NextStep", "SameStep", "Disabled"]
 _as_gymnasium_mode = getattr(gymnasium.vector, "AutoresetMode", str)  # Gymnasium 1.0 has no enum
 
-SlotInfo = dict[str, Any]
+SlotInfo: TypeAlias = dict[str, np.ndarray]
 
 
-class BatchVectorEnv(gymnasium.vector.VectorEnv):
-    """Slot `world * n_agents + agent` is that agent's. The slots of a world end together."""
+class BatchVectorEnv(ManyWorlds[ConfigT], gymnasium.vector.VectorEnv):
+    """Many worlds of either domain, from `make_vec`.
+
+    Slot `world * n_agents + agent` is that agent's. The slots of a world end together.
+    """
 
     def __init__(
-        self, env_id: str, batch: Batch, autoreset_mode: Any, render_mode: str | None
+        self,
+        env_id: str,
+        batch: Batch,
+        autoreset_mode: Autoreset | Enum,
+        render_mode: RenderMode | None,
     ) -> None:
         mode = getattr(autoreset_mode, "value", autoreset_mode)
-        self._mode = one_of("autoreset_mode", mode, AUTORESET_MODES)
-        self.metadata = {
-            "name": env_id,
-            "render_modes": list(RENDER_MODES),
-            "render_fps": RENDER_FPS,
-            "autoreset_mode": _as_gymnasium_mode(mode),
-        }
+        self._mode = one_of("autoreset_mode", mode, get_args(Autoreset))
+        self.metadata = metadata_of(env_id) | {"autoreset_mode": _as_gymnasium_mode(mode)}
         self.render_mode = render_mode
         n_shown = batch.n_worlds if render_mode == "rgb_array" else 1  # there is only one window
         self._displays = [Display(env_id, batch, render_mode, world) for world in range(n_shown)]
@@ -56,34 +63,60 @@ class BatchVectorEnv(gymnasium.vector.VectorEnv):
         self._all_slots = np.ones(self.num_envs, np.bool_)
         self._no_slots = ~self._all_slots
         self._ended: np.ndarray | None = None  # the worlds that wait for a reset, if any do
+        self._generators = SlotGenerators(self.n_worlds, self.n_agents)
+
+    @property  # type: ignore[misc]  # a tuple, as in Gymnasium's own vector envs
+    def np_random(self) -> tuple[np.random.Generator, ...]:  # type: ignore[override]
+        """A generator per slot, for wrappers to draw from. The worlds never use them."""
+        return tuple(generator for generator, _ in self._generators.by_slot())
 
     @property
-    def config(self) -> Any:
-        """The settings, as a frozen dataclass."""
-        return self._batch.config
+    def np_random_seed(self) -> tuple[int, ...]:  # type: ignore[override]
+        """The seed of each of `np_random`."""
+        return tuple(seed for _, seed in self._generators.by_slot())
 
     def reset(
-        self, *, seed: Seed = None, options: Mapping[str, Any] | None = None
+        self, *, seed: Seed = None, options: Mapping[str, object] | None = None
     ) -> tuple[np.ndarray, SlotInfo]:
-        """`seed` is one number, or one per world. `options` may hold a `reset_mask` over slots."""
+        """Start an episode in every world, or in some.
+
+        Args:
+            seed: One number, or one per world.
+            options: May hold a `layout` for this episode, and a `reset_mask` over the slots, which
+                selects whole worlds.
+
+        Returns:
+            The observations of all slots, and the info of those that were reset.
+        """
         worlds = None
         if isinstance(options, Mapping) and "reset_mask" in options:
             options = dict(options)
             worlds = self._worlds_in(options.pop("reset_mask"))
         observations, info = self._batch.reset(seed, options, worlds)
-        if seed is not None and np.ndim(seed) == 0:
-            super().reset(seed=int(seed))  # type: ignore[arg-type]  # some wrappers use np_random
+        if seed is not None:
+            self._generators.seed(seed, worlds)
         if self._batch.n_running == self.n_worlds:
             self._ended = None
         elif self._ended is not None and worlds is not None:
             self._ended = self._ended & ~worlds
         self._update_displays(worlds)
-        return observations.reshape(self._observations_by_slot).copy(), self._by_slot(info)
+        by_slot = self._by_slot(info) if worlds is None else self._only(worlds, info)
+        return observations.reshape(self._observations_by_slot).copy(), by_slot
 
-    def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, SlotInfo]:
+    def step(
+        self, actions: ArrayLike
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, SlotInfo]:
+        """Advance every world, and restart ended ones as `autoreset_mode` says.
+
+        Args:
+            actions: A row per slot.
+
+        Returns:
+            The observations, rewards, terminations, truncations and info, each over the slots.
+        """
         batch, waiting = self._batch, self._ended
         actions = numeric_array("actions", actions, self._actions_by_slot)
-        if waiting is not None and self._mode == DISABLED:
+        if waiting is not None and self._mode == "Disabled":
             raise RuntimeError(
                 f"world {waiting.argmax()} has ended and autoreset is disabled: "
                 "call reset(options={'reset_mask': ...}) first"
@@ -108,7 +141,7 @@ class BatchVectorEnv(gymnasium.vector.VectorEnv):
         final, self._ended = None, None
         if batch.n_running < self.n_worlds:
             ended = (terminated | truncated)[:: self.n_agents].copy()
-            if self._mode == SAME_STEP:
+            if self._mode == "SameStep":
                 final = self._final(ended, observations, info)
                 observations, info = batch.reset(worlds=ended)
             else:
@@ -123,22 +156,13 @@ class BatchVectorEnv(gymnasium.vector.VectorEnv):
             self._by_slot(info) if final is None else self._by_slot(info) | final,
         )
 
-    def state(self) -> np.ndarray:
-        """The global state that goes with the latest observations: a row per world, not slot."""
-        return self._batch.state()
+    def render(self) -> tuple[np.ndarray, ...] | None:  # type: ignore[override]
+        """Under "rgb_array", for each slot, the frame of its world. Otherwise None."""
+        frames = [frame for each in self._displays if (frame := each.render()) is not None]
+        return tuple(frame for frame in frames for _ in self.agents) or None
 
-    def metrics(self) -> Info:
-        """Measures of each world's episode so far."""
-        return self._batch.metrics()
-
-    def render(self) -> tuple[Any, ...] | None:
-        """For each slot, the frame of its world."""
-        frames = [display.render() for display in self._displays]
-        if self.render_mode != "rgb_array":
-            return None
-        return tuple(frame for frame in frames for _ in self.agents)
-
-    def close_extras(self, **kwargs: Any) -> None:
+    def close_extras(self, **kwargs: object) -> None:
+        """Close the window, if there is one."""
         for display in getattr(self, "_displays", ()):  # Gymnasium 1.0 closes half-built envs too
             display.close()
 
@@ -147,13 +171,8 @@ class BatchVectorEnv(gymnasium.vector.VectorEnv):
             if worlds is None or worlds[world]:
                 display.update()
 
-    def _worlds_in(self, reset_mask: Any) -> np.ndarray:
-        mask = np.asarray(reset_mask)
-        if mask.dtype != np.bool_ or mask.shape != (self.num_envs,):
-            raise ValueError(
-                f"reset_mask must be a boolean mask of shape ({self.num_envs},), "
-                f"not {mask.dtype} of shape {mask.shape}"
-            )
+    def _worlds_in(self, reset_mask: object) -> np.ndarray:
+        mask = boolean_mask("reset_mask", reset_mask, (self.num_envs,))
         by_world = mask.reshape(self.n_worlds, self.n_agents)
         split = by_world.any(axis=1) != by_world.all(axis=1)
         if split.any():
@@ -168,10 +187,14 @@ class BatchVectorEnv(gymnasium.vector.VectorEnv):
             by_slot[mask_name] = self._all_slots.copy()
         return by_slot
 
-    def _final(self, ended: np.ndarray, observations: np.ndarray, info: Info) -> SlotInfo:
+    def _only(self, worlds: np.ndarray, info: Info) -> SlotInfo:
+        """The info of the masked worlds. As in Gymnasium, other slots hold zeros."""
+        slots = worlds[self._world_of_slot]
+        return {name: values * slots for name, values in self._by_slot(info).items()}
+
+    def _final(self, ended: np.ndarray, observations: np.ndarray, info: Info) -> dict:
         """What a reset in the same step would lose, in the form that `SyncVectorEnv` gives it."""
         slots = ended.repeat(self.n_agents)
-        last_info = {name: values * slots for name, values in self._by_slot(info).items()}
         last_observations, last_states = np.full((2, self.num_envs), None)
         rows = observations.reshape(self._observations_by_slot)[slots]
         last_observations[slots] = np.fromiter(rows, object)
@@ -179,6 +202,6 @@ class BatchVectorEnv(gymnasium.vector.VectorEnv):
         final = {
             "final_obs": last_observations,
             "final_state": last_states,
-            "final_info": last_info,
+            "final_info": self._only(ended, info),
         }
         return final | {f"_{name}": slots.copy() for name in final}

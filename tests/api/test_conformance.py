@@ -1,20 +1,17 @@
-"""PettingZoo's own tests, on every id."""
+"""PettingZoo's and Gymnasium's own tests, on every id."""
 
 from functools import partial
-from types import SimpleNamespace
 
+import gymnasium
 import pettingzoo.test as conformance
 import pytest
+from gymnasium.utils.env_checker import check_env
 from pettingzoo.test.state_test import state_test
-from pettingzoo.utils import parallel_to_aec
 
-from rover_envs import make_env
+import rover_envs
+from rover_envs import make_aec_env, make_env
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
-
-
-def make_aec(env_id, **settings):
-    return parallel_to_aec(make_env(env_id, **settings))
 
 
 def test_parallel_api(env_id):
@@ -22,22 +19,26 @@ def test_parallel_api(env_id):
 
 
 def test_aec_api(env_id):
-    conformance.api_test(make_aec(env_id, max_cycles=12), num_cycles=20)
+    conformance.api_test(make_aec_env(env_id, max_cycles=12), num_cycles=20)
 
 
 def test_seeds(env_id):
     conformance.parallel_seed_test(partial(make_env, env_id))
-    conformance.seed_test(partial(make_aec, env_id), num_cycles=200)
+    conformance.seed_test(partial(make_aec_env, env_id), num_cycles=200)
 
 
 def test_state(env_id):
-    state_test(make_aec(env_id), make_env(env_id))
+    state_test(make_aec_env(env_id), make_env(env_id))
 
 
 def test_render(env_id):
-    conformance.render_test(partial(make_aec, env_id))
+    conformance.render_test(partial(make_aec_env, env_id))
 
 
 def test_max_cycles(env_id):
-    module = SimpleNamespace(env=partial(make_aec, env_id), parallel_env=partial(make_env, env_id))
-    conformance.max_cycles_test(module)
+    conformance.max_cycles_test(getattr(rover_envs, env_id))
+
+
+@pytest.mark.filterwarnings("ignore:.*infinity")
+def test_gymnasiums_check(env_id):
+    check_env(gymnasium.make(f"rover_envs:{env_id}", max_cycles=12).unwrapped)

@@ -17,6 +17,14 @@ def test_learning_settings_change_the_rewards_but_not_the_score(env_id):
     assert_equal(plain.metrics(), tuned.metrics())
 
 
+def test_learning_settings_draw_a_whole_new_map_each_episode():
+    batch = make_batch("rover_classic_v0", 4, **learning_settings("rover_classic_v0"))
+    batch.reset(seed=0)
+    before = batch.scene().poi_positions
+    batch.reset()
+    assert (batch.scene().poi_positions != before).all()
+
+
 def test_evaluate_reports_the_end_of_the_episode_that_make_env_plays(env_id):
     actions = random_actions(make_batch(env_id, 3), 25)
     upcoming, seen = iter(actions), []

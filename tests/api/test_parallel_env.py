@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal, assert_equal
 
-from rover_envs import make_env
+from rover_envs import make_aec_env, make_env
 from tests.playing import action_dict, play
 
 COPIERS = [deepcopy, lambda env: pickle.loads(pickle.dumps(env))]
@@ -103,6 +103,34 @@ def test_max_cycles_applies_from_the_next_reset(env_id):
     assert not env.agents
 
 
+def test_max_cycles_can_be_set_on_the_turn_based_form(env_id):
+    env = make_aec_env(env_id)
+    env.max_cycles = 2
+    env.reset(seed=0)
+    for agent in env.agent_iter():
+        _, _, *ended, _ = env.last()
+        env.step(None if any(ended) else action_dict(env.unwrapped)[agent])
+    twin = started(env_id, seed=0, max_cycles=2)
+    twin.step(action_dict(twin)), twin.step(action_dict(twin))
+    assert_array_equal(env.state(), twin.state())
+    assert env.config == twin.config
+
+
+def test_np_random_follows_the_seed_and_leaves_the_world_alone():
+    env, twin = started("rover_classic_v0"), started("rover_classic_v0")
+    first, second = env.np_random.random(), env.np_random.random()
+    assert first == np.random.default_rng(3).random() != second
+    assert_equal(env.reset(), twin.reset())
+    assert env.np_random.random() not in (first, second)
+    env.reset(seed=np.int64(3))
+    assert env.np_random.random() == first
+
+
+def test_rover_methods_are_refused_for_predators():
+    with pytest.raises(AttributeError, match=r"scene\(\) is for the rover ids only"):
+        started("predator_prey_v0").scene()
+
+
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
@@ -181,3 +209,14 @@ def test_the_window_shows_the_frame(env_id):
     assert_array_equal(shown, started(env_id, render_mode="rgb_array").render())
     env.close()
     assert pygame.display.get_surface() is None
+
+
+def test_the_close_button_closes_the_window_and_the_run_goes_on():
+    import pygame
+
+    env, twin = started("rover_classic_v0", render_mode="human"), started("rover_classic_v0")
+    pygame.event.post(pygame.event.Event(pygame.QUIT))
+    assert_array_equal(play(env), play(twin))
+    env.reset(), env.render()
+    assert pygame.display.get_surface() is None
+    env.close()

@@ -92,8 +92,46 @@ def test_one_seed_gives_the_worlds_of_the_batch(env_id):
     vec, batch = make_vec(env_id, 3, n_threads=2), make_batch(env_id, 3)
     expected = batch.reset(seed=7)[0]
     assert_array_equal(vec.reset(seed=np.int64(7))[0], np.concatenate(expected))
-    assert vec.np_random_seed == 7
     assert vec.num_envs == 3 * len(vec.agents) and vec.agents == batch.agents
+
+
+def test_max_cycles_applies_from_the_next_reset(env_id):
+    vec = make_vec(env_id, len(SEEDS))
+    vec.max_cycles = 4
+    vec.reset(seed=SEEDS)
+    assert_equal(run(vec), run(started(env_id)))
+
+
+@pytest.mark.skipif(not hasattr(gymnasium.vector, "AutoresetMode"), reason="Gymnasium 1.0")
+def test_generators_and_info_masks_are_those_of_gymnasiums_own_vector_env():
+    vec = make_vec("rover_classic_v0", 3, n_rovers=3)
+    own = gymnasium.make_vec("rover_classic_v0", vec.num_envs, n_rovers=3)
+    for seed, worlds in [(5, (0, 1, 2)), (20, (1,)), (None, (0, 2))]:
+        info, expected = (
+            each.reset(seed=seed, options={"reset_mask": mask_of(vec, *worlds)})[1]
+            for each in (vec, own)
+        )
+        for name in ("team_score", "_team_score"):
+            assert_array_equal(info[name], expected[name])
+        assert vec.np_random_seed == own.np_random_seed
+        assert [each.random() for each in vec.np_random] == [g.random() for g in own.np_random]
+        run(vec, 30)
+    vec.reset(seed=SEEDS)
+    assert vec.np_random_seed == (11, 11, 11, 12, 12, 12, 13, 13, 13)
+
+
+def test_a_rover_vector_env_has_scenes_objectives_and_episodes():
+    settings = {"record_trajectories": True, "max_cycles": 40}
+    vec, batch = (
+        started("rover_classic_v0", **settings),
+        make_batch("rover_classic_v0", 3, **settings),
+    )
+    batch.reset(seed=SEEDS)
+    for actions in vector_actions(vec, 20):
+        vec.step(actions), batch.step(actions.reshape(3, -1, 2))
+    assert_equal(tuple(vec.scene()), tuple(batch.scene()))
+    assert_equal(tuple(vec.objectives()), tuple(batch.objectives()))
+    assert_array_equal(vec.episode(2).rover_positions, batch.episode(2).rover_positions)
 
 
 @pytest.mark.parametrize("mode", AUTORESETS)

@@ -2,13 +2,16 @@
 
 import numpy as np
 import pytest
+import supersuit
 import torch
-from numpy.testing import assert_array_equal, assert_equal
+from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 from stable_baselines3 import PPO
+from stable_baselines3.common.evaluation import evaluate_policy
+from stable_baselines3.common.vec_env import VecMonitor
 
 from rover_envs import make_env, make_vec
 from rover_envs.api.sb3 import SB3VecEnv
-from tests.playing import vector_actions
+from tests.playing import action_dict, vector_actions
 from tests.snippets import DOCS, run_page
 
 pytestmark = pytest.mark.trainers
@@ -49,23 +52,73 @@ def test_the_docs_page_learns(page):
     assert page["train"]("rover_required_v0", 5, seed=1)[-1][1] > 0.25  # random gets 0.15
 
 
+def by_agent(array, n_worlds=2):
+    """From the order of `make_vec`'s slots to that of SB3's."""
+    return array.reshape(n_worlds, -1, *array.shape[1:]).swapaxes(0, 1).reshape(array.shape)
+
+
 def test_an_ending_is_reported_as_sb3_expects(env_id):
     env, twin = SB3VecEnv(env_id, 2, max_cycles=20), make_vec(env_id, 2, max_cycles=20)
     env.seed(3)
-    assert_array_equal(env.reset(), twin.reset(seed=3)[0])
+    assert_array_equal(env.reset(), by_agent(twin.reset(seed=3)[0]))
+    returns = 0
     for actions in vector_actions(twin, 20):
-        observations, rewards, ended, infos = env.step(torch.from_numpy(actions))
-        expected, expected_rewards, terminated, truncated, info = twin.step(actions)
+        observations, rewards, ended, infos = env.step(torch.from_numpy(by_agent(actions)))
+        *arrays, info = twin.step(actions)
+        expected, expected_rewards, terminated, truncated = map(by_agent, arrays)
+        returns += expected_rewards
         assert_array_equal(rewards, expected_rewards.astype(np.float32))
         assert_array_equal(ended, terminated | truncated)
-        assert_array_equal([each["team_score"] for each in infos], info["team_score"])
+        assert_array_equal([each["team_score"] for each in infos], by_agent(info["team_score"]))
         assert ["terminal_observation" in each for each in infos] == ended.tolist()
     assert ended.all() and len({id(each) for each in infos}) == env.num_envs
     assert_array_equal([each["terminal_observation"] for each in infos], expected)
     assert_array_equal([each["TimeLimit.truncated"] for each in infos], truncated)
-    assert_array_equal(observations, twin.reset()[0])
+    reports = [(each["episode"]["r"], each["episode"]["l"]) for each in infos if "episode" in each]
+    assert_allclose(reports, [(returns[world::2].mean(), 20) for world in (0, 1)], atol=1e-9)
+    assert_array_equal(observations, by_agent(twin.reset()[0]))
     assert not any(each["team_score"] for each in env.reset_infos)
-    assert_array_equal(env.reset(), twin.reset()[0])  # the seed was for one reset only
+    assert_array_equal(env.reset(), by_agent(twin.reset()[0]))  # the seed was for one reset only
+
+
+class Ahead:
+    def predict(self, observations, **_):
+        return np.tile([0.5, 0.1], (len(observations), 1)), None
+
+
+@pytest.mark.filterwarnings("ignore:The environment is already wrapped")
+@pytest.mark.parametrize(
+    ("n_worlds", "n_episodes", "wrap"),
+    [(1, 5, None), (2, 5, None), (8, 5, None), (2, 11, None), (8, 5, VecMonitor)],
+)
+def test_evaluate_policy_scores_as_many_different_episodes_as_asked(n_worlds, n_episodes, wrap):
+    settings = {"n_rovers": 4, "reward_mode": "system", "poi_change_fraction": 1}
+    env = SB3VecEnv("rover_classic_v0", n_worlds, observation_radius=30, **settings)
+    env.seed(0)
+    returns, lengths = evaluate_policy(
+        Ahead(), wrap(env) if wrap else env, n_episodes, return_episode_rewards=True
+    )
+    assert len(set(returns)) == n_episodes and lengths == [40] * n_episodes
+
+
+def test_a_reset_by_index_restarts_only_the_worlds_of_those_slots():
+    env = SB3VecEnv("rover_classic_v0", 3)
+    env.reset()
+    env.step(np.ones((env.num_envs, 2)))
+    ((observation, info),) = env.env_method("reset", seed=[0, 7, 0], indices=4)
+    assert env.vec.scene().step.tolist() == [1, 0, 1]
+    assert_array_equal(observation, make_env("rover_classic_v0").reset(seed=7)[0]["rover_1"])
+    assert info["team_score"] == 0
+    assert len(env.env_method("reset")) == env.num_envs and not env.vec.scene().step.any()
+    with pytest.raises(ValueError, match="all worlds step together"):
+        env.env_method("step", np.ones((env.num_envs, 2)), indices=0)
+
+
+def test_supersuits_frame_skip_repeats_an_action(env_id):
+    env, twin = supersuit.frame_skip_v0(make_env(env_id), 4), make_env(env_id)
+    env.reset(seed=0), twin.reset(seed=0)
+    actions = action_dict(twin)
+    assert_equal(env.step(actions)[0], [twin.step(actions) for _ in range(4)][-1][0])
 
 
 def test_options_apply_to_the_next_reset_alone():
@@ -84,4 +137,8 @@ def test_attributes_methods_and_pictures(env_id):
     assert env.get_attr("config", [0, 1]) == [single.config] * 2
     assert_equal(env.env_method("state", indices=0), [single.state()[None]])
     with pytest.raises(AttributeError, match="settings are fixed"):
-        env.set_attr("max_cycles", 3)
+        env.set_attr("reward_mode", "local")
+    with pytest.raises(ValueError, match="the same for all slots"):
+        env.set_attr("max_cycles", 3, indices=0)
+    env.set_attr("max_cycles", 3)
+    assert env.vec.config.max_cycles == env.max_cycles == 3

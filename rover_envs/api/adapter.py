@@ -1,0 +1,50 @@
+"""What every adapter offers, whichever library it speaks to."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar, cast
+
+if TYPE_CHECKING:
+    from rover_envs.core.batch import Batch
+    from rover_envs.rovers.batch import RoverBatch
+
+ConfigT = TypeVar("ConfigT", covariant=True)
+# Settings by name. Each has a type of its own, and only an open value type lets `**` pass them on.
+Settings: TypeAlias = dict[str, Any]
+
+
+class BatchAdapter(Generic[ConfigT]):
+    """Stands in front of a batch. To a type checker, `ConfigT` tells the domains apart."""
+
+    _batch: Batch
+
+    @property
+    def config(self) -> ConfigT:
+        """The settings, as a frozen dataclass."""
+        return self._batch.config
+
+    @property
+    def max_cycles(self) -> int:
+        """The longest episode. A new value applies to each world from its next reset."""
+        return self._batch.max_cycles
+
+    @max_cycles.setter
+    def max_cycles(self, value: int) -> None:
+        self._batch.max_cycles = value
+
+    def _rovers(self, method: str) -> RoverBatch:
+        if not hasattr(self._batch, method):
+            raise AttributeError(f"{method}() is for the rover ids only")
+        return cast("RoverBatch", self._batch)
+
+
+def agent_type(agent: str, *_: object, **__: object) -> str:
+    """The type of an agent. As RLlib's `policy_mapping_fn`, it gives each type a policy.
+
+    Args:
+        agent: Its name, such as "blue_3". Further arguments are ignored.
+
+    Returns:
+        The name without its number: "blue".
+    """
+    return agent.rpartition("_")[0]

@@ -1,0 +1,110 @@
+"""The functions of make.py as a type checker sees them.
+
+Their keywords are taken from the config dataclasses, so a setting is declared there alone. An id
+that is only known to be a `str` counts as a rover id, unless its settings say otherwise.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+from typing import Literal, ParamSpec, Protocol, TypeAlias, TypeVar, overload
+
+from predator_prey_env.batch import PredatorPreyBatch
+from predator_prey_env.config import PredatorPreyConfig
+from rover_envs.api.aec_env import BatchAECEnv
+from rover_envs.api.display import RenderMode
+from rover_envs.api.parallel_env import BatchParallelEnv
+from rover_envs.api.vector_env import Autoreset, BatchVectorEnv
+from rover_envs.rovers.batch import RoverBatch
+from rover_envs.rovers.config import RequiredConfig, RoverConfig
+
+_RoverId: TypeAlias = str
+_PreyId: TypeAlias = Literal["predator_prey_v0"]
+
+_Rover = ParamSpec("_Rover")
+_Prey = ParamSpec("_Prey")
+_RoverEnv_co = TypeVar("_RoverEnv_co", covariant=True)
+_PreyEnv_co = TypeVar("_PreyEnv_co", covariant=True)
+
+class _Maker(Protocol[_Rover, _Prey, _RoverEnv_co, _PreyEnv_co]):
+    @overload
+    def __call__(
+        self, env_id: _PreyId, *args: _Prey.args, **settings: _Prey.kwargs
+    ) -> _PreyEnv_co: ...
+    @overload
+    def __call__(
+        self, env_id: _RoverId, *args: _Rover.args, **settings: _Rover.kwargs
+    ) -> _RoverEnv_co: ...
+    @overload
+    def __call__(self, env_id: str, *args: _Prey.args, **settings: _Prey.kwargs) -> _PreyEnv_co: ...
+
+def _maker(
+    rover_keywords: Callable[_Rover, object],
+    prey_keywords: Callable[_Prey, object],
+    rover_env: type[_RoverEnv_co],
+    prey_env: type[_PreyEnv_co],
+) -> _Maker[_Rover, _Prey, _RoverEnv_co, _PreyEnv_co]: ...
+
+@dataclass(frozen=True, kw_only=True)
+class _Rendered:
+    render_mode: RenderMode | None = ...
+
+@dataclass(frozen=True)
+class _Worlds:
+    n_worlds: int = ...
+
+@dataclass(frozen=True, kw_only=True)
+class _Batched(_Worlds):
+    n_threads: int = ...
+    reuse_buffers: bool = ...
+
+@dataclass(frozen=True, kw_only=True)
+class _Vector(_Rendered, _Worlds):
+    n_threads: int = ...
+    autoreset_mode: Autoreset | Enum = ...
+
+@dataclass(frozen=True)
+class _RoverSingle(_Rendered, RequiredConfig): ...
+
+@dataclass(frozen=True)
+class _PreySingle(_Rendered, PredatorPreyConfig): ...
+
+@dataclass(frozen=True)
+class _RoverBatched(_Batched, RequiredConfig): ...
+
+@dataclass(frozen=True)
+class _PreyBatched(_Batched, PredatorPreyConfig): ...
+
+@dataclass(frozen=True)
+class _RoverVector(_Vector, RequiredConfig): ...
+
+@dataclass(frozen=True)
+class _PreyVector(_Vector, PredatorPreyConfig): ...
+
+make_env = _maker(
+    _RoverSingle, _PreySingle, BatchParallelEnv[RoverConfig], BatchParallelEnv[PredatorPreyConfig]
+)
+make_aec_env = _maker(
+    _RoverSingle, _PreySingle, BatchAECEnv[RoverConfig], BatchAECEnv[PredatorPreyConfig]
+)
+make_batch = _maker(_RoverBatched, _PreyBatched, RoverBatch, PredatorPreyBatch)
+make_vec = _maker(
+    _RoverVector, _PreyVector, BatchVectorEnv[RoverConfig], BatchVectorEnv[PredatorPreyConfig]
+)
+
+class _IdModule(Protocol[_Rover, _RoverEnv_co]):
+    def parallel_env(
+        self, *args: _Rover.args, **settings: _Rover.kwargs
+    ) -> BatchParallelEnv[_RoverEnv_co]: ...
+    def env(self, *args: _Rover.args, **settings: _Rover.kwargs) -> BatchAECEnv[_RoverEnv_co]: ...
+    def raw_env(
+        self, *args: _Rover.args, **settings: _Rover.kwargs
+    ) -> BatchAECEnv[_RoverEnv_co]: ...
+
+def _id_module(
+    keywords: Callable[_Rover, object], config: type[_RoverEnv_co]
+) -> _IdModule[_Rover, _RoverEnv_co]: ...
+
+_rover_module = _id_module(_RoverSingle, RequiredConfig)
+rover_classic_v0 = rover_required_v0 = rover_encouraged_v0 = rover_heterogeneous_v0 = _rover_module
+predator_prey_v0 = _id_module(_PreySingle, PredatorPreyConfig)

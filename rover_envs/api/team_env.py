@@ -1,0 +1,106 @@
+"""The Gymnasium `Env`: a whole team as one agent, with tuples in and out."""
+
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from typing import TypeAlias
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import ArrayLike
+
+from rover_envs.api.display import Display, RenderMode, metadata_of
+from rover_envs.api.generators import only_seed
+from rover_envs.api.make import new_batch
+from rover_envs.api.views import OneWorld, as_numbers
+from rover_envs.core.validation import flag, numeric_array
+
+Observations: TypeAlias = tuple[np.ndarray, ...]
+
+
+class TeamEnv(OneWorld[object], gymnasium.Env):
+    """What `gymnasium.make` gives for an id: one world, with an entry per agent in each tuple.
+
+    Args:
+        env_id: Any of `list_envs()`.
+        render_mode: "rgb_array" for frames, or "human" for a window.
+        reward_per_agent: Whether a reward is a list with each agent's, not one number for the
+            team. By default it is, under any `reward_mode` but "system".
+        **settings: The settings of the id. `reward_mode` is "system" unless given.
+    """
+
+    metadata = metadata_of("rover_envs")  # `gymnasium.make` reads the render modes from the class
+
+    def __init__(
+        self,
+        env_id: str,
+        render_mode: RenderMode | None = None,
+        reward_per_agent: bool | None = None,
+        **settings: object,
+    ) -> None:
+        self._batch = batch = new_batch(env_id, {"reward_mode": "system"} | settings)
+        if reward_per_agent is None:
+            reward_per_agent = batch.config.reward_mode != "system"
+        self._reward_per_agent = flag("reward_per_agent", reward_per_agent)
+        self.metadata, self.render_mode = metadata_of(env_id), render_mode
+        self.agents, self.n_agents = batch.agents, len(batch.agents)
+        self.observation_space = spaces.Tuple(
+            deepcopy(batch.observation_space) for _ in self.agents
+        )
+        self.action_space = spaces.Tuple(deepcopy(batch.action_space) for _ in self.agents)
+        self.state_space = batch.state_space
+        self._display = Display(env_id, batch, render_mode)
+        self._action_shape = (self.n_agents, *(batch.action_space.shape or ()))
+
+    def reset(
+        self, *, seed: int | None = None, options: Mapping[str, object] | None = None
+    ) -> tuple[Observations, dict[str, float]]:
+        """Start an episode.
+
+        Args:
+            seed: Decides this episode and the unseeded ones after it.
+            options: May hold a `layout` for this episode.
+
+        Returns:
+            The agents' observations, and the info.
+        """
+        observations, info = self._batch.reset(seed, options)
+        super().reset(seed=None if seed is None else only_seed(seed))
+        self._display.update()
+        return tuple(observations[0]), as_numbers(info) | {"episode_limit": False}
+
+    def step(  # type: ignore[override]  # Gymnasium knows no reward per agent
+        self, action: Sequence[ArrayLike] | ArrayLike
+    ) -> tuple[Observations, float | list[float], bool, bool, dict[str, float]]:
+        """Advance the world by one step.
+
+        Args:
+            action: An action per agent, in the order of `agents`.
+
+        Returns:
+            The agents' observations, the reward, whether the episode terminated or was truncated,
+            and the info. Its `episode_limit` repeats the truncation, for EPyMARL.
+        """
+        actions = numeric_array("the team's action", action, self._action_shape)
+        observations, rewards, terminated, truncated, info = self._batch.step(actions[None])
+        self._display.update()
+        return (
+            tuple(observations[0]),
+            self._reward(rewards[0]),
+            terminated.item(0),
+            truncated.item(0),
+            as_numbers(info) | {"episode_limit": truncated.item(0)},
+        )
+
+    def render(self) -> np.ndarray | None:  # type: ignore[override]
+        """The frame as (height, width, 3) bytes under "rgb_array", and otherwise None."""
+        return self._display.render()
+
+    def close(self) -> None:
+        """Close the window, if there is one."""
+        self._display.close()
+
+    def _reward(self, rewards: np.ndarray) -> float | list[float]:
+        if self._reward_per_agent:
+            return list(rewards)
+        return rewards[0] + (rewards - rewards[0]).mean(axis=0)  # exact where all are the same
