@@ -17,10 +17,10 @@ import tyro
 
 from baselines.experiments.plots import colour_of, new_figure, plot_bands
 from baselines.experiments.statistics import estimate
-from rover_envs.api.learning import evaluate
+from rover_envs import evaluate
 from tests.snippets import DOCS, run_page
 
-ROVERS, PURSUIT = "rover_required_v0", "predator_prey_v0"
+ROVERS, CLASSIC, PURSUIT = "rover_required_v0", "rover_classic_v0", "predator_prey_v0"
 SEEDS = (1, 2, 3)
 
 
@@ -36,6 +36,14 @@ def experiments(trainer: str, log_dir: Path) -> Iterator[tuple[str, str, Any]]:
             if env_id == ROVERS:
                 mappo = partial(run, reward_mode="system", centralised_critic=True)
                 yield env_id, "system, centralised critic", mappo
+    elif trainer == "benchmarl":
+        from examples import benchmarl_train
+
+        run = partial(_run_example, benchmarl_train, CLASSIC, log_dir)
+        yield CLASSIC, "MAPPO, system", partial(run, algorithm="mappo")
+        yield CLASSIC, "QMIX, system", partial(run, algorithm="qmix")
+        for mode in ("difference", "system"):
+            yield CLASSIC, f"IQL, {mode}", partial(run, algorithm="iql", reward_mode=mode)
     elif trainer == "rllib":
         from examples import rllib_ppo
 
@@ -82,7 +90,9 @@ def plot(runs: dict[str, dict[str, list]], path: Path) -> None:
     figure.savefig(path)
 
 
-def main(trainer: Literal["cleanrl", "rllib", "sb3", "torchrl"], /, replot: bool = False) -> None:
+def main(
+    trainer: Literal["benchmarl", "cleanrl", "rllib", "sb3", "torchrl"], /, replot: bool = False
+) -> None:
     """`replot` draws the stored data again, and trains nothing."""
     data = DOCS / "curves" / f"{trainer}.json"
     if not replot:

@@ -1,9 +1,11 @@
 """The shell commands that the docs show, each cut short by a few more flags."""
 
+import os
 import re
 import subprocess
 import sys
 import tomllib
+from pathlib import Path
 
 import pytest
 
@@ -18,18 +20,22 @@ SHORTER = {
     "baselines.reproduce": "--runs 1",
     "examples/cleanrl_ppo.py": "--total-timesteps 1 --num-envs 40 --eval-episodes 2",
     "examples/rllib_ppo.py": "--iterations 1 --batch-size 2400 --eval-episodes 2",
+    "examples/benchmarl_train.py": "--iterations 1 --updates 1 --eval-episodes 2",
 }
-# .ci/run makes the venv and calls pytest. The benchmarks only time, and tensorboard only serves.
-NOT_RUN_HERE = {"venv", "pytest", "benchmarks", "tensorboard", "pip"}
+NEEDS = {"cleanrl": "trainers", "rllib": "trainers", "benchmarl": "benchmarl"}
+# .ci/run makes the venv and calls pytest. The benchmarks only time, tensorboard only serves, and
+# src/main.py is EPyMARL's.
+NOT_RUN_HERE = {"venv", "pytest", "benchmarks", "tensorboard", "pip", "src/main.py"}
 
 
 def program_of(words):
     name = words[0].rpartition("/")[2]
-    return words[2 if words[1] == "-m" else 1] if name.startswith("python") else name
+    program = words[2 if words[1] == "-m" else 1] if name.startswith("python") else name
+    return "benchmarks" if program.startswith("benchmarks.") else program
 
 
 def case(words):
-    mark = pytest.mark.trainers if program_of(words).endswith("_ppo.py") else pytest.mark.slow
+    mark = getattr(pytest.mark, NEEDS.get(Path(program_of(words)).name.partition("_")[0], "slow"))
     return pytest.param(words, marks=mark, id=" ".join(words[1:]))
 
 
@@ -51,3 +57,12 @@ def test_a_command_runs_and_writes_its_results(words, tmp_path, request):
         arguments += ["--address", "local", "--num-env-runners", "1"]
     subprocess.run([sys.executable, *arguments], cwd=tmp_path, check=True)
     assert any(path.is_file() for path in (tmp_path / "results").rglob("*"))
+
+
+@pytest.mark.parametrize(
+    "words", [case(["python", each, "--help"]) for each in SHORTER if any(map(each.count, NEEDS))]
+)
+def test_a_trainers_help_prints_under_cp1252(words):
+    variables = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    run = subprocess.run([sys.executable, *words[1:]], cwd=ROOT, env=variables, capture_output=True)
+    assert not run.returncode and b"--reward-mode" in run.stdout

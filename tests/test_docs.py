@@ -4,7 +4,14 @@ import pytest
 
 from tests.snippets import PAGES, run_page
 
-NEED_TRAINERS = {"rllib", "cleanrl", "sb3", "torchrl"}  # run by tests/trainers
+NEED_TRAINERS = {
+    "rllib",
+    "cleanrl",
+    "sb3",
+    "torchrl",
+    "benchmarl",
+    "trainers",
+}  # run by tests/trainers
 RUNNABLE = [p for p in PAGES if "```python" in p.read_text("utf-8") and p.stem not in NEED_TRAINERS]
 
 

@@ -1,14 +1,18 @@
-"""TorchRL's own wrapper round plain `make_env`."""
+"""`TorchRLEnv`, on the newest TorchRL and on the one that BenchMARL takes."""
 
+from copy import deepcopy
+
+import numpy as np
 import pytest
 import torch
 from numpy.testing import assert_allclose, assert_array_equal
 from torchrl.envs import PettingZooWrapper, check_env_specs
 
-from rover_envs import make_env
+from rover_envs import list_envs, make_batch, make_env
+from rover_envs.api.torchrl import TorchRLEnv
 from tests.snippets import DOCS, run_page
 
-pytestmark = [pytest.mark.trainers, pytest.mark.filterwarnings("ignore:PettingZoo in TorchRL")]
+pytestmark = [pytest.mark.trainers, pytest.mark.benchmarl]
 
 
 @pytest.fixture(scope="module")
@@ -16,35 +20,108 @@ def train():
     return run_page(DOCS / "torchrl.md")["train"]
 
 
-def test_the_specs_hold(env_id):
-    env = PettingZooWrapper(make_env(env_id), return_state=True)
+def joined(env, data, name):
+    return torch.cat([data[group, name] for group in env.group_map], 1)
+
+
+@pytest.mark.parametrize(
+    ("env_id", "settings"),
+    [*((each, {}) for each in list_envs()), ("predator_prey_v0", {"message_size": 3})],
+)
+def test_the_specs_hold(env_id, settings):
+    env = TorchRLEnv(env_id, 3, **settings)
     check_env_specs(env)
-    assert set(env.group_map) == {agent.rpartition("_")[0] for agent in env.possible_agents}
+    agents = [agent for names in env.group_map.values() for agent in names]
+    assert agents == make_env(env_id, **settings).possible_agents
+    assert all(
+        agent.startswith(f"{group}_") for group in env.group_map for agent in env.group_map[group]
+    )
 
 
-def test_a_rollout_is_the_episode_that_make_env_plays(env_id):
-    env = PettingZooWrapper(make_env(env_id, max_cycles=6), return_state=True, seed=2)
-    twin = make_env(env_id, max_cycles=6)
-    twin.reset(seed=2), twin.reset()
-    rollout = env.rollout(100)
-    assert len(rollout) == 6
-    for step in rollout:
-        actions = torch.cat([step[group, "action"] for group in env.group_map])
-        _, rewards, terminated, truncated, _ = twin.step(
-            dict(zip(twin.agents, actions, strict=True))
-        )
-        paid = torch.cat([step["next", group, "reward"] for group in env.group_map])
-        assert_allclose(paid[:, 0], list(rewards.values()), rtol=1e-6)
-        assert_array_equal(step["next", "state"], twin.state())
-        assert step["next", "terminated"].item() == all(terminated.values())
-        assert step["next", "truncated"].item() == all(truncated.values())
+@pytest.mark.parametrize("staggered", [False, True])
+def test_a_rollout_is_what_the_batch_plays_through_its_resets(env_id, staggered):
+    env, twin = TorchRLEnv(env_id, 3, seed=2, max_cycles=4), make_batch(env_id, 3, max_cycles=4)
+    start, (observations, _) = env.reset(), twin.reset(seed=2)
+    if staggered:
+        start, mask = env.rand_step(start), np.array([False, True, False])
+        twin.step(joined(env, start, "action"))
+        start = env.reset(env.step_mdp(start).set("_reset", torch.tensor(mask)[:, None]))
+        observations, _ = twin.reset(worlds=mask)
+    rollout = env.rollout(11, auto_reset=False, tensordict=start, break_when_any_done=False)
+    assert rollout["next", "done"].sum() >= 6
+    for data in rollout.unbind(1):
+        assert_array_equal(joined(env, data, "observation"), observations)
+        assert_array_equal(data["state"], twin.state())
+        observations, rewards, terminated, truncated, info = twin.step(joined(env, data, "action"))
+        after, ended = data["next"], (terminated | truncated)[:, 0]
+        assert_array_equal(joined(env, after, "observation"), observations)
+        assert_array_equal(after["state"], twin.state())
+        assert_allclose(joined(env, after, "reward")[..., 0], rewards, rtol=1e-6)
+        assert_allclose(after["info", "team_score"][:, 0], info["team_score"], rtol=1e-6)
+        assert_array_equal(after["terminated"], terminated[:, :1])
+        assert_array_equal(after["truncated"], truncated[:, :1])
+        assert_array_equal(after["done"][:, 0], ended)
+        observations, _ = twin.reset(worlds=ended)
 
 
-def test_the_docs_page_trains_on_every_id(env_id, train):
+def test_worlds_may_end_at_different_times_but_not_pause():
+    env = TorchRLEnv("rover_classic_v0", 2, max_cycles=3)
+    start = env.reset()
+    env.max_cycles = 5
+    start = env.reset(start.set("_reset", torch.tensor([[False], [True]])))
+    with pytest.raises(ValueError, match="may leave out only ended ones"):
+        env.rand_step(start.clone().set("_step", torch.tensor([True, False])))
+    rollout = env.rollout(9, auto_reset=False, tensordict=start, break_when_all_done=True)
+    assert rollout["next", "done"][..., 0].tolist() == [[0, 0, 1, 1, 1], [0, 0, 0, 0, 1]]
+
+
+def test_a_seed_holds_for_the_next_reset_and_copies_carry_on_alike():
+    env = TorchRLEnv("rover_classic_v0", 2)
+    env.set_seed(5)
+    first, second = env.reset()["state"], env.reset()["state"]
+    assert deepcopy(env).reset()["state"].equal(env.reset()["state"])
+    env.set_seed(5)
+    assert env.reset()["state"].equal(first) and not first.equal(second)
+    assert not first[0].equal(first[1])
+
+
+def test_a_layout_and_a_picture():
+    options = {"layout": {"poi_values": [3] * 10}}
+    env = TorchRLEnv("rover_classic_v0", 2, seed=1, render_mode="rgb_array")
+    single = make_env("rover_classic_v0", render_mode="rgb_array")
+    single.reset(seed=1, options=options)
+    assert_array_equal(env.reset(options=options)["state"][0], single.state())
+    assert_array_equal(env.render(), single.render())
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_tensors_come_and_go_on_the_device(env_id):
+    env = TorchRLEnv(env_id, 2, device="cuda", max_cycles=2)
+    check_env_specs(env)
+    rollout = env.rollout(5, break_when_any_done=False)
+    assert {each.device.type for each in rollout.values(True, True)} == {"cuda"}
+
+
+def test_bad_actions_are_named():
+    env = TorchRLEnv("rover_heterogeneous_v0", 2)
+    data = env.rand_action(env.reset())
+    with pytest.raises(ValueError, match=r"missing actions.*green"):
+        env.step(data.exclude(("green", "action")))
+    data["green", "action"][1, 2] = torch.nan
+    with pytest.raises(ValueError, match="green_2 in world 1"):
+        env.step(data)
+
+
+@pytest.mark.filterwarnings("ignore:PettingZoo in TorchRL")
+def test_torchrls_own_wrapper_takes_make_env(env_id):
+    check_env_specs(PettingZooWrapper(make_env(env_id), return_state=True))
+
+
+def test_the_docs_page_trains_each_type_of_agent(env_id, train):
     (steps, score), (later_steps, later_score) = train(env_id, 2, seed=1, max_cycles=20)
-    assert later_steps == 2 * steps == 240 * len(make_env(env_id).possible_agents)
+    assert later_steps == 2 * steps
     assert 0 <= score <= 1 and 0 <= later_score <= 1
 
 
 def test_the_docs_page_learns(train):
-    assert train("rover_required_v0", 10, seed=1)[-1][1] > 0.2  # random gets 0.15
+    assert train("rover_required_v0", 5, seed=1)[-1][1] > 0.25  # random gets 0.15

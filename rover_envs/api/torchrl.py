@@ -1,0 +1,173 @@
+"""A batched TorchRL env. Needs the `torchrl` or the `benchmarl` extra."""
+
+from collections.abc import Mapping
+from itertools import groupby
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from tensordict import TensorDict, TensorDictBase
+from torchrl.data import Bounded, Categorical, Composite, MultiCategorical, TensorSpec, Unbounded
+from torchrl.envs import EnvBase
+
+from rover_envs.api.adapter import BatchAdapter, agent_type
+from rover_envs.api.display import Display, RenderMode
+from rover_envs.api.make import new_batch
+from rover_envs.core.batch import Info
+from rover_envs.core.validation import numeric_array, optional, whole_number
+
+_ENDINGS = ("done", "terminated", "truncated")
+
+
+class TorchRLEnv(BatchAdapter[object], EnvBase):
+    """Many worlds that step in one call, with `batch_size=[n_worlds]`.
+
+    Each type of agent is a group, with `observation`, `action` and `reward`. The root holds
+    `state`, `info`, `done`, `terminated` and `truncated`. `reset(options=...)` takes a layout.
+
+    Args:
+        env_id: Any of `list_envs()`.
+        n_worlds: How many worlds.
+        seed: The seed of the first reset, as `set_seed` gives it.
+        device: Where the tensors go. The worlds are simulated on the CPU.
+        n_threads: How many threads share the worlds.
+        render_mode: "rgb_array" for frames of world 0, or "human" for a window on it.
+        **settings: The settings of the id.
+    """
+
+    def __init__(
+        self,
+        env_id: str,
+        n_worlds: int = 1,
+        *,
+        seed: int | None = None,
+        device: torch.device | str | int = "cpu",
+        n_threads: int = 1,
+        render_mode: RenderMode | None = None,
+        **settings: object,
+    ) -> None:
+        batch = new_batch(env_id, settings, n_worlds, n_threads)
+        super().__init__(device=device, batch_size=[batch.n_worlds])
+        self._batch, self.render_mode = batch, render_mode
+        self._display = Display(env_id, batch, render_mode)
+        self.group_map = {kind: list(names) for kind, names in groupby(batch.agents, agent_type)}
+        self._columns = {
+            group: slice(batch.agents.index(names[0]), batch.agents.index(names[-1]) + 1)
+            for group, names in self.group_map.items()
+        }
+        self._action_shape = tuple(batch.action_space.shape or ())
+        self._ended = np.zeros((batch.n_worlds, 1), np.bool_)
+        self._declare_specs()
+        self._set_seed(seed)
+
+    def metrics(self) -> Info:
+        """Measures of each world's episode so far, by name."""
+        return self._batch.metrics()
+
+    def render(self) -> np.ndarray | None:
+        """World 0 as (height, width, 3) bytes under "rgb_array", and otherwise None."""
+        return self._display.render()
+
+    def close(self, *, raise_if_closed: bool = True) -> None:
+        """Close the window, if there is one. `raise_if_closed` is TorchRL's."""
+        self._display.close()
+        super().close(raise_if_closed=raise_if_closed)
+
+    def _declare_specs(self) -> None:
+        batch, n_worlds = self._batch, self._batch.n_worlds
+
+        def by_group(name: str, spec: TensorSpec) -> dict[str, TensorSpec]:
+            return {
+                group: Composite({name: spec}).expand(len(names))
+                for group, names in self.group_map.items()
+            }
+
+        def by_world(specs: Mapping[str, TensorSpec]) -> Composite:
+            return Composite(dict(specs)).expand(n_worlds).to(self.device)
+
+        info = Composite({name: Unbounded((1,), dtype=torch.float32) for name in batch.info_types})
+        observations = by_group("observation", _spec_of(batch.observation_space))
+        shared = {"state": _spec_of(batch.state_space), "info": info}
+        self.full_observation_spec = by_world(observations | shared)
+        self.full_action_spec = by_world(by_group("action", _spec_of(batch.action_space)))
+        self.full_reward_spec = by_world(by_group("reward", Unbounded((1,))))
+        self.full_done_spec = by_world(
+            {name: Categorical(2, torch.Size([1]), dtype=torch.bool) for name in _ENDINGS}
+        )
+
+    def _set_seed(self, seed: int | None) -> None:
+        self._next_seed = optional(whole_number)("seed", seed, 0)
+
+    def _reset(
+        self,
+        tensordict: TensorDictBase | None = None,
+        options: Mapping[str, object] | None = None,
+        set_state: bool = False,
+    ) -> TensorDictBase:
+        if set_state:
+            raise ValueError("a world cannot be set from a tensordict: pass a layout in options")
+        worlds = None if tensordict is None else _mask(tensordict, "_reset")
+        observations, info = self._batch.reset(self._next_seed, options, worlds)
+        self._next_seed = None
+        self._ended = (
+            np.zeros_like(self._ended) if worlds is None else self._ended & ~worlds[:, None]
+        )
+        if worlds is None or worlds[0]:
+            self._display.update()
+        # TorchRL keeps the caller's entries for the worlds that were not reset.
+        endings = np.zeros((len(_ENDINGS), *self._ended.shape), np.bool_)
+        return self._tensordict({"observation": observations}, info, *endings)
+
+    def _step(self, tensordict: TensorDictBase) -> TensorDictBase:
+        stepping = _mask(tensordict, "_step")
+        if stepping is not None and not (stepping | self._ended[:, 0]).all():
+            raise ValueError("all worlds step together: `_step` may leave out only ended ones")
+        actions = [self._actions_of(group, tensordict) for group in self.group_map]
+        step = self._batch.step(actions[0] if len(actions) == 1 else np.concatenate(actions, 1))
+        terminated, truncated = step.terminated[:, :1].copy(), step.truncated[:, :1].copy()
+        self._ended = terminated | truncated
+        self._display.update()
+        rewards = step.rewards.astype(np.float32).reshape(*step.terminated.shape, -1)
+        by_agent = {"observation": step.observations, "reward": rewards}
+        return self._tensordict(by_agent, step.info, self._ended.copy(), terminated, truncated)
+
+    def _actions_of(self, group: str, tensordict: TensorDictBase) -> np.ndarray:
+        actions = tensordict.get((group, "action"))
+        if actions is None:
+            raise ValueError(f"missing actions: the tensordict has no key {(group, 'action')}")
+        shape = (self._batch.n_worlds, len(self.group_map[group]), *self._action_shape)
+        return numeric_array(f"the actions of {group}", actions.detach().cpu(), shape)
+
+    def _tensordict(
+        self, by_agent: Mapping[str, np.ndarray], info: Info, *endings: np.ndarray
+    ) -> TensorDictBase:
+        device, n_worlds = self.device, self._batch.n_worlds
+
+        def nest(arrays: Mapping[str, np.ndarray], *shape: int) -> TensorDict:
+            tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
+            return TensorDict(tensors, shape, device=device)
+
+        root = dict(zip(_ENDINGS, endings, strict=True), state=self._batch.state())
+        result = nest(root, n_worlds)
+        columns = {name: values.astype(np.float32)[:, None] for name, values in info.items()}
+        result.set("info", nest(columns, n_worlds))
+        for group, agents in self._columns.items():
+            own = {name: np.ascontiguousarray(each[:, agents]) for name, each in by_agent.items()}
+            result.set(group, nest(own, n_worlds, agents.stop - agents.start))
+        return result
+
+
+def _mask(tensordict: TensorDictBase, key: str) -> np.ndarray | None:
+    mask = tensordict.get(key, None)
+    return None if mask is None else mask.cpu().numpy().reshape(-1)
+
+
+def _spec_of(space: spaces.Space) -> TensorSpec:
+    if isinstance(space, spaces.Discrete):
+        return Categorical(int(space.n))
+    if isinstance(space, spaces.MultiDiscrete):
+        return MultiCategorical(space.nvec.tolist())
+    assert isinstance(space, spaces.Box)
+    if not space.is_bounded():
+        return Unbounded(space.shape, dtype=torch.float32)
+    return Bounded(torch.tensor(space.low), torch.tensor(space.high), dtype=torch.float32)

@@ -1,0 +1,94 @@
+"""BenchMARL: the task under its real experiments, the example, and the docs page."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+from benchmarl.algorithms import MappoConfig
+from benchmarl.experiment import Experiment
+from benchmarl.models import MlpConfig
+
+from examples.benchmarl_train import Args, experiment_config, main
+from rover_envs import list_envs
+from rover_envs.api.benchmarl import BenchMARLTask
+from tests.snippets import DOCS, run_page
+
+pytestmark = pytest.mark.benchmarl
+
+
+def experiment_of(task, folder, seed=0, **changes):
+    config = experiment_config(Args(log_dir=folder, iterations=1, updates=1, eval_episodes=4))
+    vars(config).update(changes)
+    return Experiment(task, MappoConfig.get_from_yaml(), MlpConfig.get_from_yaml(), seed, config)
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "env_id"),
+    [
+        ("mappo", "rover_heterogeneous_v0"),
+        ("mappo", "predator_prey_v0"),
+        ("ippo", "rover_classic_v0"),
+        ("maddpg", "rover_heterogeneous_v0"),
+        ("qmix", "rover_heterogeneous_v0"),
+        ("qmix", "predator_prey_v0"),
+        ("vdn", "rover_classic_v0"),
+        ("iql", "rover_classic_v0"),
+    ],
+)
+def test_each_algorithm_trains_and_logs_the_teams_score(algorithm, env_id, tmp_path):
+    settings = json.dumps({"max_cycles": 10} | ({"n_rovers": 4} if "rover" in env_id else {}))
+    args = Args(algorithm, env_id, "system", settings, 2, 2, log_dir=tmp_path, eval_episodes=4)
+    (steps, _), (later_steps, score) = main(args)["curve"]
+    assert later_steps == 2 * steps and 0 <= score <= 1
+    logged = np.loadtxt(next(tmp_path.rglob("collection_team_score_share.csv")), delimiter=",")
+    losses = [np.loadtxt(path, delimiter=",") for path in tmp_path.rglob("train_*_loss*.csv")]
+    assert len(logged) == 2 and losses and np.isfinite(losses).all()
+
+
+@pytest.mark.parametrize("env_id", list_envs())
+def test_every_id_has_a_task_that_pays_system_rewards(env_id):
+    task = BenchMARLTask(env_id)
+    env = task.get_env_fun(2, False, 0, "cpu")()
+    assert task.supports_discrete_actions() and env.config.reward_mode == "system"
+    assert not env.rollout(2)[next(iter(task.group_map(env))), "action"].is_floating_point()
+
+
+def test_no_world_is_shared_by_training_evaluation_or_another_seed(tmp_path):
+    def first_states(seed):
+        experiment = experiment_of(BenchMARLTask("rover_classic_v0"), tmp_path, seed)
+        states = [next(iter(experiment.collector))["state"][:, 0]]
+        states.append(experiment.test_env.reset()["state"])
+        experiment.test_env.set_seed(seed)  # as `evaluation_static` does
+        return torch.cat([*states, experiment.test_env.reset()["state"]])
+
+    states = torch.cat([first_states(0), first_states(1)])
+    assert len(states.unique(dim=0)) == len(states) == 2 * (100 + 4 + 4)
+    assert first_states(0).equal(states[:108])
+
+
+def test_the_evaluation_is_filmed_and_a_checkpoint_reloads(tmp_path):
+    experiment = experiment_of(
+        BenchMARLTask("rover_classic_v0", max_cycles=4), tmp_path, render=True
+    )
+    experiment.run()
+    assert list(tmp_path.rglob("eval_video*"))
+    reloaded = Experiment.reload_from_file(str(next(tmp_path.rglob("checkpoint_*.pt"))))
+    assert reloaded.total_frames == 4000 and reloaded.max_steps == 4
+
+
+def test_what_benchmarl_cannot_train_is_refused_at_once():
+    with pytest.raises(ValueError, match="did you mean 'n_rovers'"):
+        BenchMARLTask("rover_classic_v0", n_rover=3)
+    with pytest.raises(ValueError, match="message_size=0"):
+        BenchMARLTask("predator_prey_v0", message_size=3)
+
+
+def test_mappo_learns(tmp_path):
+    results = main(Args(iterations=20, num_evals=1, log_dir=tmp_path))
+    assert results["trained"] > 2 * results["random"]
+
+
+def test_the_docs_page(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert run_page(DOCS / "benchmarl.md")["experiment"].total_frames == 8000
