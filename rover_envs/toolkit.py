@@ -7,6 +7,7 @@ from rover_envs.core.rng import random_index, random_word, seed_streams, uniform
 from rover_envs.core.simd import lanes
 from rover_envs.core.validation import (
     CheckedFields,
+    as_array,
     bounded_array,
     flag,
     known_keys,
@@ -25,6 +26,7 @@ __all__ = [
     "Reach",
     "aligned_zeros",
     "allocate",
+    "as_array",
     "bounded_array",
     "fingerprint",
     "flag",

@@ -10,7 +10,7 @@ from baselines.storage import PathLike, replacing
 from rover_envs.toolkit import real_number
 
 
-def write_gif(path: PathLike, frames: Iterable[np.ndarray], fps: float = 12) -> None:
+def write_gif(path: PathLike, frames: Iterable[np.ndarray | None], fps: float = 12) -> None:
     """Loop the frames, resting on the last. One palette for all keeps colours from flickering.
 
     Args:
@@ -20,14 +20,17 @@ def write_gif(path: PathLike, frames: Iterable[np.ndarray], fps: float = 12) -> 
     """
     if Path(path).suffix.lower() not in (".gif", ""):
         raise ValueError(f"write_gif writes only GIFs, so {path} must end in .gif")
-    fps, frames = real_number("fps", fps, 0.01, 100), list(frames)
-    if not frames:
-        raise ValueError("write_gif needs at least one frame")
-    sample = Image.fromarray(np.concatenate([frames[0], frames[len(frames) // 2], frames[-1]]))
+    fps, given = real_number("fps", fps, 0.01, 100), list(frames)
+    pictures = [frame for frame in given if frame is not None]
+    if not given or len(pictures) < len(given):
+        raise ValueError(
+            'write_gif needs pictures, which an env gives with render_mode="rgb_array"'
+        )
+    sample = Image.fromarray(np.concatenate([pictures[at] for at in (0, len(given) // 2, -1)]))
     palette = sample.reduce(2).quantize(255, Image.Quantize.MAXCOVERAGE)
     first, *rest = (
         Image.fromarray(frame).quantize(palette=palette, dither=Image.Dither.NONE)
-        for frame in frames
+        for frame in pictures
     )
     milliseconds = [1000 / fps] * len(rest) + [2000]
     with replacing(path) as file:

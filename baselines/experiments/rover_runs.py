@@ -6,9 +6,12 @@ import numpy as np
 
 from baselines.experiments.parallel import run_seeds
 from baselines.neuroevolution import evaluate, run_random, train
+from baselines.neuroevolution.episodes import complete_settings, count_layouts, settings_of_worlds
 from baselines.planner import planner_scores
 from baselines.storage import Json
 from rover_envs.toolkit import whole_number
+
+_LEARNERS_OWN = ("learner", "options", "hidden_size", "start")
 
 
 def rover_runs(cell: Mapping[str, Json], seeds: list[int]) -> dict[str, np.ndarray]:
@@ -23,23 +26,38 @@ def rover_runs(cell: Mapping[str, Json], seeds: list[int]) -> dict[str, np.ndarr
         `shares` and `observed` as (runs, episodes), and with `test_worlds` also `tested`: each
         final team's mean share. The planner gives only `tested`.
     """
-    cell = dict(cell)
-    n_worlds = whole_number("test_worlds", cell.pop("test_worlds", 0), 0)
-    learner = cell.pop("learner", "paper")
-    fresh = [run_seeds(seed, n_worlds) for seed in seeds]
-    if learner in ("planner", "random"):
-        cell.pop("options", None)
+    arguments = dict(cell)
+    n_worlds = whole_number("test_worlds", arguments.pop("test_worlds", 0), 0)
+    learning = {name: arguments.pop(name) for name in _LEARNERS_OWN if name in arguments}
+    playing = {
+        name: arguments.pop(name) for name in ("episodes", "curriculum") if name in arguments
+    }
+    env_id, learner = arguments.pop("env_id"), learning.get("learner")
+    if isinstance(learning.get("start"), list | tuple):
+        raise TypeError("a cell's start must be one team, since its runs are made in any order")
+    layout = complete_settings(env_id, arguments).get("layout")  # it may be the id's own
+    settings = arguments | ({"layout": layout} if layout else {})
+    if "curriculum" in playing:
+        playing["curriculum"] = [(n, _for_runs(each, seeds)) for n, each in playing["curriculum"]]
+    tests = [(run_seeds(seed, n_worlds), _for_runs(settings, seed)) for seed in seeds if n_worlds]
+
     if learner == "planner":
         if not n_worlds:
             raise ValueError('learner="planner" is only tested, so it needs test_worlds')
-        cell.pop("episodes", None)
-        return {"tested": np.array([planner_scores(seeds=each, **cell).mean() for each in fresh])}
+        tested = [planner_scores(env_id, fresh, **own) for fresh, own in tests]
+        return {"tested": np.mean(tested, axis=1)}
     if learner == "random":
-        training = run_random(seeds=seeds, **cell)
-        cell["episodes"] = 1
-        tested = [run_random(seeds=each, **cell).shares for each in fresh if each]
+        training = run_random(env_id, seeds, **playing, **_for_runs(settings, seeds))
+        tested = [run_random(env_id, fresh, 1, **own).shares for fresh, own in tests]
     else:
-        training = train(seeds=seeds, learner=learner, **cell)
-        tested = [evaluate(*pair) for pair in zip(training.teams, fresh, strict=True) if n_worlds]
+        training = train(env_id, seeds, **playing, **learning, **_for_runs(settings, seeds))
+        tested = [
+            evaluate(team, fresh) for team, (fresh, _) in zip(training.teams, tests, strict=False)
+        ]
     arrays = {"shares": training.shares, "observed": training.observed}
     return arrays | ({"tested": np.mean(tested, axis=1).ravel()} if n_worlds else {})
+
+
+def _for_runs(settings: Mapping[str, Json], seeds: int | list[int]) -> dict[str, Json]:
+    """Where the layout differs by world, a run's seed picks the one that it plays on."""
+    return settings_of_worlds(settings, np.remainder(seeds, count_layouts(settings)))

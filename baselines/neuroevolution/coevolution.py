@@ -1,11 +1,12 @@
 """Cooperative coevolution, as the rover literature since the paper uses it."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
 from baselines.neuroevolution.learner import Learner
-from rover_envs.core.validation import real_number, whole_number
+from baselines.neuroevolution.networks import Network
+from rover_envs.toolkit import real_number, whole_number
 
 
 class Coevolution(Learner):
@@ -14,14 +15,26 @@ class Coevolution(Learner):
     Teams are drawn at random, so that every network is scored once per generation, survivors
     included. The better half then survives, and each survivor leaves a mutated copy: a share
     `mutation_rate` of its weights gets Gaussian noise of size `sigma`.
+
+    Args:
+        population: Networks per rover, an even number.
+        mutation_rate: The share of a child's weights that changes.
+        sigma: The standard deviation of a change.
     """
 
     biases = True
 
     def __init__(
-        self, *args: Any, population: int = 20, mutation_rate: float = 0.1, sigma: float = 1.0
+        self,
+        network: Network,
+        types: np.ndarray,
+        generators: Sequence[np.random.Generator],
+        *,
+        population: int = 20,
+        mutation_rate: float = 0.1,
+        sigma: float = 1.0,
     ) -> None:
-        super().__init__(*args)
+        super().__init__(network, types, generators)
         self._size = whole_number("population", population, 2, 1000)
         if self._size % 2:
             raise ValueError(f"population must be even, not {self._size}")
@@ -31,6 +44,9 @@ class Coevolution(Learner):
         self._scores = np.zeros(self._weights.shape[:3])
         self._champions = self._weights[:, :, 0].copy()
         self._team = 0  # team k is member k of every population
+
+    def start_from(self, weights: np.ndarray) -> None:
+        self._weights[...], self._champions[...] = weights[:, :, None], weights
 
     def propose(self) -> np.ndarray:
         return self._weights[:, :, self._team]

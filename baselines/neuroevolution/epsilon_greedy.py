@@ -1,14 +1,14 @@
 """The learner of Knudson and Tumer's Fig. 1."""
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from baselines.neuroevolution.learner import Learner
+from baselines.neuroevolution.networks import Network
 from baselines.neuroevolution.noise import clipped_cauchy, fill_bits, streams_from
-from rover_envs.core.jit import Kernel
-from rover_envs.core.rng import random_index, uniform
-from rover_envs.core.validation import real_number, whole_number
+from rover_envs.toolkit import Kernel, random_index, real_number, uniform, whole_number
 
 
 class _Populations(NamedTuple):
@@ -20,22 +20,24 @@ class _Populations(NamedTuple):
     children: np.ndarray  # (weights)
 
 
-def _breed(pools: _Populations, epsilon: float, streams: np.ndarray, bits: np.ndarray) -> None:
-    for run in range(pools.scores.shape[0]):
-        for rover in range(pools.scores.shape[1]):
-            scores, parent, worst = pools.scores[run, rover], 0, 0
+def _breed(
+    populations: _Populations, epsilon: float, streams: np.ndarray, bits: np.ndarray
+) -> None:
+    for run in range(populations.scores.shape[0]):
+        for rover in range(populations.scores.shape[1]):
+            scores, parent, worst = populations.scores[run, rover], 0, 0
             for member in range(len(scores)):
                 parent = member if scores[member] > scores[parent] else parent
                 worst = member if scores[member] < scores[worst] else worst
             if uniform(streams[run]) < epsilon:
                 parent = random_index(streams[run], len(scores))
             fill_bits(streams[run], bits)
-            weights, child = pools.weights[run, rover], pools.children[run, rover]
+            weights, child = populations.weights[run, rover], populations.children[run, rover]
             for index in range(len(child)):
                 child[index] = weights[parent, index] + clipped_cauchy(bits[index])
             for index in range(len(child)):
                 weights[worst, index] = child[index]
-            pools.worst[run, rover] = worst
+            populations.worst[run, rover] = worst
 
 
 _BREED = Kernel(_breed)
@@ -44,19 +46,29 @@ _BREED = Kernel(_breed)
 class EpsilonGreedy(Learner):
     """Each rover mutates its best network, or with chance `epsilon` any, and replaces its worst.
 
-    The paper never scores a network twice, so a lucky score lasts. With `score_decay`, every
-    stored score loses that share per episode.
+    Args:
+        population: Networks per rover.
+        epsilon: The chance of a random parent.
+        score_decay: The share that every stored score loses per episode. The paper never scores a
+            network twice, so without this a lucky score lasts.
     """
 
     def __init__(
-        self, *args: Any, population: int = 10, epsilon: float = 0.1, score_decay: float = 0.0
+        self,
+        network: Network,
+        types: np.ndarray,
+        generators: Sequence[np.random.Generator],
+        *,
+        population: int = 10,
+        epsilon: float = 0.1,
+        score_decay: float = 0.0,
     ) -> None:
-        super().__init__(*args)
+        super().__init__(network, types, generators)
         self._epsilon = real_number("epsilon", epsilon, 0, 1)
         self._retention = 1 - real_number("score_decay", score_decay, 0, 0.999)
         size = whole_number("population", population, 2, 1000)
         weights = self.random_weights(len(self.rovers), size)
-        self._pools = _Populations(
+        self._populations = _Populations(
             weights=weights,
             scores=np.full(weights.shape[:3], -np.inf),
             worst=np.zeros(weights.shape[:2], np.int64),
@@ -65,13 +77,18 @@ class EpsilonGreedy(Learner):
         self._streams = streams_from(self.generators)
         self._bits = np.empty(weights.shape[-1] + weights.shape[-1] % 2, np.uint32)
 
+    def start_from(self, weights: np.ndarray) -> None:
+        self._populations.weights[...] = weights[:, :, None]
+
     def propose(self) -> np.ndarray:
-        _BREED.run(self._pools, self._epsilon, self._streams, self._bits)
-        return self._pools.children
+        _BREED.run(self._populations, self._epsilon, self._streams, self._bits)
+        return self._populations.children
 
     def learn(self, scores: np.ndarray) -> None:
-        self._pools.scores[...] *= self._retention
-        self._pools.scores[self.runs, self.rovers, self._pools.worst] = scores
+        self._populations.scores[...] *= self._retention
+        self._populations.scores[self.runs, self.rovers, self._populations.worst] = scores
 
     def best(self) -> np.ndarray:
-        return self._pools.weights[self.runs, self.rovers, self._pools.scores.argmax(axis=2)]
+        return self._populations.weights[
+            self.runs, self.rovers, self._populations.scores.argmax(axis=2)
+        ]

@@ -1,13 +1,14 @@
 """What the training loop asks of a learner."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Any, ClassVar
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from typing import ClassVar
 
 import numpy as np
 
 from baselines.neuroevolution.networks import Network
-from rover_envs.core.memory import allocate
+from rover_envs.toolkit import allocate
 
 
 class Learner(ABC):
@@ -15,11 +16,21 @@ class Learner(ABC):
 
     A subclass takes its own options as keyword arguments. Run r may use only `generators[r]`, so
     that its result does not depend on the runs beside it.
+
+    Args:
+        network: The shape of every rover's network.
+        types: The number of each rover's type, in rising order.
+        generators: One per run.
+
+    Attributes:
+        biases: Whether its networks have biases.
+        shared: Whether `best` gives all rovers of a type the same weights.
+        env_defaults: Env settings that it turns on, unless the user sets them.
     """
 
     biases: ClassVar[bool] = False
-    # Env settings that this learner turns on, unless the user sets them.
-    env_defaults: ClassVar[dict[str, Any]] = {}
+    shared: ClassVar[bool] = False
+    env_defaults: ClassVar[Mapping[str, object]] = {}
 
     def __init__(
         self, network: Network, types: np.ndarray, generators: Sequence[np.random.Generator]
@@ -28,6 +39,10 @@ class Learner(ABC):
         self.runs = np.arange(len(generators))[:, None]
         self.rovers = np.arange(len(types))
 
+    def __setstate__(self, state: dict[str, object]) -> None:
+        """Unpickled arrays may be read-only, or shared with another copy."""
+        vars(self).update(deepcopy(state))
+
     def random_weights(self, *shape: int) -> np.ndarray:
         """New networks, as (runs, *shape, weights)."""
         size = (len(self.generators), *shape, self.network.n_weights)
@@ -35,6 +50,12 @@ class Learner(ABC):
         for run, generator in enumerate(self.generators):
             weights[run] = self.network.random_weights(generator, *shape)
         return weights
+
+    def start_from(self, weights: np.ndarray) -> None:
+        """Begin the search at `weights`, of shape (runs, rovers, weights). For warm starts."""
+        raise NotImplementedError(
+            f"{type(self).__name__} needs a start_from method for a warm start"
+        )
 
     @abstractmethod
     def propose(self) -> np.ndarray:

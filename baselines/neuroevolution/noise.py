@@ -2,18 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from rover_envs.core.jit import jit
-from rover_envs.core.rng import random_word, seed_streams
+from rover_envs.toolkit import jit, random_word, seed_streams
 
 _f32 = np.float32
 CAUCHY_SCALE, CAUCHY_LIMIT = _f32(0.5), _f32(10)
 
 
 def streams_from(generators: Sequence[np.random.Generator]) -> np.ndarray:
+    """A stream for compiled code from each generator, as rows."""
     return seed_streams([int(each.integers(2**63)) for each in generators], len(generators))
 
 
@@ -26,7 +25,7 @@ def fill_bits(stream: np.ndarray, out: np.ndarray) -> None:
 
 
 @jit
-def clipped_cauchy(bits: Any) -> Any:
+def clipped_cauchy(bits: np.integer) -> np.floating:
     """Cauchy(0, 0.5) clipped to ±10, from 32 random bits.
 
     The tangent is a Padé approximant, which vectorises, and is within 1e-5 of its true value.

@@ -1,78 +1,146 @@
 """A trained team: a policy for a `ParallelEnv` that can be saved and loaded."""
 
-from collections.abc import Mapping
-from typing import Any
+import threading
+from collections.abc import Iterable, Mapping
+from typing import Literal, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from baselines import storage
+from baselines.neuroevolution.episodes import complete_settings
 from baselines.neuroevolution.networks import Controllers, Network
-from rover_envs import make_env
-from rover_envs.core.validation import bounded_array, known_keys, numeric_array
+from baselines.neuroevolution.stored_settings import require_code, without_code
+from baselines.storage import Json
+from rover_envs import Batch, BatchParallelEnv, make_env
+from rover_envs.toolkit import bounded_array, numeric_array, one_of
 
-_KIND, _FORMAT_VERSION = "rover team", 1
-_LARGEST_WEIGHT = 1e30
+_KIND, _FORMAT_VERSION = "rover team", 2
+LARGEST_WEIGHT = 1e30
 
 
 class Team:
-    """One network per rover, with the id and settings of the env that it was trained on."""
+    """One network per rover, with the id and settings of the env that it was trained on.
+
+    Where all rovers of a type have the same weights, it drives any number of that type.
+
+    Args:
+        env_id: The env's id.
+        settings: The env's settings.
+        agents: The rovers' names.
+        network: The shape of each rover's network.
+        weights: (rovers, weights).
+    """
 
     def __init__(
         self,
         env_id: str,
-        settings: Mapping[str, Any],
-        agents: tuple[str, ...],
+        settings: Mapping[str, object],
+        agents: Iterable[str],
         network: Network,
-        weights: Any,
+        weights: ArrayLike,
     ) -> None:
-        self.env_id, self.settings, self.agents = env_id, dict(settings), tuple(agents)
-        self.network = network
-        shape, limit = (len(agents), network.n_weights), _LARGEST_WEIGHT
+        self.env_id, self.agents, self.network = env_id, tuple(agents), network.checked()
+        self.settings: dict[str, Json] = dict(settings)
+        shape, limit = (len(self.agents), self.network.n_weights), LARGEST_WEIGHT
         self.weights = bounded_array("weights", weights, shape, -limit, limit).astype(np.float32)
         self.weights.flags.writeable = False
-        self._controllers = Controllers(network, 1, len(agents))
-        self._controllers.load(self.weights[None])
+        self._rows = {agent: row for row, agent in enumerate(self.agents)}
+        self._rows_by_type: dict[str, list[int]] = {}
+        for agent, row in self._rows.items():
+            self._rows_by_type.setdefault(agent.rpartition("_")[0], []).append(row)
+        self._per_thread = threading.local()
 
-    def __call__(self, observations: Mapping[str, Any]) -> dict[str, np.ndarray]:
-        """The action of each agent in `observations`."""
-        known_keys("agent", observations, set(self.agents))
-        seen = np.zeros((1, len(self.agents), self.network.n_inputs), np.float32)
-        for row, agent in zip(seen[0], self.agents, strict=True):
-            if agent in observations:
-                name = f"the observation of {agent}"
-                row[:] = numeric_array(name, observations[agent], row.shape)
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.env_id, self.settings, self.agents, self.network, self.weights)
+
+    def __call__(self, observations: Mapping[str, ArrayLike]) -> dict[str, np.ndarray]:
+        """The action of each agent in `observations`, by name."""
+        if not isinstance(observations, Mapping):
+            raise TypeError(f"expected a dict of observations, not {type(observations).__name__}")
+        if not observations:
+            return {}
+        agents, own = tuple(observations), self._per_thread
+        if getattr(own, "agents", None) != agents:
+            controllers = Controllers(self.network, 1, len(agents))
+            controllers.load(self.weights_of(agents)[None])
+            vars(own).update(agents=agents, controllers=controllers)
+        seen = np.empty((1, len(agents), self.network.n_inputs), np.float32)
+        for row, (agent, observation) in zip(seen[0], observations.items(), strict=True):
+            row[:] = numeric_array(f"the observation of {agent}", observation, row.shape)
         if not np.isfinite(seen).all():
             raise ValueError("an observation is NaN or infinite")
-        actions = dict(zip(self.agents, self._controllers.act(seen)[0].copy(), strict=True))
-        return {agent: actions[agent] for agent in observations}
+        return dict(zip(agents, own.controllers.act(seen)[0].copy(), strict=True))
 
-    def make_env(self, **changes: Any) -> Any:
-        """The env that the team was trained on, with any settings changed."""
-        return make_env(self.env_id, **self.settings | changes)
+    def weights_of(self, agents: Iterable[str]) -> np.ndarray:
+        """The weights that drive these agents, as (agents, weights)."""
+        shared = {
+            kind: rows[0]
+            for kind, rows in self._rows_by_type.items()
+            if (self.weights[rows] == self.weights[rows[0]]).all()
+        }
+
+        def row_of(agent: str) -> int:
+            kind, _, number = str(agent).rpartition("_")
+            if agent in self._rows or kind not in self._rows_by_type or not number.isdigit():
+                return self._rows[one_of("agent", agent, self._rows)]
+            if kind not in shared:
+                raise ValueError(
+                    f"this team has no network for {agent}: only a policy that a type shares, as "
+                    'learner="es" trains it, drives more rovers than it was trained with'
+                )
+            return shared[kind]
+
+        return self.weights[list(map(row_of, agents))]
+
+    def weights_for(self, batch: Batch) -> np.ndarray:
+        """The weights of a batch's agents, or an error if the networks do not fit its spaces."""
+        needed = Network.for_batch(batch, self.network.n_hidden, self.network.biases)
+        if needed != self.network:
+            raise ValueError(f"this team has a {self.network}, but these settings need a {needed}")
+        return self.weights_of(batch.agents)
+
+    def env_arguments(self, **changes: object) -> tuple[str, dict[str, Json]]:
+        """The id and the complete settings of the team's env, with any `changes` to them."""
+        settings = self.settings | changes
+        require_code(settings)
+        return self.env_id, complete_settings(self.env_id, settings)
+
+    def make_env(
+        self, render_mode: Literal["human", "rgb_array"] | None = None, **changes: object
+    ) -> BatchParallelEnv:
+        """The env that the team was trained on.
+
+        Args:
+            render_mode: As for `make_env`.
+            **changes: Settings to change, and any code of your own that a file could not hold.
+
+        Returns:
+            A `ParallelEnv`.
+        """
+        env_id, settings = self.env_arguments(**changes)
+        return make_env(env_id, render_mode=render_mode, **settings)
 
     def save(self, path: storage.PathLike) -> None:
-        """Write an .npz. A team rule or reward of your own is not stored: pass it again."""
-        settings = {
-            name: value if _is_data(value) else f"your own {name}, which must be passed again"
-            for name, value in self.settings.items()
-        }
+        """Write an .npz at `path`. Rules, rewards and dynamics of your own are not stored."""
         header = {
             "env_id": self.env_id,
-            "settings": settings,
+            "settings": without_code(self.settings),
             "agents": self.agents,
             "network": self.network._asdict(),
         }
         storage.save(path, _KIND, _FORMAT_VERSION, header, weights=self.weights)
 
     @classmethod
-    def load(cls, path: storage.PathLike) -> "Team":
-        header, arrays = storage.load(path, _KIND, _FORMAT_VERSION)
+    def load(cls, path: storage.PathLike) -> Self:
+        """The team that `save` wrote at `path`. Nothing that the file names is ever imported."""
+        # Version 1 lacks only fields of the network that have defaults.
+        header, arrays = storage.load(path, _KIND, 1, _FORMAT_VERSION)
         try:
-            network = Network(**header.pop("network"))
-            return cls(**header, network=network, weights=arrays["weights"])
-        except (KeyError, TypeError, ValueError) as error:
+            settings, network = (
+                without_code(header.pop("settings")),
+                Network(**header.pop("network")),
+            )
+            return cls(**header, settings=settings, network=network, weights=arrays["weights"])
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise ValueError(f"{path} is not a whole {_KIND}: {error}") from error
-
-
-def _is_data(value: Any) -> bool:
-    return isinstance(value, str | int | float | tuple | list | None)

@@ -1,162 +1,157 @@
-"""Training and scoring on the batch API. Each world of a batch is one independent run."""
+"""Training on the batch API. Each world of a batch is one independent run."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import chain
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from baselines.neuroevolution.coevolution import Coevolution
+from baselines.neuroevolution.curriculum import Curriculum, Stage, stages_of
+from baselines.neuroevolution.curves import CurveRecorder, Progress, Training
+from baselines.neuroevolution.episodes import (
+    Seeds,
+    checked_seeds,
+    play_episode,
+    run_generators,
+    settings_of_worlds,
+)
 from baselines.neuroevolution.epsilon_greedy import EpsilonGreedy
 from baselines.neuroevolution.learner import Learner
-from baselines.neuroevolution.networks import Controllers, Network
+from baselines.neuroevolution.networks import Controllers, Network, default_network
 from baselines.neuroevolution.strategy import EvolutionStrategy
 from baselines.neuroevolution.team import Team
-from rover_envs import make_batch
-from rover_envs.api.registry import make_config
-from rover_envs.core.batch import Step
-from rover_envs.core.memory import allocate
-from rover_envs.core.validation import known_keys, one_of, whole_number
-from rover_envs.rovers.batch import RoverBatch
-from rover_envs.rovers.config import RoverConfig
+from rover_envs import RoverBatch
+from rover_envs.toolkit import known_keys, one_of
 
 LEARNERS: dict[str, type[Learner]] = {
     "paper": EpsilonGreedy,
     "ccea": Coevolution,
     "es": EvolutionStrategy,
 }
-MAX_EPISODES = 10**8
-_STEPS_PER_DRAW = 64
-_HIDDEN_UNITS = {1: 20, 2: 32}  # the paper's, by the number of rover types
-
-Policy = Callable[[np.ndarray], np.ndarray]
-Progress = Callable[[int], Any]
-
-
-class Training(NamedTuple):
-    """`shares` and `observed` are (runs, episodes)."""
-
-    shares: np.ndarray  # G over the available value
-    observed: np.ndarray  # the share of POIs that were fully observed
-    teams: list[Team]  # each run's best networks at the end; empty if nothing was learned
-
-    @classmethod
-    def join(cls, parts: Sequence["Training"]) -> "Training":
-        """The runs of all parts together."""
-        shares, observed, teams = zip(*parts, strict=True)
-        return cls(np.concatenate(shares), np.concatenate(observed), list(chain(*teams)))
+# The settings that give a network's inputs and outputs their meaning.
+_INTERFACE = (
+    *("n_sectors", "sectors", "angular_weighting", "sensor_falloff", "sensor_scale"),
+    *("sensor_floor", "sensor_reduce", "empty_reading", "log_readings", "observe_time"),
+    *("observe_type", "frame", "actions"),
+)
 
 
 def train(
     env_id: str,
-    seeds: Sequence[int],
+    seeds: Seeds,
     episodes: int = 3000,
     *,
-    learner: str = "paper",
-    options: Mapping[str, Any] | None = None,
+    learner: str | type[Learner] = "paper",
+    options: Mapping[str, object] | None = None,
+    hidden_size: int | None = None,
+    start: Team | Sequence[Team] | None = None,
+    curriculum: Curriculum = (),
     progress: Progress | None = None,
-    **settings: Any,
+    **settings: object,
 ) -> Training:
     """Train one team per seed. Each rover is scored by the env's `reward_mode`.
 
-    `options` go to the learner. `progress` is told how many more episodes are done. A run's result
-    depends on its own seed alone.
+    Args:
+        env_id: A rover id.
+        seeds: One per run. A run's result depends on its own seed alone.
+        episodes: The episodes of each run, those of the curriculum included.
+        learner: "paper", "ccea", "es", or a subclass of `Learner`.
+        options: The learner's own arguments.
+        hidden_size: By default the paper's: 20 with one type of rover, and otherwise 32.
+        start: A team to begin from, or one per run. Its network is kept, and so are the settings
+            of its sensors and actions unless you give them.
+        curriculum: Pairs of a number of episodes and changes to the settings, played first.
+        progress: Told how many more episodes are done, over all runs.
+        **settings: The env's.
+
+    Returns:
+        The learning curves and the teams.
     """
-    kind = LEARNERS[one_of("learner", learner, LEARNERS)]
-    options = known_keys(f"{learner} option", options or {}, option_names(learner))
-    settings = kind.env_defaults | settings
-    batch = _batch(env_id, seeds, settings)
-    types, n_types = batch.config.rover_types, len(batch.config.rover_counts)
-    network = Network(batch.observation_space.shape[0], _HIDDEN_UNITS[n_types], kind.biases)
-    search = kind(network, types, _generators(seeds), **options)
-    controllers = Controllers(network, len(seeds), len(types))
+    kind, seeds = _learner_class(learner), checked_seeds(seeds)
+    options = _checked_options(kind, options)
+    teams = _starting_teams(start, len(seeds))
+    inherited = {k: v for team in teams[:1] for k, v in team.settings.items() if k in _INTERFACE}
+    stages = stages_of(
+        env_id, seeds, episodes, curriculum, {**kind.env_defaults, **inherited, **settings}
+    )
+    network = _network(stages, kind, hidden_size, teams)
+    curves, generators = CurveRecorder(stages, progress), run_generators(seeds)
+    agents: tuple[str, ...] = ()
 
-    def episode(observations: np.ndarray) -> Step:
-        controllers.load(search.propose())
-        last = play_episode(batch, observations, controllers.act)
-        search.learn(last.rewards)
-        return last
-
-    shares, observed = _run(batch, seeds, episodes, episode, progress)
-    kept = vars(batch.config) | {"reward_timing": settings.get("reward_timing", "step")}
-    teams = [Team(env_id, kept, batch.agents, network, weights) for weights in search.best()]
-    return Training(shares, observed, teams)
-
-
-def option_names(learner: str) -> list[str]:
-    parameters = inspect.signature(LEARNERS[learner]).parameters.values()
-    return [each.name for each in parameters if each.kind is each.KEYWORD_ONLY]
-
-
-def run_random(
-    env_id: str,
-    seeds: Sequence[int],
-    episodes: int = 3000,
-    *,
-    progress: Progress | None = None,
-    **settings: Any,
-) -> Training:
-    """Uniform actions at every step, on the worlds that `train` sees with these seeds."""
-    batch, generators = _batch(env_id, seeds, settings), _generators(seeds)
-
-    def draws() -> Iterator[np.ndarray]:
-        for done in range(0, batch.max_cycles, _STEPS_PER_DRAW):
-            shape = (min(_STEPS_PER_DRAW, batch.max_cycles - done), len(batch.agents), 2)
-            yield from 2 * np.stack([each.random(shape, np.float32) for each in generators], 1) - 1
-
-    def episode(observations: np.ndarray) -> Step:
-        actions = draws()
-        return play_episode(batch, observations, lambda _: next(actions))
-
-    return Training(*_run(batch, seeds, episodes, episode, progress), [])
+    for stage in stages:
+        batch = stage.batch
+        if batch.agents != agents:
+            agents = batch.agents
+            search = kind(network, batch.config.rover_types, generators, **options)
+            controllers = Controllers(network, len(seeds), len(agents))
+            if teams:
+                search.start_from(np.stack([team.weights_for(batch) for team in teams]))
+        for observations in stage.starts():
+            controllers.load(search.propose())
+            objectives, info = play_episode(batch, observations, controllers.act)
+            search.learn(objectives)
+            curves.record(batch, info)
+        teams = [
+            Team(env_id, settings_of_worlds(stage.settings, run), agents, network, weights)
+            for run, weights in zip(range(len(seeds)), search.best(), strict=True)
+        ]
+    return Training(curves.shares, curves.observed, teams)
 
 
-def evaluate(team: Team, seeds: Sequence[int], **changes: Any) -> np.ndarray:
-    """The share of the available value that the team earns in the new world of each seed."""
-    batch = _batch(team.env_id, seeds, team.settings | changes)
-    controllers = Controllers(team.network, len(seeds), len(team.agents))
-    controllers.load(np.broadcast_to(team.weights, (len(seeds), *team.weights.shape)))
-    observations, _ = batch.reset(seed=seeds)
-    return play_episode(batch, observations, controllers.act).info["team_score_share"]
+def _learner_class(learner: str | type[Learner]) -> type[Learner]:
+    if isinstance(learner, str):
+        return LEARNERS[one_of("learner", learner, LEARNERS)]
+    if not (isinstance(learner, type) and issubclass(learner, Learner)):
+        raise TypeError(f"learner must be a name or a subclass of Learner, not {learner!r}")
+    return learner
 
 
-def play_episode(batch: RoverBatch, observations: np.ndarray, policy: Policy) -> Step:
-    """Play on to the end of the episode, and return its last step."""
-    step = batch.step(policy(observations))
-    while batch.n_running:
-        step = batch.step(policy(step.observations))
-    return step
+def _checked_options(
+    kind: type[Learner], options: Mapping[str, object] | None
+) -> Mapping[str, object]:
+    parameters = inspect.signature(kind).parameters.values()
+    if any(each.kind is each.VAR_KEYWORD for each in parameters):
+        return options or {}
+    names = [
+        each.name
+        for place, each in enumerate(parameters)
+        if place >= 3 or each.kind is each.KEYWORD_ONLY
+    ]
+    return known_keys(f"{kind.__name__} option", options or {}, names)
 
 
-def _batch(env_id: str, seeds: Sequence[int], settings: Mapping[str, Any]) -> RoverBatch:
-    if np.ndim(seeds) != 1 or not len(seeds):
-        raise ValueError(f"seeds must be a list with one seed per run, not {seeds!r}")
-    if not isinstance(make_config(env_id, settings), RoverConfig):
-        raise ValueError(f"{env_id} is not a rover task")
-    paid_at_the_end = {**settings, "reward_timing": "episode"}
-    return make_batch(env_id, len(seeds), reuse_buffers=True, **paid_at_the_end)
+def _starting_teams(start: Team | Sequence[Team] | None, n_runs: int) -> list[Team]:
+    if start is None:
+        return []
+    teams = list(start) if isinstance(start, Sequence) else [start] * n_runs
+    if not all(isinstance(team, Team) for team in teams):
+        raise TypeError(f"start must be a Team or a list of them, not {start!r}")
+    if len(teams) != n_runs or len({team.network for team in teams}) > 1:
+        raise ValueError(f"start must be one team, or {n_runs} with networks of one shape")
+    return teams
 
 
-def _generators(seeds: Sequence[int]) -> list[np.random.Generator]:
-    """Spawned, so that they are independent of the worlds drawn from the same seeds."""
-    return [np.random.default_rng(whole_number("seed", seed, 0)).spawn(1)[0] for seed in seeds]
+def _network(
+    stages: list[Stage], kind: type[Learner], hidden_size: int | None, teams: list[Team]
+) -> Network:
+    """The network that serves every stage. Whatever would stop a later stage raises now."""
+    first = stages[0].batch
+    network = teams[0].network if teams else default_network(first, hidden_size, kind.biases)
+    if hidden_size not in (None, network.n_hidden):
+        raise ValueError(f"hidden_size is {hidden_size}, but start has {network.n_hidden}")
+    can_resize = kind.shared and kind.start_from is not Learner.start_from
+    for batch in (stage.batch for stage in stages[1:]):
+        if _kinds_and_spaces(batch) != _kinds_and_spaces(first):
+            raise ValueError(
+                "a curriculum must keep the rover types, the actions and the observation's length"
+            )
+        if batch.agents != first.agents and not can_resize:
+            raise ValueError(
+                "to change the number of rovers, a curriculum needs a learner that is `shared` "
+                'and has `start_from`, such as "es"'
+            )
+    return network
 
 
-def _run(
-    batch: RoverBatch,
-    seeds: Sequence[int],
-    episodes: int,
-    episode: Callable[[np.ndarray], Step],
-    progress: Progress | None,
-) -> tuple[np.ndarray, np.ndarray]:
-    episodes = whole_number("episodes", episodes, 1, MAX_EPISODES)
-    what = f"the curves of {len(seeds):,} runs of {episodes:,} episodes"
-    shares, counts = allocate(what, lambda zeros: zeros((2, len(seeds), episodes), np.float32))
-    for number in range(episodes):
-        observations, _ = batch.reset(seed=None if number else seeds)
-        info = episode(observations).info
-        shares[:, number], counts[:, number] = info["team_score_share"], info["pois_observed"]
-        if progress:
-            progress(len(seeds))
-    return shares, counts / batch.config.n_pois
+def _kinds_and_spaces(batch: RoverBatch) -> tuple[object, ...]:
+    return list(batch.config.rover_counts), batch.observation_space.shape, batch.action_space

@@ -1,12 +1,15 @@
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from pytest import approx
 from scipy import stats
 
-from baselines.neuroevolution import LEARNERS, evaluate, run_random, train
+from baselines.neuroevolution import LEARNERS, Learner, evaluate, run_random, train
 from baselines.neuroevolution.networks import Network
 from baselines.planner import planner_scores
+from tests.baselines.copies import through_shared_memory
 
 ID = "rover_encouraged_v0"
 SMALL = {"n_rovers": 6, "n_pois": 5, "max_cycles": 10}
@@ -89,11 +92,100 @@ def test_training_beats_chance_and_the_untrained_team_on_new_worlds(name):
     assert evaluate(trained, fresh).mean() > bar + 0.03
 
 
+@pytest.mark.parametrize("name", LEARNERS)
+def test_a_copy_of_a_learner_carries_on_alone(name):
+    def carry_on(search):
+        for episode in range(25):
+            search.learn(search.propose()[..., episode].astype(float))
+        return search.best().copy()
+
+    search = learner(name, types=[0] * 5)
+    before = carry_on(search)
+    copy = through_shared_memory(search)
+    after = carry_on(copy)
+    assert_array_equal(search.best(), before)
+    assert_array_equal(carry_on(search), after)
+    assert len(pickle.dumps(search)) < 3e6
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_a_warm_start_keeps_the_teams_network_and_senses(name):
+    team = train(ID, [0], 5, learner="es", hidden_size=3, n_sectors=6, **SMALL).teams[0]
+    assert team.network == Network(13, 3, True)
+    still = {"paper": {}, "ccea": {"sigma": 0}, "es": {"learning_rate": 0}}[name]
+    more = SMALL | {"n_rovers": 9}
+    for warm in train(ID, [1, 2], 1, learner=name, options=still, start=team, **more).teams:
+        assert (warm.network, warm.settings["log_readings"]) == (team.network, True)
+        change = abs(warm.weights - team.weights[0])
+        assert came_from(change, 0).mean() > 0.5 if name == "paper" else not change.any()
+    with pytest.raises(ValueError, match="but start has 3"):
+        train(ID, [0], 1, start=team, hidden_size=4)
+
+
+def test_the_papers_learner_starts_every_member_from_the_team():
+    search, weights = learner("paper", epsilon=1), np.full((1, 300, 200), 50, np.float32)
+    search.start_from(weights)
+    assert came_from(search.propose(), weights).all()
+
+
+class Fixed(Learner):
+    """Never learns, and notes the scores that it is told."""
+
+    def __init__(self, network, types, generators, *, scores):
+        super().__init__(network, types, generators)
+        self.weights, self.scores = 4 * self.random_weights(len(types)), scores
+
+    def propose(self):
+        return self.weights
+
+    best = propose
+
+    def learn(self, scores):
+        self.scores.append(scores)
+
+
+def test_a_learner_of_ones_own_is_told_each_rovers_objective():
+    scores = []
+    result = train(ID, [3], 1, learner=Fixed, options={"scores": scores}, n_rovers=9)
+    (team,) = result.teams
+    env = team.make_env()
+    observations, _ = env.reset(seed=3)
+    while env.agents:
+        observations, *_ = env.step(team(observations))
+    assert scores[0][0] == approx(env.objectives().difference)
+    assert scores[0].any()
+    with pytest.raises(NotImplementedError, match="Fixed needs a start_from"):
+        train(ID, [3], 1, learner=Fixed, options={"scores": []}, n_rovers=9, start=team)
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_a_curriculum_changes_the_settings_and_keeps_what_was_learned(name):
+    near, far = {"observation_radius": 1000}, {"observation_radius": 1e-3}
+    curriculum = [(25, near), (3, far)]
+    result = train(ID, [0, 1], 30, learner=name, curriculum=curriculum, **SMALL)
+    first = train(ID, [0, 1], 25, learner=name, **SMALL | near)
+    assert_array_equal(result.shares[:, :25], first.shares)
+    assert result.observed[:, :25].all() and not result.shares[:, 25:28].any()
+    assert result.teams[0].settings["observation_radius"] == 15
+    assert not run_random(ID, [0], 30, curriculum=curriculum, **SMALL).shares[:, 25:28].any()
+
+
+def test_a_shared_policy_goes_on_with_more_rovers():
+    few = train(ID, [0], 20, learner="es", **SMALL | {"n_rovers": 2}).teams[0]
+    grown = train(ID, [0], 21, learner="es", curriculum=[(20, {"n_rovers": 2})], **SMALL).teams[0]
+    assert len(grown.agents) == 6
+    assert abs(grown.weights - few.weights[0]).max() <= 0.0401  # one step of Adam
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ({"learner": "cea"}, "did you mean 'ccea'"),
         ({"options": {"epsilom": 0}}, "did you mean 'epsilon'"),
+        ({"hidden_size": 0}, "hidden_size must be from 1"),
+        ({"curriculum": [(2, {})]}, "the curriculum takes 2 episodes"),
+        ({"episodes": 10**7, "curriculum": [(1, {"n_sectors": 8})]}, "must keep"),
+        ({"episodes": 10**7, "curriculum": [(1, {"n_rovers": 8})]}, "number of rovers"),
         ({"seeds": 3}, "one seed per run"),
         ({"episodes": 0}, "episodes must be from 1"),
         ({"episodes": 10**8, "seeds": range(100)}, "would need 74.5 GiB"),

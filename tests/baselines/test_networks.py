@@ -6,6 +6,7 @@ from scipy.special import expit
 
 from baselines.neuroevolution.networks import Controllers, Network, sigmoid
 from baselines.neuroevolution.noise import clipped_cauchy
+from tests.baselines.copies import through_shared_memory
 
 
 def test_the_papers_networks_have_200_and_448_weights_within_their_fan_in():
@@ -19,7 +20,17 @@ def test_the_sigmoid_is_within_1e_5():
     assert_allclose(sigmoid(x), expit(x), atol=1e-5, rtol=0)
 
 
-@pytest.mark.parametrize("network", [Network(8, 20), Network(13, 32, True), Network(9, 4, True)])
+@pytest.mark.parametrize(
+    "network",
+    [
+        Network(8, 20),
+        Network(13, 32, True),
+        Network(9, 1, True),
+        Network(30, 7, False, 1),
+        Network(3, 6, True, 5),
+        Network(8, 5, True, 9, discrete=True),
+    ],
+)
 def test_controllers_match_plain_matrix_products(network):
     generator = np.random.default_rng(0)
     weights = generator.normal(size=(3, 19, network.n_weights))
@@ -33,8 +44,37 @@ def test_controllers_match_plain_matrix_products(network):
     split = network.n_hidden * (network.n_inputs + network.biases)
     for index in np.ndindex(3, 19):
         hidden = layer(observations[index], weights[index][:split].reshape(network.n_hidden, -1))
-        expected = 2 * layer(hidden, weights[index][split:].reshape(-1, 2).T) - 1
+        outputs = layer(hidden, weights[index][split:].reshape(-1, network.n_outputs).T)
+        expected = outputs.argmax() if network.discrete else 2 * outputs - 1
         assert_allclose(controllers.act(observations)[index], expected, atol=1e-4)
+
+
+def test_controllers_take_arrays_of_any_form_and_copies_are_apart():
+    network, generator = Network(8, 20), np.random.default_rng(0)
+    weights, seen = (generator.normal(size=(2, 9, n)).astype(np.float32) for n in (200, 8))
+    controllers = Controllers(network, 2, 9)
+    controllers.load(weights)
+    expected = controllers.act(seen).copy()
+    forms = (
+        np.asfortranarray,
+        np.ndarray.tolist,
+        through_shared_memory,
+        lambda array: array.astype(">f4"),
+        lambda array: array.repeat(2, axis=2)[..., ::2],
+    )
+    for form in forms:
+        copy = through_shared_memory(controllers)
+        assert_array_equal(copy.act(form(seen)), expected)
+        copy.load(form(-weights))
+        assert not np.array_equal(copy.act(seen), expected)
+        assert_array_equal(controllers.act(seen), expected)
+    for given in (seen.copy(), seen.astype(float)):  # overwritten between calls
+        controllers.act(given)
+        given[...] = seen[::-1]
+        assert_array_equal(controllers.act(given).copy(), controllers.act(seen[::-1]))
+    weights[1, 8, 199] = np.nan
+    with pytest.raises(ValueError, match="a weight is NaN"):
+        controllers.load(weights)
 
 
 def test_mutations_have_the_quantiles_of_a_clipped_cauchy():

@@ -1,3 +1,5 @@
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +9,7 @@ from pytest import approx
 
 from baselines import storage
 from baselines.neuroevolution import Team, evaluate, train
+from tests.baselines.copies import through_shared_memory
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +46,12 @@ def test_a_team_stored_in_format_1_opens():
     assert actions["rover_0"] == approx([np.tanh(1), 0], abs=1e-4)
 
 
+def test_a_team_stored_in_format_2_opens():
+    # All weights are 0 but the bias of output 3 of 9.
+    team = Team.load(Path(__file__).parent / "stored" / "team_v2.npz")
+    assert team({"rover_0": [1] * 8}) == {"rover_0": 3}
+
+
 def test_a_reward_of_ones_own_is_asked_for_again(tmp_path):
     def reward(episode):
         return episode.objectives.local
@@ -52,6 +61,67 @@ def test_a_reward_of_ones_own_is_asked_for_again(tmp_path):
     with pytest.raises(ValueError, match="must be passed again"):
         team.make_env()
     assert team.make_env(reward_mode=reward).config.reward_mode is reward
+    assert evaluate(team, [1]) == evaluate(team, [1], reward_mode="local")
+
+
+def test_a_name_in_a_file_is_never_imported(team, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "named.py").write_text("def f(episode): return episode.objectives.local")
+    path = tmp_path / "team.npz"
+    team.save(path)
+    header, arrays = storage.load(path, "rover team", 2)
+    header["settings"]["reward_mode"] = "named:f"
+    storage.save(path, "rover team", 2, header, **arrays)
+    loaded = Team.load(path)
+    assert evaluate(loaded, [5]) == evaluate(team, [5])
+    with pytest.raises(ValueError, match="reward_mode, which must be passed again"):
+        loaded.make_env()
+    assert "named" not in sys.modules
+
+
+def test_numpy_settings_stay_numbers_and_a_tilde_is_home(team, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    settings = {
+        "max_cycles": np.int64(7),
+        "poi_value_range": np.float32([1, 2]),
+        "log_readings": np.True_,
+    }
+    Team(team.env_id, settings, team.agents, team.network, team.weights).save("~/t.npz")
+    assert (tmp_path / "t.npz").exists()
+    assert Team.load("~/t.npz").settings == {
+        "max_cycles": 7,
+        "poi_value_range": [1, 2],
+        "log_readings": True,
+    }
+
+
+def test_threads_and_copies_of_one_team_do_not_disturb_each_other(team):
+    env = team.make_env()
+    seen = [env.reset(seed=seed)[0] for seed in range(4)]
+    expected = [np.array(list(team(each).values())) for each in seen]
+
+    def agrees(policy, world):
+        actions = (list(policy(seen[world]).values()) for _ in range(1000))
+        return all(np.array_equal(each, expected[world]) for each in actions)
+
+    with ThreadPoolExecutor(4) as pool:
+        assert all(pool.map(agrees, [team, team, team, through_shared_memory(team)], range(4)))
+
+
+def test_only_a_shared_policy_drives_more_rovers(team):
+    env = team.make_env(n_rovers=30)
+    observations, _ = env.reset(seed=2)
+    for kind in ("blue", "green"):
+        seen = observations[f"{kind}_14"]
+        assert_array_equal(team(observations)[f"{kind}_14"], team({f"{kind}_0": seen})[f"{kind}_0"])
+    while env.agents:
+        observations, *_ = env.step(team(observations))
+    assert env.metrics()["team_score_share"] == evaluate(team, [2], n_rovers=30)[0] > 0
+    own = train("rover_heterogeneous_v0", [0], 1, n_rovers=4).teams[0]
+    with pytest.raises(ValueError, match="no network for blue_2"):
+        evaluate(own, [0], n_rovers=6)
+    with pytest.raises(ValueError, match="these settings need"):
+        evaluate(team, [0], observe_time=False)
 
 
 @pytest.mark.parametrize(
