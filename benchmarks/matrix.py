@@ -21,10 +21,10 @@ from benchmarks.cell_floors import frame_floor, state_floor, step_floor
 from benchmarks.stepping import batch_step, env_step, random_actions, seconds_per_step, sized
 from benchmarks.timing import one_core, print_header, seconds_per_call
 from rover_envs import list_envs, make_batch, make_env, make_vec
-from rover_envs.rovers.config import REWARD_MODES
 
 BUDGET = 0.05
-ROVER_IDS = [env_id for env_id in list_envs() if env_id.startswith("rover_")]
+REWARD_MODES = ("system", "local", "difference", "dpp")
+ROVER_IDS = [f"rover_{task}_v0" for task in ("required", "encouraged", "heterogeneous", "classic")]
 PURSUIT = "predator_prey_v0"
 LONG_HUNT: Any = {"max_cycles": 10_000, "capabilities": [[1, 1, 1, 0]] * 8}  # no one can capture
 SIZES = ((3, 4), (7, 13), (20, 25), (33, 47), (65, 80), (200, 250), (1000, 1000))

@@ -6,8 +6,8 @@ from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
+from rover_envs.core.config import Config
 from rover_envs.core.validation import (
-    CheckedFields,
     bounded_array,
     flag,
     one_of,
@@ -29,7 +29,7 @@ LARGEST = 10**6
 
 
 @dataclass(frozen=True, kw_only=True)
-class PredatorPreyConfig(CheckedFields):
+class PredatorPreyConfig(Config):
     """The checked settings of `predator_prey_v0`.
 
     The defaults are those of Abramson and Mittu, where they give one.

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from rover_envs.api.parallel_env import BatchParallelEnv as BatchParallelEnv
     from rover_envs.api.registry import list_envs as list_envs
     from rover_envs.api.registry import make_config as make_config
+    from rover_envs.api.registry import register as register
     from rover_envs.api.signatures import *  # noqa: F403  # the makers, and a module per id
     from rover_envs.api.team_env import TeamEnv as TeamEnv
     from rover_envs.api.vector_env import BatchVectorEnv as BatchVectorEnv
@@ -46,7 +47,7 @@ _NAMES_BY_MODULE = {
     "rover_envs.api.learning": "evaluate learning_settings uniform_actions",
     "rover_envs.api.make": "make_aec_env make_batch make_env make_vec",
     "rover_envs.api.parallel_env": "BatchParallelEnv",
-    "rover_envs.api.registry": "list_envs make_config",
+    "rover_envs.api.registry": "list_envs make_config register",
     "rover_envs.api.team_env": "TeamEnv",
     "rover_envs.api.vector_env": "BatchVectorEnv",
     "rover_envs.core.batch": "Batch Info Renderer Step",

@@ -1,7 +1,7 @@
 """For writing learners as fast and as careful as the simulators. `baselines` is built on it."""
 
 from rover_envs.core.fingerprint import LOADED_AT, OWN_PACKAGES, Reach, fingerprint
-from rover_envs.core.jit import Kernel, jit, source_digest
+from rover_envs.core.jit import Kernel, jit
 from rover_envs.core.memory import aligned_zeros, allocate
 from rover_envs.core.rng import random_index, random_word, seed_streams, uniform
 from rover_envs.core.simd import lanes
@@ -40,7 +40,6 @@ __all__ = [
     "random_word",
     "real_number",
     "seed_streams",
-    "source_digest",
     "uniform",
     "whole_number",
 ]

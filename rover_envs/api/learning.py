@@ -34,7 +34,10 @@ def learning_settings(env_id: str) -> Settings:
         Settings for that id. They leave the team's score on a given map as it is.
     """
     config = make_config(env_id, {})
-    return {name: value for name, value in _LEARNING_SETTINGS.items() if hasattr(config, name)}
+    settings = {name: value for name, value in _LEARNING_SETTINGS.items() if hasattr(config, name)}
+    if "observe_type" in settings and len(config.rover_counts) == 1:
+        del settings["observe_type"]
+    return dict(settings)
 
 
 def uniform_actions(batch: Batch, seed: int) -> Iterator[np.ndarray]:

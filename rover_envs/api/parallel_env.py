@@ -85,7 +85,7 @@ class BatchParallelEnv(OneWorld[ConfigT], ParallelEnv):
         """
         batch = self._batch
         # With no episode running, the batch says so before it looks at the actions.
-        stacked = self._stacked(actions) if batch.n_running else None
+        stacked = self._stacked(actions) if batch.n_running else ()
         observations, rewards, terminated, truncated, info = batch.step(stacked)
         if not batch.n_running:
             self.agents = []

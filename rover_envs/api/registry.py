@@ -1,11 +1,13 @@
 """The environment ids, and the settings and simulator of each."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import fields
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from rover_envs.core.validation import known_keys, one_of
+from rover_envs.rovers.tasks import TASKS
 
 
 class _Entry(NamedTuple):
@@ -13,18 +15,20 @@ class _Entry(NamedTuple):
 
     batch: str
     config: str
+    settings: Mapping[str, object]
 
 
-_ROVERS = "rover_envs.rovers.batch:RoverBatch"
-_REGISTRY = {
-    "rover_required_v0": _Entry(_ROVERS, "rover_envs.rovers.config:RequiredConfig"),
-    "rover_encouraged_v0": _Entry(_ROVERS, "rover_envs.rovers.config:EncouragedConfig"),
-    "rover_heterogeneous_v0": _Entry(_ROVERS, "rover_envs.rovers.config:HeterogeneousConfig"),
-    "rover_classic_v0": _Entry(_ROVERS, "rover_envs.rovers.config:ClassicConfig"),
-    "predator_prey_v0": _Entry(
-        "predator_prey_env.batch:PredatorPreyBatch", "predator_prey_env.config:PredatorPreyConfig"
-    ),
+_ROVERS = "rover_envs.rovers.batch:RoverBatch", "rover_envs.rovers.config:RoverConfig"
+_PREDATOR_PREY = (
+    "predator_prey_env.batch:PredatorPreyBatch",
+    "predator_prey_env.config:PredatorPreyConfig",
+)
+_REGISTRY: dict[str, _Entry] = {
+    **{env_id: _Entry(*_ROVERS, settings) for env_id, settings in TASKS.items()},
+    "predator_prey_v0": _Entry(*_PREDATOR_PREY, {}),
 }
+_BUILT_IN = frozenset(_REGISTRY)
+_ID = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 _LISTENERS: list[Callable[[str], None]] = []  # whatever adds an id calls each of these with it
 
 
@@ -33,16 +37,42 @@ def list_envs() -> list[str]:
     return list(_REGISTRY)
 
 
+def register(env_id: str, base: str, **settings: object) -> None:
+    """Add an id of your own, which every adapter then serves. Registering it again replaces it.
+
+    Args:
+        env_id: Letters, digits and underscores, such as "my_rovers_v0".
+        base: The id that it starts from.
+        **settings: Its defaults, which are checked at once.
+    """
+    if not isinstance(env_id, str) or not _ID.fullmatch(env_id):
+        raise ValueError(f"an id is a letter, then letters, digits or underscores, not {env_id!r}")
+    if env_id in _BUILT_IN:
+        raise ValueError(f"{env_id} is built in and cannot be replaced: choose another id")
+    defaults = vars(make_config(base, settings))
+    _REGISTRY[env_id] = _entry(base)._replace(settings=defaults)
+    for announce in _LISTENERS:
+        announce(env_id)
+
+
+def registrations() -> dict[str, tuple[str, dict[str, object]]]:
+    """For each id of the user's own, a `base` and the `settings` that register it elsewhere."""
+    bases = {_ROVERS[1]: "rover_required_v0", _PREDATOR_PREY[1]: "predator_prey_v0"}
+    own = ((env_id, entry) for env_id, entry in _REGISTRY.items() if env_id not in _BUILT_IN)
+    return {env_id: (bases[entry.config], dict(entry.settings)) for env_id, entry in own}
+
+
 def make_config(env_id: str, settings: Mapping[str, Any]) -> Any:
     """The checked settings of `env_id`, with defaults filled in."""
-    config_class = resolve_name(_REGISTRY[one_of("environment id", env_id, _REGISTRY)].config)
+    entry = _entry(env_id)
+    config_class = resolve_name(entry.config)
     names = [field.name for field in fields(config_class)]
-    return config_class(**known_keys(f"{env_id} setting", settings, names))
+    return config_class.resolve(entry.settings, known_keys(f"{env_id} setting", settings, names))
 
 
 def batch_class(env_id: str) -> Any:
     """The `Batch` that simulates `env_id`."""
-    return resolve_name(_REGISTRY[one_of("environment id", env_id, _REGISTRY)].batch)
+    return resolve_name(_entry(env_id).batch)
 
 
 def for_each_id(announce: Callable[[str], None]) -> None:
@@ -50,3 +80,7 @@ def for_each_id(announce: Callable[[str], None]) -> None:
     _LISTENERS.append(announce)
     for env_id in _REGISTRY:
         announce(env_id)
+
+
+def _entry(env_id: str) -> _Entry:
+    return _REGISTRY[one_of("environment id", env_id, _REGISTRY)]

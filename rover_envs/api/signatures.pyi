@@ -16,7 +16,7 @@ from rover_envs.api.display import RenderMode
 from rover_envs.api.parallel_env import BatchParallelEnv
 from rover_envs.api.vector_env import Autoreset, BatchVectorEnv
 from rover_envs.rovers.batch import RoverBatch
-from rover_envs.rovers.config import RequiredConfig, RoverConfig
+from rover_envs.rovers.config import RoverConfig
 
 _RoverId: TypeAlias = str
 _PreyId: TypeAlias = Literal["predator_prey_v0"]
@@ -64,19 +64,19 @@ class _Vector(_Rendered, _Worlds):
     autoreset_mode: Autoreset | Enum = ...
 
 @dataclass(frozen=True)
-class _RoverSingle(_Rendered, RequiredConfig): ...
+class _RoverSingle(_Rendered, RoverConfig): ...
 
 @dataclass(frozen=True)
 class _PreySingle(_Rendered, PredatorPreyConfig): ...
 
 @dataclass(frozen=True)
-class _RoverBatched(_Batched, RequiredConfig): ...
+class _RoverBatched(_Batched, RoverConfig): ...
 
 @dataclass(frozen=True)
 class _PreyBatched(_Batched, PredatorPreyConfig): ...
 
 @dataclass(frozen=True)
-class _RoverVector(_Vector, RequiredConfig): ...
+class _RoverVector(_Vector, RoverConfig): ...
 
 @dataclass(frozen=True)
 class _PreyVector(_Vector, PredatorPreyConfig): ...
@@ -105,6 +105,6 @@ def _id_module(
     keywords: Callable[_Rover, object], config: type[_RoverEnv_co]
 ) -> _IdModule[_Rover, _RoverEnv_co]: ...
 
-_rover_module = _id_module(_RoverSingle, RequiredConfig)
+_rover_module = _id_module(_RoverSingle, RoverConfig)
 rover_classic_v0 = rover_required_v0 = rover_encouraged_v0 = rover_heterogeneous_v0 = _rover_module
 predator_prey_v0 = _id_module(_PreySingle, PredatorPreyConfig)

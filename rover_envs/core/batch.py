@@ -1,26 +1,28 @@
 """What a simulator of many worlds offers, and the bookkeeping that both domains share."""
 
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from itertools import starmap
-from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias
+from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import ArrayLike
 
-from rover_envs.core.memory import ArraySpec
+from rover_envs.core.memory import ArraySpec, OwnsArrays
 from rover_envs.core.rng import Seed, seed_streams
 from rover_envs.core.threads import MAX_THREADS
-from rover_envs.core.validation import flag, unknown, whole_number
+from rover_envs.core.validation import boolean_mask, flag, unknown, whole_number
 
 MAX_WORLDS = 2**22
 
 Info: TypeAlias = dict[str, np.ndarray]
-# What kernels fill: the arrays of a `Step`, with those of its info last.
-Outputs: TypeAlias = tuple[np.ndarray, ...]
+# What kernels fill: a domain's named tuple of the arrays of a `Step`, with those of its info last.
+Outputs: TypeAlias = Any
+Record = TypeVar("Record", bound=tuple[Any, ...])
+_PETTINGZOOS_MADE_UP_OPTION = "options"  # its API test passes this, and expects no error
 
 
 class Step(NamedTuple):
@@ -43,17 +45,19 @@ class Renderer(Protocol):
         """The world as it is now, as (height, width, 3) bytes."""
 
 
-class Batch(ABC):
+class Batch(OwnsArrays, ABC):
     """Steps `n_worlds` worlds in one call, arrays in and out. The spaces are those of one agent.
 
     With `reuse_buffers`, each `reset` and `step` overwrites the arrays that the last one returned.
     """
 
     info_types: ClassVar[dict[str, type]]
+    output_type: ClassVar[type[tuple[Any, ...]]] = tuple
     agents: tuple[str, ...]
     observation_space: spaces.Box  # float32
     action_space: spaces.Space[Any]
     state_space: spaces.Box
+    reward_space: spaces.Box | None = None  # where a reward is a vector
 
     def __init__(
         self, config: Any, n_worlds: int = 1, n_threads: int = 1, reuse_buffers: bool = False
@@ -66,7 +70,16 @@ class Batch(ABC):
         # Made at the first reset, so that copies of an unseeded env differ.
         self._streams: np.ndarray | None = None
         self._n_running = 0
+        self._interrupted = False
         self._all_worlds = np.ones(self.n_worlds, np.bool_)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_buffers": None}
+
+    @property
+    @abstractmethod
+    def observation_names(self) -> tuple[str, ...]:
+        """What each entry of an observation is."""
 
     @property
     def max_cycles(self) -> int:
@@ -75,7 +88,9 @@ class Batch(ABC):
 
     @max_cycles.setter
     def max_cycles(self, value: int) -> None:
-        self.config = replace(self.config, max_cycles=value)
+        config = replace(self.config, max_cycles=value)
+        self._make_room(config.max_cycles)
+        self.config = config
 
     @property
     def n_running(self) -> int:
@@ -83,67 +98,108 @@ class Batch(ABC):
         return self._n_running
 
     def reset(
-        self, seed: Seed = None, options: Mapping[str, Any] | None = None, worlds: Any = None
+        self,
+        seed: Seed = None,
+        options: Mapping[str, object] | None = None,
+        worlds: ArrayLike | None = None,
     ) -> tuple[np.ndarray, Info]:
-        """Start an episode in every world, or in those that the boolean mask `worlds` selects.
+        """Start an episode.
 
-        `seed` is one number for the batch, or one per world. The observations and info cover all
-        worlds either way.
+        Args:
+            seed: One number for the batch, or one per world.
+            options: May hold a `layout` for this episode alone.
+            worlds: A boolean mask of the worlds to restart; by default all.
+
+        Returns:
+            The observations and the info, which cover all worlds either way.
         """
         selected = self._selection(worlds)
         layout = self._checked_layout(_layout_in(options))
         reseeded = seed is not None or self._streams is None
-        if reseeded:
-            streams = seed_streams(seed, self.n_worlds)
-            if self._streams is not None:
-                streams[~selected] = self._streams[~selected]
-            self._streams = streams
+        streams = seed_streams(seed, self.n_worlds) if reseeded else None
         out, step = self._buffers or self._new_buffers()
+        self._interrupted = True
+        if self._streams is None:
+            self._streams = streams
+        elif streams is not None:
+            np.copyto(self._streams, streams, where=selected[:, None])
         self._n_running = self._reset(selected, reseeded, layout, out)
+        self._interrupted = False
         return step.observations, step.info
 
-    def step(self, actions: Any) -> Step:
-        """Advance every running world. One that has ended stays as it is, with zero reward."""
-        if not self._n_running:
+    def step(self, actions: ArrayLike) -> Step:
+        """Advance every running world. One that has ended stays as it is, with zero reward.
+
+        Args:
+            actions: (worlds, agents, ...), each in `action_space`.
+
+        Returns:
+            The observations, rewards, terminated, truncated and info.
+        """
+        if self._interrupted or not self._n_running:
             self._require_reset("step")
             raise RuntimeError("step() was called after the episode ended: call reset() first")
         checked = self._checked_actions(actions)
         out, step = self._buffers or self._new_buffers()
-        self._n_running = self._step(checked, out)
+        try:
+            self._n_running = self._step(checked, out)
+        except BaseException:
+            self._interrupted = True
+            self._interrupted = not self._undo_step()
+            raise
         return step
 
+    def abandon(self) -> None:
+        """Refuse to go on until all worlds are reset: for an adapter that lost a step's results."""
+        self._interrupted = True
+
     def _require_reset(self, method: str) -> None:
+        if self._interrupted:
+            raise RuntimeError(
+                f"{method}() was called after an exception cut a step or a reset short: "
+                "call reset() for all worlds first"
+            )
         if self._streams is None:
             raise RuntimeError(f"{method}() was called before reset()")
 
-    def _selection(self, worlds: Any) -> np.ndarray:
+    def _selection(self, worlds: ArrayLike | None) -> np.ndarray:
         if worlds is None:
             return self._all_worlds
-        mask = np.asarray(worlds).copy()
-        if mask.dtype != np.bool_ or mask.shape != (self.n_worlds,):
-            raise ValueError(
-                f"worlds must be a boolean mask of shape ({self.n_worlds},), "
-                f"not {mask.dtype} of shape {mask.shape}"
+        mask = boolean_mask("worlds", worlds, (self.n_worlds,))
+        if (self._streams is None or self._interrupted) and not mask.all():
+            raise RuntimeError(
+                "the first reset(), and one after an exception, must cover all worlds"
             )
-        if self._streams is None and not mask.all():
-            raise RuntimeError("the first reset() must cover all worlds")
         return mask
 
     @cached_property
     def _output_specs(self) -> list[ArraySpec]:
         per_agent = self.n_worlds, len(self.agents)
-        forms: list[ArraySpec] = [(per_agent + self.observation_space.shape, np.float32)]
-        forms += [(per_agent, kind) for kind in (np.float64, np.bool_, np.bool_)]
-        forms += [((self.n_worlds,), kind) for kind in self.info_types.values()]
-        return [(shape, np.dtype(kind)) for shape, kind in forms]
+        per_reward = () if self.reward_space is None else self.reward_space.shape
+        specs: list[ArraySpec] = [
+            (per_agent + self.observation_space.shape, np.float32),
+            (per_agent + per_reward, np.float64),
+            (per_agent, np.bool_),
+            (per_agent, np.bool_),
+            *(((self.n_worlds,), kind) for kind in self.info_types.values()),
+        ]
+        return [(shape, np.dtype(kind)) for shape, kind in specs]
 
     def _new_buffers(self) -> tuple[Outputs, Step]:
-        out = (*starmap(np.empty, self._output_specs),)
-        info = dict(zip(self.info_types, out[4:]))  # noqa: B905  # a keyword doubles its cost
-        buffers = out, Step(out[0], out[1], out[2], out[3], info)
+        # A named tuple's constructor, or zip's keyword, would cost a tenth of a small step.
+        out = tuple.__new__(self.output_type, [*starmap(np.empty, self._output_specs)])
+        info = dict(zip(self.info_types, out[4:]))  # noqa: B905
+        buffers = out, tuple.__new__(Step, (out[0], out[1], out[2], out[3], info))
         if self._reuse_buffers:
             self._buffers = buffers
         return buffers
+
+    def _make_room(self, max_cycles: int) -> None:
+        """Let what grows with an episode's length hold one this long, or raise."""
+
+    def _undo_step(self) -> bool:
+        """After an exception in `_step`, put the worlds back if that can be done; say whether."""
+        return False
 
     @abstractmethod
     def _checked_layout(self, layout: Any) -> Any:
@@ -174,9 +230,12 @@ class Batch(ABC):
         """Something that draws one world."""
 
 
-def one_world(record: Any, world: int) -> Any:
+def one_world(record: Record, world: int) -> Record:
     """One world's part of a named tuple whose fields have a leading axis of worlds."""
-    return record._make(field[world] for field in record)
+    part = tuple.__new__(type(record), [field[world] for field in record])
+    for name, field in getattr(record, "__dict__", {}).items():
+        setattr(part, name, field[world])
+    return part
 
 
 def _layout_in(options: Mapping[str, Any] | None) -> Any:
@@ -185,7 +244,8 @@ def _layout_in(options: Mapping[str, Any] | None) -> Any:
     if not isinstance(options, Mapping):
         raise TypeError(f"options must be a dict, not {type(options).__name__}")
     for key in options:
-        if key != "layout":  # not an error, because PettingZoo's own tests pass a made-up option
-            warnings.warn(f"ignored: {unknown('reset option', key, ['layout'])}", stacklevel=3)
+        if key not in ("layout", _PETTINGZOOS_MADE_UP_OPTION):
+            error = unknown("reset option", key, ["layout"])
+            raise ValueError(f'{error}. Positions and values go inside options["layout"].')
     layout = options.get("layout")
     return {} if layout is None else layout

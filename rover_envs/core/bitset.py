@@ -13,7 +13,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import lower_builtin, type_callable
 
-from rover_envs.core.jit import jit
+from rover_envs.core.jit import Index, jit
 
 WORD_BITS = 64
 ONE = np.uint64(1)
@@ -22,6 +22,13 @@ EMPTY = np.uint64(0)
 
 def words_for(count: int) -> int:
     return -(-count // WORD_BITS)
+
+
+def as_bitsets(marks: np.ndarray) -> np.ndarray:
+    """From booleans of (sets, agents) to (sets, words)."""
+    octets = np.zeros((len(marks), 8 * words_for(marks.shape[1])), np.uint8)
+    octets[:, : -(-marks.shape[1] // 8)] = np.packbits(marks, axis=1, bitorder="little")
+    return octets.view("<u8").astype(np.uint64)
 
 
 def lowest_bit(word: np.uint64) -> int:
@@ -34,12 +41,12 @@ def count_bits(word: np.uint64) -> int:
 
 
 @jit
-def word_of(agent: int) -> int:
+def word_of(agent: Index) -> int:
     return agent >> 6
 
 
 @jit
-def bit_of(agent: int) -> np.uint64:
+def bit_of(agent: Index) -> np.uint64:
     return ONE << np.uint64(agent & (WORD_BITS - 1))
 
 
@@ -47,6 +54,42 @@ def bit_of(agent: int) -> np.uint64:
 def pop(members: np.uint64, word: int) -> tuple[int, np.uint64]:
     """The first agent in one word of a set, and the word without it."""
     return word * WORD_BITS + lowest_bit(members), members & (members - ONE)
+
+
+@jit
+def lane_bits(word: np.uint64, start: int) -> np.uint64:
+    """Of the word that holds agent `start`, the bits of it and the next fifteen."""
+    return word >> np.uint64(start & (WORD_BITS - 1)) & np.uint64(0xFFFF)
+
+
+@jit
+def count_members(members: np.ndarray) -> int:
+    count = count_bits(members[0])
+    for word in range(1, len(members)):
+        count += count_bits(members[word])
+    return count
+
+
+@jit
+def add_member(members: np.ndarray, agent: Index) -> None:
+    members[word_of(np.int64(agent))] |= bit_of(np.int64(agent))
+
+
+@jit
+def is_member(members: np.ndarray, agent: Index) -> bool:
+    return members[word_of(np.int64(agent))] & bit_of(np.int64(agent)) != EMPTY
+
+
+@jit
+def list_members(members: np.ndarray, agents: np.ndarray) -> int:
+    """Turn words of bits into agents' numbers; count them."""
+    count = 0
+    for word in range(len(members)):
+        bits = members[word]
+        while bits:
+            agents[np.uint64(count)], bits = pop(bits, word)
+            count += 1
+    return count
 
 
 @type_callable(lowest_bit)

@@ -281,6 +281,12 @@ def _found(module: str | None, qualified_name: str) -> object:
     )
 
 
+def is_users_own(module: str | None) -> bool:
+    """Whether a module is neither this distribution's, a library's nor the standard library's."""
+    package = (module or "__main__").partition(".")[0]
+    return package not in OWN_PACKAGES and not _installed(package)
+
+
 def _installed(package: str) -> str | None:
     """The name and version of an installed library or a part of the standard library."""
     if package == "__main__" or package in OWN_PACKAGES:

@@ -1,97 +1,90 @@
 """How rules and kernels are compiled, cached and called."""
 
-import hashlib
+import sys
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
-from importlib import import_module
 from pathlib import Path
 from types import FunctionType
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numba
 import numpy as np
-from llvmlite.binding import get_host_cpu_name
-from numba.extending import register_jitable
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+from rover_envs.core import code_cache, numba_internals
+from rover_envs.core.fingerprint import fingerprint
 
-# Compiled code may not allocate, which spares it all reference counting.
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-# Any kernel may have the code or the constants of these compiled into it.
-_DOMAINS = ("rover_envs", "predator_prey_env")
+Index: TypeAlias = Any  # an integer of any width. An unsigned one spares the test for a negative.
+Function = TypeVar("Function", bound=Callable[..., object])
+
+# These emit LLVM, so a kernel depends on them without naming them. Read while they are as imported.
+_BACK_END_FILES = "numba_internals.py packed.py bitset.py simd/lanes.py simd/lowering.py"
+_BACK_END = [(Path(__file__).parent / name).read_bytes() for name in _BACK_END_FILES.split()]
 
 
 def jit(function: Function) -> Function:
-    """Let kernels call `function`, inlined. From Python it stays a plain function."""
-    return register_jitable(forceinline=True, **_OPTIONS)(function)
+    """Let kernels call `function`, inlined. It may not allocate.
 
-
-def jit_foreign(function: Any) -> Any:
-    """Let kernels call a user's function, with its array indices checked."""
-    plain = getattr(function, "py_func", function)
-    return numba.njit(boundscheck=True, forceinline=True, **_OPTIONS)(plain)
+    Returns:
+        The same function, which from Python stays a plain one.
+    """
+    numba_internals.declare_helper(function)
+    return function
 
 
 @cache
-def source_digest(package: str) -> str:
-    folder = Path(import_module(package).__path__[0])
-    sources = b"".join(path.read_bytes() for path in sorted(folder.rglob("*.py")))
-    return hashlib.sha256(sources).hexdigest()
+def _back_end_digest() -> str:
+    without_docstrings = [compile(source, "", "exec", optimize=2) for source in _BACK_END]
+    return fingerprint(without_docstrings)
+
+
+def _spelt_out(kind: Any) -> object:
+    """A numba type, with the field names that its own name leaves out."""
+    if hasattr(kind, "types"):
+        return str(kind), getattr(kind, "fields", ()), list(map(_spelt_out, kind.types))
+    return str(kind)
 
 
 class Kernel:
-    """A compiled entry point, called through `run`, that releases the GIL.
+    """A compiled entry point, called through `run`, that releases the GIL and may not allocate.
 
     The first call fixes the argument types and later calls are not checked against them: that
     check would cost more than stepping a small world. Always pass the same types, and arrays that
-    are C-contiguous. Keep kernels at module level, because they do not pickle.
+    are C-contiguous and writable. Keep kernels at module level, because they do not pickle.
 
-    `variant` tells apart kernels made from one function. Code from outside this distribution must
-    set `cached=False`, since its edits would go unnoticed.
+    It is cached on disk under a digest of all the code and values that `function` reaches.
+
+    Args:
+        function: What to compile. It may call functions marked `jit`.
+        variant: Tells apart the kernels made from one function. Within a variant, a new build
+            replaces the old on disk.
     """
 
-    def __init__(self, function: Any, variant: str = "", cached: bool = True) -> None:
-        self._function = function
+    def __init__(self, function: Callable[..., object], variant: str = "") -> None:
+        self._function: Any = function
         self._variant = variant
-        self._cached = cached
-        # Read now, while the files are still the ones that were imported.
-        packages = (*_DOMAINS, function.__module__.partition(".")[0]) if cached else ()
-        self._sources = [source_digest(package) for package in packages]
         self.run: Callable[..., Any] = self._compile_and_run
 
     def _compile_and_run(self, *args: Any) -> Any:
-        self.run = self._compile(args)
+        with numba_internals.COMPILER_LOCK:  # threads that arrive together compile once
+            if self.run == self._compile_and_run:
+                self.run = self._compile(tuple(map(numba.typeof, args)))
         return self.run(*args)
 
-    def _compile(self, args: tuple[Any, ...]) -> Callable[..., Any]:
-        if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
-            return np.errstate(all="ignore")(self._function)
-        signature = tuple(map(numba.typeof, args))
-        dispatcher = numba.njit(nogil=True, **_OPTIONS)(self._named_for_cache(signature))
-        if self._cached:
-            with suppress(RuntimeError):  # raised when no cache folder is writable
-                dispatcher.enable_caching()
-        self._dispatcher = dispatcher  # owns the machine code
-        return dispatcher.compile(signature)
-
-    def _named_for_cache(self, signature: tuple[Any, ...]) -> FunctionType:
-        """Copy the function under a name that covers everything its machine code depends on.
-
-        numba names cache files after the function, and by itself notices neither edits to the
-        files of its callees nor the bounds-check switch. One file per build also means that
-        processes compiling at once cannot mix up their entries.
-        """
+    def _compile(self, signature: numba_internals.Signature) -> Callable[..., Any]:
         source = self._function
-        build = (
-            self._sources,
-            [str(argument) for argument in signature],
-            self._variant,
-            numba.__version__,
-            numba.config.BOUNDSCHECK,  # type: ignore[attr-defined]
-            get_host_cpu_name(),
-        )
-        copy = FunctionType(source.__code__, source.__globals__, closure=source.__closure__)
-        digest = hashlib.sha256(repr(build).encode()).hexdigest()[:16]
-        copy.__qualname__ = f"{source.__name__}_{digest}"
-        return copy
+        if numba_internals.compiler_is_off():
+            return np.errstate(all="ignore")(source)
+        environment = numba_internals.environment(), sys.implementation.cache_tag
+        identity = source.__module__, self._variant, list(map(_spelt_out, signature)), environment
+        name = f"{source.__name__.strip('<>')}-{fingerprint(identity)[:16]}"
+        build = fingerprint((identity, source, _back_end_digest()))[:24]
+        if stored := code_cache.load(name, build):
+            self._compiled = numba_internals.deserialise(stored)
+        else:
+            # Symbols are named after the function, and those of two builds must not clash.
+            renamed = FunctionType(source.__code__, source.__globals__, closure=source.__closure__)
+            renamed.__qualname__ = f"kernel_{build}"
+            self._compiled = numba_internals.compile_kernel(renamed, signature)
+            if data := numba_internals.serialise(self._compiled):
+                code_cache.save(name, build, data)
+        return self._compiled.entry_point

@@ -40,3 +40,25 @@ def allocate(what: str, build: Callable[[Zeros], State], later: Iterable[ArraySp
             f"the limit is {MEMORY_LIMIT / 2**30:g} GiB"
         )
     return build(aligned_zeros)
+
+
+class OwnsArrays:
+    """For an object whose arrays kernels write to, alone or in tuples.
+
+    Unpickled arrays can be read-only, or share the original's memory, as with joblib and Ray.
+    """
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        copies: dict[int, np.ndarray] = {}
+
+        def owned(value: Any) -> Any:
+            if isinstance(value, tuple):
+                return tuple.__new__(type(value), map(owned, value))
+            if not isinstance(value, np.ndarray):
+                return value
+            if id(value) not in copies:
+                copies[id(value)] = aligned_zeros(value.shape, value.dtype)
+                copies[id(value)][...] = value
+            return copies[id(value)]
+
+        vars(self).update({name: owned(value) for name, value in state.items()})

@@ -1,191 +1,295 @@
 """The rover simulator: many worlds per call."""
 
-from collections.abc import Callable
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import ArrayLike
 
-from rover_envs.core.batch import Batch, Info, Outputs, Renderer, one_world
-from rover_envs.core.eraser import Eraser
-from rover_envs.core.jit import Kernel
+from rover_envs.core.batch import Batch, Info, Renderer, one_world
+from rover_envs.core.layouts import Layout
 from rover_envs.core.memory import Zeros, allocate
-from rover_envs.core.threads import run_over_worlds
-from rover_envs.core.validation import bounded_array, numeric_array, whole_number
-from rover_envs.rovers import layouts
+from rover_envs.core.packed import pack
+from rover_envs.core.recording import Recorder
+from rover_envs.core.rewards import checked_objective, pay_objective
+from rover_envs.core.threads import run_on_threads, run_over_worlds, shares_of
+from rover_envs.core.validation import numeric_array, whole_number
+from rover_envs.rovers import actions as decoding
+from rover_envs.rovers import global_state, layouts, observations
 from rover_envs.rovers.config import RoverConfig
-from rover_envs.rovers.global_state import WRITE_STATE, state_space
-from rover_envs.rovers.kernels import (
-    Simulation,
-    episode_memory,
-    new_simulation,
-    step_kernel,
-)
-from rover_envs.rovers.motion import TAKE_ACTIONS
-from rover_envs.rovers.observations import extras_of, observation_space
-from rover_envs.rovers.scene import Scene, plain_fields
-from rover_envs.rovers.scoring.objectives import DIFFERENCE, LOCAL, Objectives, objective
-from rover_envs.rovers.scoring.rewards import reward_unit, share_of
-from rover_envs.rovers.scoring.scorers import Scoring
-from rover_envs.rovers.scoring.state import available_per_poi
-from rover_envs.rovers.sensors import sensors_of
-from rover_envs.rovers.state import VALUE
-from rover_envs.rovers.trajectories import Episode, Recorder
-
-_LARGEST_OBJECTIVE = 1e300
+from rover_envs.rovers.dynamics import apply_dynamics
+from rover_envs.rovers.kernels import Arrays, Stages, new_arrays
+from rover_envs.rovers.motion import walls_of
+from rover_envs.rovers.scene import Scene, scene_of, scene_source, scene_specs
+from rover_envs.rovers.scoring import state as scoring_state
+from rover_envs.rovers.scoring.available import Available
+from rover_envs.rovers.scoring.edits import checked_edit
+from rover_envs.rovers.scoring.objectives import Objectives, objectives_of, sum_over_types
+from rover_envs.rovers.scoring.payment import Payment
+from rover_envs.rovers.scoring.rewards import Outputs, share_of
+from rover_envs.rovers.scoring.visits import n_slots_for
+from rover_envs.rovers.state import VALUE, copy_worlds
+from rover_envs.rovers.trajectories import UNCHANGING, Episode
 
 
 class RoverBatch(Batch):
-    """Any of the rover tasks; the config decides which."""
+    """Any rover task or scenario. `rover_envs.make_batch` makes one.
+
+    Args:
+        config: The settings.
+        n_worlds: How many worlds one call steps.
+        n_threads: How many threads share them.
+        reuse_buffers: Whether each step may overwrite the arrays that the last one returned.
+    """
 
     config: RoverConfig
+    output_type = Outputs
     info_types: ClassVar[dict[str, type]] = {
         "team_score": np.float64,
         "team_score_share": np.float64,
         "pois_observed": np.int64,
     }
 
-    def __init__(self, config: RoverConfig, *args: Any, **kwargs: Any) -> None:
-        super().__init__(config, *args, **kwargs)
-        counts, (_, sensors) = config.rover_counts, sensors_of(config)
-        self.agents = tuple(f"{kind}_{i}" for kind, count in counts.items() for i in range(count))
-        n_readings = sensors.n_groups * sensors.n_sectors
-        self.observation_space = observation_space(n_readings, extras_of(config))
-        self.action_space = spaces.Box(-1, 1, (2,), np.float32)
-        self.state_space = state_space(config)
+    def __init__(
+        self,
+        config: RoverConfig,
+        n_worlds: int = 1,
+        n_threads: int = 1,
+        reuse_buffers: bool = False,
+    ) -> None:
+        super().__init__(config, n_worlds, n_threads, reuse_buffers)
+        self._tables = tables = config.tables().with_rules_held()
+        self.agents = tuple(f"{kind.name}_{i}" for kind in tables.rovers for i in range(kind.count))
+        self.observation_space = observations.observation_space(tables)
+        self.action_space = decoding.action_space(config.actions)
+        self.state_space = global_state.state_space(tables)
+        if config.vector_rewards:
+            self.reward_space = spaces.Box(-np.inf, np.inf, (len(tables.pois),), np.float32)
+        self._action_shape = (self.n_worlds, config.n_rovers, *(self.action_space.shape or ()))
 
-        size = f"{self.n_worlds:,} worlds of {config.n_rovers:,} rovers and {config.n_pois:,} POIs"
-        arrays = allocate(size, self._new_arrays, self._output_specs)
-        self._sim, self._lasting_pois, self._poi_available, self._own_paid = arrays
-        recording = config.record_trajectories or callable(config.reward_mode)
-        self._recorder = Recorder(config, self.n_worlds) if recording else None
-        self._eraser = Eraser((*episode_memory(self._sim), self._own_paid))
-        self._kernel = self._step_kernel()
+        self._payment = payment = Payment.of(tables)
+        self._params = scoring_state.new_params(
+            tables, tables.rover_types, np.array(payment.copies, np.int64)
+        )
+        self._layout = layouts.lasting_layout(tables, self.n_worlds)
+        self._pois_move = any(kind.poi_speed for kind in tables.pois)
+        self._arrays = self._allocate(config.max_cycles)
+        self._arrays.unit[:] = 1
+        self._recorder = None
+        if config.record_trajectories or payment.per_episode:
+            specs = scene_specs(config.n_rovers, config.n_pois)
+            changing = {name: spec for name, spec in specs.items() if name not in UNCHANGING}
+            self._recorder = Recorder(changing, self.n_worlds, config.max_cycles)
+        self._can_undo = False
+        self._link = _Link(self)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_kernel": None}  # kernels do not pickle
+        return super().__getstate__() | {"_link": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self._kernel = self._step_kernel()
+        super().__setstate__(state)
+        self._link = _Link(self)
+
+    @cached_property
+    def observation_names(self) -> tuple[str, ...]:
+        """What each entry of an observation is: a channel and a sector, as in `poi_front`."""
+        return (*observations.reading_names(self._tables), *observations.extra_names(self._tables))
 
     def objectives(self) -> Objectives:
         """Each world's objectives over its episode so far, whatever the reward mode."""
         self._require_reset("objectives")
-        return self._objectives(np.arange(self.n_worlds))
+        return self._objectives(slice(0, self.n_worlds))
 
     def scene(self, worlds: slice = slice(None)) -> Scene:
-        """Where everything is, and what each POI has paid."""
+        """Where everything is, and what each POI has paid.
+
+        Args:
+            worlds: Which worlds to describe; by default all.
+
+        Returns:
+            New arrays, each with a leading axis of worlds.
+        """
         self._require_reset("scene")
-        everything, step = self._sim.worlds, self._sim.worlds.step[worlds]
-        best = self._sim.book.tally.best[worlds]
-        return Scene(
-            rover_types=self.config.rover_types[None].repeat(len(step), axis=0),
-            poi_available=self._poi_available[worlds].copy(),
-            step=step.copy(),
-            last_step=everything.last_step[worlds].copy(),
-            **plain_fields(everything.rovers[:, worlds], everything.pois[:, worlds], best),
-        )
+        if not isinstance(worlds, slice):
+            raise TypeError(f"worlds must be a slice, such as slice(3, 4), not {worlds!r}")
+        numbers = range(self.n_worlds)[worlds]
+        if numbers.step != 1:
+            return Scene._make(field[worlds].copy() for field in self._scene())
+        specs = [((len(numbers), *shape[1:]), dtype) for shape, dtype in self._link.scene_specs]
+        return scene_of(self._link.scene_source, numbers.start, specs)
 
     def episode(self, world: int = 0) -> Episode:
-        """One world's trajectories so far."""
+        """One world's trajectories. It needs the setting `record_trajectories=True`.
+
+        Args:
+            world: The number of the world.
+
+        Returns:
+            Its episode so far.
+        """
         if self._recorder is None:
             raise RuntimeError("episode() needs the setting record_trajectories=True")
         self._require_reset("episode")
         world = whole_number("world", world, 0, self.n_worlds - 1)
-        objectives = one_world(self._objectives(np.array([world])), 0)
-        return self._recorder.episode(self.config, self._sim, world, objectives)
+        only = slice(world, world + 1)
+        scenes = self._recorder.scenes(world, one_world(self.scene(only), 0))
+        return Episode(self.config, scenes, one_world(self._objectives(only), 0), self._tables)
 
     def state(self) -> np.ndarray:
+        """The global state of each world, as float32 in `state_space`."""
         self._require_reset("state")
-        sim, state = self._sim, np.empty((self.n_worlds, *self.state_space.shape), np.float32)
-        payments = sim.book.tally.best, self._poi_available
-        WRITE_STATE.run(sim.worlds, sim.physics, *payments, self.config.poi_value_range[1], state)
+        state = np.empty((self.n_worlds, *self.state_space.shape), np.float32)
+        global_state.WRITE_STATE.run(self._link.scene_source, self._link.state_scales, state)
         return state
 
     def metrics(self) -> Info:
+        """Each world's `team_score`, `team_score_share` and `pois_observed` so far."""
         self._require_reset("metrics")
-        tally = self._sim.book.tally
-        share = share_of(tally.system, self._sim.payroll.available)
-        measures = (tally.system.copy(), share, tally.n_observed.copy())
+        totals = self._arrays.ledger.totals
+        system = sum_over_types(totals.system)
+        measures = system, share_of(system, self._arrays.available), totals.n_observed.copy()
         return dict(zip(self.info_types, measures, strict=True))
 
     def renderer(self, world: int = 0) -> Renderer:
+        """Something that draws the world with this number."""
         from rover_envs.rovers.render import RoverRenderer  # loads pygame
 
         return RoverRenderer(self, whole_number("world", world, 0, self.n_worlds - 1))
 
-    def _new_arrays(self, zeros: Zeros) -> tuple[Simulation, np.ndarray, np.ndarray, np.ndarray]:
-        return (
-            new_simulation(zeros, self.n_worlds, self.config),
-            zeros((self.n_worlds, VALUE + 1, self.config.n_pois), np.float32),
-            zeros((self.n_worlds, self.config.n_pois), np.float64),
-            zeros((self.n_worlds, self.config.n_rovers), np.float64),
-        )
+    def _allocate(self, max_cycles: int) -> Arrays:
+        config, n_worlds = self.config, self.n_worlds
 
-    def _step_kernel(self) -> Kernel:
-        scoring = Scoring(self.config.rule, self.config.visits)
-        return step_kernel(scoring, sensors_of(self.config)[0])
+        def build(zeros: Zeros) -> Arrays:
+            return new_arrays(
+                zeros, n_worlds, max_cycles, self._tables, self._params, self._payment
+            )
 
-    def _objectives(self, worlds: np.ndarray) -> Objectives:
-        tally, index = self._sim.book.tally, (worlds[:, None], np.arange(len(self.agents)))
-        return Objectives(
-            system=tally.system[worlds],
-            local=objective(tally, LOCAL, *index),
-            difference=objective(tally, DIFFERENCE, *index),
-            available=self._sim.payroll.available[worlds],
-        )
+        size = f"{n_worlds:,} worlds of {config.n_rovers:,} rovers and {config.n_pois:,} POIs"
+        return allocate(size, build, self._output_specs)
 
-    def _checked_layout(self, layout: Any) -> layouts.Layout:
+    def _make_room(self, max_cycles: int) -> None:
         if self._recorder is not None:
-            self._recorder.make_room(self.max_cycles)
-        return layouts.checked_layout(layout, self.config)
+            self._recorder.make_room(max_cycles)
+        old = self._arrays
+        if n_slots_for(self.config, max_cycles) > old.ledger.visits.visitors.shape[1]:
+            self._arrays = _copy_into(self._allocate(max_cycles), old)
+            self._link = _Link(self)
 
-    def _checked_actions(self, actions: Any) -> np.ndarray:
-        given = numeric_array("actions", actions, (self.n_worlds, len(self.agents), 2))
-        given = np.ascontiguousarray(given, None if given.dtype in TAKE_ACTIONS else np.float64)
-        kernel, commands = TAKE_ACTIONS[given.dtype], self._sim.commands
-        if run_over_worlds(kernel, self.n_worlds, self.n_threads, given, commands):
-            world, rover, _ = np.argwhere(~np.isfinite(given))[0]
-            place = self.agents[rover] + (f" in world {world}" if self.n_worlds > 1 else "")
-            raise ValueError(f"the action of {place} is NaN or infinite: {given[world, rover]}")
+    def _scene(self) -> Scene:
+        return scene_of(self._link.scene_source, 0, self._link.scene_specs)
+
+    def _objectives(self, worlds: slice) -> Objectives:
+        totals, available = self._arrays.ledger.totals, self._arrays.available
+        return objectives_of(totals, self._link.totals, available, worlds, len(self.agents))
+
+    def _checked_layout(self, layout: Any) -> Layout:
+        if isinstance(layout, dict) and not layout:
+            return self._layout
+        return self._layout | layouts.checked_layout(layout, self._tables, self.n_worlds)
+
+    def _checked_actions(self, actions: ArrayLike) -> np.ndarray:
+        given, decoders = numeric_array("actions", actions, self._action_shape), self._link.decoders
+        given = np.ascontiguousarray(given, None if given.dtype in decoders else np.float64)
+        commands = self._arrays.commands
+        if run_over_worlds(decoders[given.dtype], self.n_worlds, self.n_threads, given, commands):
+            raise ValueError(decoding.describe_invalid(given, self.agents))
         return commands
 
-    def _reset(self, selected: np.ndarray, reseeded: bool, layout: Any, out: Outputs) -> int:
-        sim, config, worlds = self._sim, self.config, self._sim.worlds
-        scatter = layouts.scatter_of(config, all_new=reseeded)
-        pois = self._lasting_pois
-        layouts.DRAW_LAYOUTS.run(selected, self._streams, worlds, pois, sim.physics, scatter)
-        layouts.apply_layout(layout, worlds, selected)
-        self._eraser.clear(selected)
-        worlds.last_step[selected] = config.max_cycles
-        self._poi_available = available_per_poi(config, worlds.pois[VALUE])
-        np.add.reduce(self._poi_available, 1, out=sim.payroll.available)
-        return self._run(False, out)
+    def _reset(self, selected: np.ndarray, reseeded: bool, layout: Layout, out: Outputs) -> int:
+        link, arrays, config = self._link, self._arrays, self.config
+        rows = slice(None) if selected is self._all_worlds else np.flatnonzero(selected)
+        layouts.START_EPISODES.run(
+            link.layouts, selected, self._streams, reseeded, config.max_cycles
+        )
+        layouts.apply_layout(layout, arrays.worlds, rows)
+        self._pois_move |= "poi_velocities" in layout
+        for array in link.episode_memory:
+            array[rows] = 0
+        arrays.poi_available[rows] = link.available(
+            arrays.worlds.pois[VALUE, rows], config.max_cycles
+        )
+        np.add.reduce(arrays.poi_available, 1, out=arrays.available)
+        if config.scale_rewards:
+            arrays.unit[:] = share_of(1.0, arrays.available)
+        return self._conclude(self._edit() if config.score_start else None, out)
 
     def _step(self, actions: np.ndarray, out: Outputs) -> int:
-        reward, worlds = self.config.reward_mode, self._sim.worlds
-        if not callable(reward):
-            return self._run(True, out)
-        moving, (_, rewards, terminated, *_) = worlds.step < worlds.last_step, out
-        self._n_running = self._run(True, out)  # kept in step even if the user's function raises
-        due = moving & (terminated[:, 0] | self._sim.payroll.every_step)
-        self._pay_own_reward(reward, np.flatnonzero(due), rewards)
-        return self._n_running
+        stages, arrays, payment = self._link.stages, self._arrays, self._payment
+        if self._link.is_all_compiled:
+            return run_on_threads(Stages.step, stages, self._pois_move, out)
 
-    def _run(self, advance: bool, out: Outputs) -> int:
-        sim = self._sim
-        running = run_over_worlds(self._kernel, self.n_worlds, self.n_threads, sim, advance, out)
+        if len(arrays.before.step):
+            copy_worlds(arrays.worlds, arrays.before)
+            self._can_undo = True
+        run_on_threads(Stages.move, stages, self._pois_move)
+        if self.config.dynamics is not None:
+            apply_dynamics(self.config.dynamics, arrays.worlds, arrays.before, self._link.walls)
+        edit = self._edit()
+        self._can_undo = False
+        n_running = self._conclude(edit, out)
+        if payment.is_own:
+            due = arrays.worlds.advanced & (out.terminated[:, 0] | payment.every_step)
+            function, earned = payment.batched or payment.per_episode, self._own_objective(due)
+            pay_objective(function, earned, due, arrays.unit, arrays.own_paid, out.rewards)
+        return n_running
+
+    def _undo_step(self) -> bool:
+        can_undo, self._can_undo = self._can_undo, False
+        if can_undo:
+            copy_worlds(self._arrays.before, self._arrays.worlds)
+        return can_undo
+
+    def _edit(self) -> Any:
+        function, config = self._payment.edit, self.config
+        sizes = self.n_worlds, config.n_rovers, config.n_pois
+        return None if function is None else checked_edit(function, function(self._scene()), *sizes)
+
+    def _conclude(self, edit: Any, out: Outputs) -> int:
+        n_running = run_on_threads(Stages.conclude, self._link.stages, edit, out)
         if self._recorder is not None:
-            self._recorder.record(sim)
-        return running
+            self._recorder.record(self._scene())
+        return n_running
 
-    def _pay_own_reward(
-        self, reward: Callable[[Episode], Any], worlds: np.ndarray, rewards: np.ndarray
-    ) -> None:
-        limits = (len(self.agents),), -_LARGEST_OBJECTIVE, _LARGEST_OBJECTIVE
-        for world in worlds:
-            earned = bounded_array("reward_mode's result", reward(self.episode(world)), *limits)
-            unit = reward_unit(self._sim.payroll, world)
-            rewards[world] = (earned - self._own_paid[world]) * unit
-            self._own_paid[world] = earned
+    def _own_objective(self, due: np.ndarray) -> ArrayLike:
+        batched, per_episode = self._payment.batched, self._payment.per_episode
+        if batched is not None:
+            return batched(self._scene(), self._objectives(slice(0, self.n_worlds)))
+        assert per_episode is not None
+        earned = self._arrays.own_paid.copy()
+        for world in np.flatnonzero(due).tolist():
+            result = per_episode(self.episode(world))
+            earned[world] = checked_objective(per_episode, result, earned.shape[1:])
+        return earned
+
+
+class _Link:
+    """What joins a batch's arrays to its kernels. It holds addresses, so a copy makes its own."""
+
+    def __init__(self, batch: RoverBatch) -> None:
+        tables, arrays, payment = batch._tables, batch._arrays, batch._payment
+        config, ledger = tables.config, arrays.ledger
+        shares = shares_of(batch.n_worlds, batch.n_threads)
+        self.stages = [Stages(share, arrays, tables, batch._params, payment) for share in shares]
+        self.is_all_compiled = not (len(arrays.before.step) or payment.is_own or batch._recorder)
+        self.decoders, self.walls = decoding.DECODERS[config.actions], walls_of(tables)
+        self.layouts = pack(layouts.new_random_layouts(tables, arrays.worlds, arrays.lasting_pois))
+        memory = *scoring_state.episode_memory(ledger), arrays.paid, arrays.own_paid
+        self.episode_memory = [array for array in memory if array.size]
+        self.available, self.totals = Available(tables), pack(ledger.totals)
+        self.scene_source = pack(
+            scene_source(tables, arrays.worlds, arrays.poi_available, ledger.totals)
+        )
+        specs = scene_specs(config.n_rovers, config.n_pois).values()
+        self.scene_specs = [((batch.n_worlds, *shape), dtype) for shape, dtype in specs]
+        self.state_scales = pack(global_state.state_scales(tables))
+
+
+def _copy_into(new: Any, old: Any) -> Any:
+    """A ring that was as long as its episode has not wrapped, so it fits a longer one's start."""
+    if isinstance(old, tuple):
+        for pair in zip(new, old, strict=True):
+            _copy_into(*pair)
+    else:
+        new[tuple(map(slice, old.shape))] = old
+    return new

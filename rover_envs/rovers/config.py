@@ -1,221 +1,275 @@
-"""The settings of each rover task. docs/rovers.md says what they mean."""
+"""The settings of the rover domain, each declared once, with its default and its meaning."""
 
-import math
-from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cache
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias, get_args
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from rover_envs.core.validation import (
-    CheckedFields,
-    bounded_array,
-    flag,
-    one_of,
-    optional,
-    real_number,
-    whole_number,
-)
+from rover_envs.core import layouts, rewards
+from rover_envs.core.config import Config
+from rover_envs.core.validation import flag, one_of, optional
+from rover_envs.rovers import consistency
+from rover_envs.rovers import setting_checks as check
 from rover_envs.rovers.patterns import POI_PATTERNS
-from rover_envs.rovers.scoring import rules as teams
+from rover_envs.rovers.scoring.modes import Difference, RewardName
+from rover_envs.rovers.scoring.rules import RuleName, TeamRule
+from rover_envs.rovers.setting_checks import LARGEST, MAX_COUNT, MAX_CYCLES, MAX_SECTORS
+from rover_envs.rovers.tables import Tables, layout_limits
 
-REWARD_MODES = ("system", "local", "difference", "dpp")
-MAX_COUNT = 10_000
-MAX_CYCLES = 10_000_000  # float32 still counts these exactly
-MAX_SECTORS = 360
-# Within these, no reading or score can overflow float32.
-SMALLEST, LARGEST = 1e-6, 1e6
+if TYPE_CHECKING:
+    from rover_envs.rovers.dynamics import Movables
+    from rover_envs.rovers.scene import Scene
+    from rover_envs.rovers.scoring.objectives import Objectives
+    from rover_envs.rovers.trajectories import Episode
+
+Task = Literal["required", "encouraged", "heterogeneous"]
+PoiLayout = Literal["random", "ring", "corners", "grid"]
+Scoring = Literal["best", "first", "last", "sum"]
+WhenObserved = Literal["stay", "vanish", "flag"]
+Visits = Literal["all", "closest"]
+Distance = Literal["squared", "plain"]
+Timing = Literal["step", "episode"]
+Sectors = Literal["centred", "edged"]
+Falloff = Literal["inverse_square", "inverse", "exponential", "none"]
+Reduce = Literal["sum", "mean", "max"]
+Frame = Literal["own", "world"]
+Actions = Literal["continuous", "discrete"]
+Numbers: TypeAlias = Sequence[float] | np.ndarray
+Types: TypeAlias = Mapping[str, Mapping[str, object]]
+# `str` admits "module:name".
+RewardMode: TypeAlias = (
+    "RewardName | str | Difference | rewards.Batched[Scene, Objectives]"
+    " | Callable[[Episode], ArrayLike]"
+)
+BY_ROVER_TYPE, BY_POI_TYPE = "rovers", "pois"  # marks a setting that a type may override
+
+
+@cache
+def _checks(mark: str | None = None) -> dict[str, check.Check]:
+    """The check of each setting, or of those with this mark."""
+    notes = {each.name: get_args(each.type)[1:] for each in fields(RoverConfig)}
+    return {name: clean for name, (clean, *marks) in notes.items() if mark in (None, *marks)}
+
+
+def _types(name: str, value: Any) -> Any:
+    return check.types(name, value, _checks(name))
+
+
+def _reward_mode(name: str, value: Any) -> Any:
+    kinds: Any = rewards.Batched, Difference, Callable
+    return rewards.reward_mode(name, value, get_args(RewardName), kinds)
+
+
+def _function(name: str, value: Any) -> Any:
+    if not callable(value):
+        raise TypeError(f"{name} must be a function, not {value!r}")
+    return value
+
+
+def _unchecked(name: str, value: Any) -> Any:
+    return value
 
 
 @dataclass(frozen=True, kw_only=True)
-class RoverConfig(CheckedFields, ABC):
-    """What all rover tasks share."""
+class RoverConfig(Config):
+    """The settings of a rover env. An id is a dict of them.
 
-    n_rovers: int = 40
-    n_pois: int = 50
-    max_cycles: int = 60
-    world_size: float = 250.0
-    max_speed: float = 10.0
-    start_fraction: float = 0.1
-    poi_layout: str = "random"
-    poi_value_range: tuple[float, float] = (1.0, 100.0)
-    poi_change_fraction: float = 0.1
-    failure_fraction: float = 0.0
-    failure_step: int | None = None
+    A type in `rovers` or `pois` overrides, under their own names, those marked "by rover type" or
+    "by POI type". Lists become tuples.
+    """
 
-    observation_radius: float | tuple[float, ...] = 15.0
-    time_window: int = 5
-    visits: str = "all"
-    min_sq_distance: float = 5.0
-    objective_distance: str = "squared"
-    team_rule: teams.TeamRule | None = None
-    reward_mode: str | Callable[[Any], Any] = "difference"
-    reward_timing: str = "step"
-    scale_rewards: bool = False
+    task: Annotated[Task, check.choice(Task)] = "required"
+    """The paper's task. It gives the default `team_rule`, and the α and β of your own rule."""
 
-    n_sectors: int = 4
-    sensor_range: float | None = None
-    angular_weighting: bool = True
-    frame: str = "own"
-    log_readings: bool = False
-    observe_time: bool = False
-    record_trajectories: bool = False
+    n_rovers: Annotated[int, check.count] = 40
+    """How many rovers there are. It scales the counts of an id's own `rovers`."""
+    rovers: Annotated[Types | None, optional(_types)] = None
+    """Up to 16 rover types: for each name, a `count` and the settings that it overrides."""
+    blue_fraction: Annotated[float | None, optional(check.fraction)] = None
+    """On the heterogeneous task without `rovers`, the share of the rovers that is blue."""
+    max_speed: Annotated[float, check.positive, BY_ROVER_TYPE] = 10.0
+    """The longest move on each axis. By rover type."""
+    start_fraction: Annotated[float, check.fraction] = 0.1
+    """Rovers start in the middle, within this share of each side."""
+    rover_region: Annotated[Numbers | None, optional(check.region), BY_ROVER_TYPE] = None
+    """(x0, y0, x1, y1), where rovers start instead. By rover type."""
+    failure_fraction: Annotated[float, check.fraction] = 0.0
+    """The share of the rovers that fails in each episode."""
+    failure_step: Annotated[int | None, optional(check.whole(1, MAX_CYCLES))] = None
+    """The first step that they miss; by default a random one for each."""
+    actions: Annotated[Actions, check.choice(Actions)] = "continuous"
+    """Forward and left; or 0 to stay and 1 to 8 for unit vectors, anticlockwise from forward."""
+    action_noise: Annotated[float, check.real(0, LARGEST)] = 0.0
+    """The standard deviation of Gaussian noise, added to an action before it is clipped."""
+
+    n_pois: Annotated[int, check.count] = 50
+    """How many POIs there are. It scales the counts of an id's own `pois`."""
+    pois: Annotated[Types | None, optional(_types)] = None
+    """Up to 16 POI types: for each name, a `count` and the settings that it overrides."""
+    poi_layout: Annotated[PoiLayout, check.choice(PoiLayout)] = "random"
+    """Where the POIs stand. Their values stay random."""
+    poi_region: Annotated[Numbers | None, optional(check.region), BY_POI_TYPE] = None
+    """(x0, y0, x1, y1), where POIs stand; by default the world. By POI type."""
+    poi_value_range: Annotated[Numbers, check.value_range, BY_POI_TYPE] = (1.0, 100.0)
+    """Values are uniform in (low, high). By POI type."""
+    poi_change_fraction: Annotated[float, check.fraction] = 0.1
+    """The share of the POIs that gets a new place and value at each unseeded reset."""
+    poi_speed: Annotated[float, check.real(0, LARGEST), BY_POI_TYPE] = 0.0
+    """How far a POI moves in a step, in a random direction, reflected at walls. By POI type."""
+
+    world_size: Annotated[float | Numbers, check.world_size] = 250.0
+    """The side of a square, or (width, height)."""
+    walls: Annotated[bool, flag] = True
+    """Whether positions are clipped to the world."""
+    max_cycles: Annotated[int, check.whole(1, MAX_CYCLES)] = 60
+    """The steps in an episode."""
+    end_when_done: Annotated[bool, flag] = False
+    """End an episode once every POI of positive weight is fully observed."""
+    layout: Annotated[Mapping[str, ArrayLike] | PoiLayout | None, _unchecked] = None
+    """A layout that lasts through every reset. An array may have a leading axis of worlds."""
+    dynamics: Annotated["Callable[[Movables], object] | None", optional(_function)] = None
+    """Called once a step for the whole batch, after the moves. It may change what it is given."""
+
+    observation_radius: Annotated[
+        float | Numbers, check.one_or_more(check.positive), BY_POI_TYPE
+    ] = 15.0
+    """A rover that is strictly nearer visits the POI. One number, or one per POI. By POI type."""
+    observed_by: Annotated[Sequence[str] | None, optional(check.type_names), BY_POI_TYPE] = None
+    """The rover types whose visits count; by default all. By POI type."""
+    team_size: Annotated[
+        int | Numbers | Mapping[str, int] | None, optional(check.team_size), BY_POI_TYPE
+    ] = None
+    """One number, one per POI, or one per rover type. None is one of each type. By POI type."""
+    team_rule: Annotated[RuleName | TeamRule | None, optional(check.team_rule), BY_POI_TYPE] = None
+    """What a window of visits is worth; by default the task's. By POI type."""
+    alpha: Annotated[float | None, optional(check.positive), BY_POI_TYPE] = None
+    """The scale of the encouraged and heterogeneous rules; by default e / β. By POI type."""
+    beta_blue: Annotated[float | None, optional(check.positive)] = None
+    """The heterogeneous rule's β is this times `beta_green`. None is 1."""
+    beta_green: Annotated[float | None, optional(check.positive)] = None
+    """See `beta_blue`."""
+    scoring: Annotated[Scoring, check.choice(Scoring), BY_POI_TYPE] = "best"
+    """The window that pays: the best, the first full one, the latest, or all. By POI type."""
+    open_steps: Annotated[Numbers | None, optional(check.step_range), BY_POI_TYPE] = None
+    """(first, last), outside which a POI is not visited, scored or sensed. By POI type."""
+    after: Annotated[Sequence[str], check.type_names, BY_POI_TYPE] = ()
+    """It is locked until a POI of each of these types has been fully observed. By POI type."""
+    poi_weight: Annotated[float, check.real(-LARGEST, LARGEST), BY_POI_TYPE] = 1.0
+    """Multiplies a POI's worth in every objective. Below 0 it is a hazard. By POI type."""
+    when_observed: Annotated[WhenObserved, check.choice(WhenObserved), BY_POI_TYPE] = "stay"
+    """A fully observed POI stays on the sensors, leaves them, or changes channel. By POI type."""
+    time_window: Annotated[int, check.whole(0, MAX_COUNT)] = 5
+    """A team's first and last visit are at most this many steps apart."""
+    visits: Annotated[Visits, check.choice(Visits)] = "all"
+    """Whether every visit counts, or only each rover's closest pass."""
+    score_start: Annotated[bool, flag] = False
+    """Make the start a step 0 with visits. What it earns is paid with step 1."""
+    min_sq_distance: Annotated[float, check.positive] = 5.0
+    """The floor of δ, the squared distance."""
+    objective_distance: Annotated[Distance, check.choice(Distance)] = "squared"
+    """Whether rules that use distances get δ or √δ."""
+
+    reward_mode: Annotated[RewardMode, _reward_mode] = "difference"
+    """The objective whose change is paid: a name, a reward of your own, or its "module:name"."""
+    reward_timing: Annotated[Timing, check.choice(Timing)] = "step"
+    """Pay after each step, or everything after the last."""
+    scale_rewards: Annotated[bool, flag] = False
+    """Divide rewards by the available value."""
+    vector_rewards: Annotated[bool, flag] = False
+    """Pay an array with an entry per POI type."""
+    influence_radius: Annotated[float, check.positive] = 5.0
+    """Under the indirect rewards, a rover influences those that are at most this far away."""
+
+    senses: Annotated[Sequence[str] | None, optional(check.type_names), BY_ROVER_TYPE] = None
+    """The POI and rover types that can be sensed; by default all. By rover type."""
+    sensor_range: Annotated[float | None, optional(check.positive), BY_ROVER_TYPE] = None
+    """Only what is strictly nearer is sensed. By rover type."""
+    n_sectors: Annotated[int, check.whole(1, MAX_SECTORS)] = 4
+    """The sectors of each channel, anticlockwise."""
+    sectors: Annotated[Sectors, check.choice(Sectors)] = "centred"
+    """Whether the first sector is centred on the heading, or begins there."""
+    angular_weighting: Annotated[bool, flag] = True
+    """Whether a thing counts less towards the edges of its sector."""
+    sensor_falloff: Annotated[Falloff, check.choice(Falloff)] = "inverse_square"
+    """A thing of value V reads V / δ, V / √δ, V e^(−distance / `sensor_scale`), or V."""
+    sensor_scale: Annotated[float | None, optional(check.positive)] = None
+    """For the exponential falloff; by default a tenth of the world's longer side."""
+    sensor_floor: Annotated[float | None, optional(check.positive)] = None
+    """The floor of δ for sensors; by default `min_sq_distance`."""
+    sensor_reduce: Annotated[Reduce, check.choice(Reduce)] = "sum"
+    """How the things that are sensed in one sector make its reading."""
+    empty_reading: Annotated[float, check.real(-LARGEST, LARGEST)] = 0.0
+    """What a sector reads when nothing is sensed in it."""
+    sensor_noise: Annotated[float, check.real(0, LARGEST)] = 0.0
+    """The standard deviation of Gaussian noise, as a share of the reading."""
+    frame: Annotated[Frame, check.choice(Frame)] = "own"
+    """Whether forward is the rover's heading or +x, for sensors and actions alike."""
+    log_readings: Annotated[bool, flag] = False
+    """Give log₁₀(1 + reading / r), where r is what the top value reads from across the world."""
+    observe_time: Annotated[bool, flag] = False
+    """Append the share of the episode that is left."""
+    observe_type: Annotated[bool, flag] = False
+    """Append, for each rover type after the first, 1 if it is the rover's own and else 0."""
+    record_trajectories: Annotated[bool, flag] = False
+    """Keep every step, for `episode()`."""
 
     def __post_init__(self) -> None:
-        self._clean("n_rovers n_pois", whole_number, 1, MAX_COUNT)
-        self._clean("max_cycles", whole_number, 1, MAX_CYCLES)
-        self._clean("time_window", whole_number, 0, MAX_COUNT)
-        self._clean("n_sectors", whole_number, 1, MAX_SECTORS)
-        self._clean("world_size max_speed min_sq_distance", real_number, SMALLEST, LARGEST)
-        self._clean("start_fraction poi_change_fraction failure_fraction", real_number, 0, 1)
-        self._clean("observation_radius", self._per_poi(real_number), SMALLEST, LARGEST)
-        self._clean("sensor_range", optional(real_number), SMALLEST, LARGEST)
-        self._clean("failure_step", optional(whole_number), 1, MAX_CYCLES)
-        self._clean("poi_value_range", _value_range)
-        self._clean("scale_rewards angular_weighting log_readings observe_time", flag)
-        self._clean("record_trajectories", flag)
-        self._clean("poi_layout", one_of, ("random", *POI_PATTERNS))
-        self._clean("objective_distance", one_of, ("squared", "plain"))
-        self._clean("reward_timing", one_of, ("step", "episode"))
-        self._clean("visits", one_of, ("all", "closest"))
-        self._clean("frame", one_of, ("own", "world"))
-        if not callable(self.reward_mode):
-            self._clean("reward_mode", one_of, REWARD_MODES)
-        if not isinstance(self.team_rule, teams.TeamRule | None):
-            raise TypeError(f"team_rule must be a TeamRule, not {self.team_rule!r}")
-        if self.visits == "closest" and self.rule not in teams.BUILT_IN:
-            raise ValueError('visits="closest" does not apply to a team rule of your own')
-        if self.failure_step is not None and not self.failure_fraction:
-            raise ValueError("failure_step does not apply while failure_fraction is 0")
-        if self.objective_distance == "plain" and not (self.rule.uses_distances or self.rule.local):
-            raise ValueError("objective_distance does not apply: this team rule uses no distances")
+        for name, clean in _checks().items():
+            self._clean(name, clean)
+        for kind, total in _TOTALS.items():
+            if types := getattr(self, kind):
+                count = sum(settings["count"] for settings in types.values())
+                object.__setattr__(self, total, check.count(f"the number of {kind}", count))
+        self._clean("layout", optional(self._lasting_layout))
+        consistency.check(self.tables())
 
-    def _per_poi(self, check: Callable[..., Any]) -> Callable[..., Any]:
-        def check_each(name: str, value: Any, *limits: Any) -> Any:
-            if np.ndim(value) == 0:
-                return check(name, value, *limits)
-            if len(value) != self.n_pois:
-                raise ValueError(f"{name} has {len(value)} entries for {self.n_pois} POIs")
-            return tuple(check(f"{name}[{i}]", each, *limits) for i, each in enumerate(value))
+    def _lasting_layout(self, name: str, layout: Any) -> Any:
+        if isinstance(layout, str):
+            return one_of(name, layout, POI_PATTERNS)
+        return layouts.as_setting(layout, layout_limits(self))
 
-        return check_each
+    @classmethod
+    def resolve(cls, defaults: Mapping[str, object], given: Mapping[str, object]) -> Self:
+        """As `Config.resolve`. A number of rovers or POIs is shared out between the id's types."""
+        defaults = dict(defaults)
+        for kind, total in _TOTALS.items():
+            if total in given and kind not in given and (types := defaults.get(kind)):
+                defaults[kind] = _scaled(types, total, given[total])
+        config = super().resolve(defaults, given)
+        for kind, total in _TOTALS.items():
+            if total in given and given[total] != getattr(config, total):
+                count = getattr(config, total)
+                raise ValueError(
+                    f"{total} is {given[total]}, but the counts in {kind} make {count}"
+                )
+        return config
+
+    def tables(self) -> Tables:
+        """The settings as a row per rover type and per POI type, with every default filled in."""
+        return Tables.of(self)
 
     @property
     def rover_counts(self) -> dict[str, int]:
         """How many rovers there are of each type, in the order of the agents."""
-        return {"rover": self.n_rovers}
+        return {kind.name: kind.count for kind in self.tables().rovers}
 
     @property
     def rover_types(self) -> np.ndarray:
-        """For each rover, 1 if it is green and 0 otherwise."""
-        counts = list(self.rover_counts.values())
-        return np.arange(len(counts)).repeat(counts)
-
-    @property
-    def rule(self) -> teams.TeamRule:
-        """How a window of visits is scored."""
-        return self.team_rule or self._task_rule()
-
-    @abstractmethod
-    def _task_rule(self) -> teams.TeamRule: ...
-
-    @abstractmethod
-    def terms(self) -> tuple[Any, Any, Any]:
-        """The fields of `teams.Terms`, each one number or one per POI."""
+        """The number of each rover's type."""
+        return self.tables().rover_types
 
 
-@dataclass(frozen=True, kw_only=True)
-class _TeamSizeConfig(RoverConfig):
-    team_size: int | tuple[int, ...] = 2
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._clean("team_size", self._per_poi(whole_number), 1, MAX_COUNT)
+_TOTALS = {"rovers": "n_rovers", "pois": "n_pois"}
 
 
-@dataclass(frozen=True, kw_only=True)
-class _CrowdingConfig(RoverConfig):
-    alpha: float | None = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._clean("alpha", optional(real_number), SMALLEST, LARGEST)
-
-    def _crowding_terms(self, team_size: Any, beta: Any) -> tuple[Any, Any, Any]:
-        return team_size, self.alpha or np.divide(math.e, beta), beta
-
-
-@dataclass(frozen=True, kw_only=True)
-class RequiredConfig(_TeamSizeConfig):
-    """A POI pays nothing until `team_size` rovers have visited it together."""
-
-    def _task_rule(self) -> teams.TeamRule:
-        return teams.REQUIRED
-
-    def terms(self) -> tuple[Any, Any, Any]:
-        return self.team_size, 1.0, 1.0
-
-
-@dataclass(frozen=True, kw_only=True)
-class ClassicConfig(RequiredConfig):
-    """The required task as later papers run it: small, with the whole team there at once."""
-
-    n_rovers: int = 12
-    n_pois: int = 10
-    max_cycles: int = 40
-    world_size: float = 30.0
-    max_speed: float = 1.0
-    poi_value_range: tuple[float, float] = (1.0, 10.0)
-    observation_radius: float | tuple[float, ...] = 4.0
-    time_window: int = 0
-    min_sq_distance: float = 1.0
-    objective_distance: str = "plain"
-    team_size: int | tuple[int, ...] = 3
-
-
-@dataclass(frozen=True, kw_only=True)
-class EncouragedConfig(_TeamSizeConfig, _CrowdingConfig):
-    """A POI pays most for `team_size` rovers, and less for fewer or more."""
-
-    def _task_rule(self) -> teams.TeamRule:
-        return teams.ENCOURAGED
-
-    def terms(self) -> tuple[Any, Any, Any]:
-        return self._crowding_terms(self.team_size, self.team_size)
-
-
-@dataclass(frozen=True, kw_only=True)
-class HeterogeneousConfig(_CrowdingConfig):
-    """A POI pays most for one blue and one green rover."""
-
-    blue_fraction: float = 0.5
-    beta_blue: float = 1.0
-    beta_green: float = 1.0
-    observe_type: bool = False
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._clean("n_rovers", whole_number, 2, MAX_COUNT)
-        self._clean("blue_fraction", real_number, 0, 1)
-        self._clean("beta_blue beta_green", real_number, SMALLEST, LARGEST)
-        self._clean("observe_type", flag)
-
-    @property
-    def rover_counts(self) -> dict[str, int]:
-        share = round(self.blue_fraction * self.n_rovers, 9)  # so that 0.58 × 25 is 14.5
-        n_blue = min(max(math.floor(share + 0.5), 1), self.n_rovers - 1)
-        return {"blue": n_blue, "green": self.n_rovers - n_blue}
-
-    def _task_rule(self) -> teams.TeamRule:
-        return teams.HETEROGENEOUS
-
-    def terms(self) -> tuple[Any, Any, Any]:
-        return self._crowding_terms(2, self.beta_blue * self.beta_green)
-
-
-def _value_range(name: str, value: Any) -> tuple[float, float]:
-    low, high = map(float, bounded_array(name, value, (2,), 0, LARGEST))
-    if low > high or high < SMALLEST:
-        raise ValueError(f"{name} must be (low, high) with low ≤ high and high > 0, not {value!r}")
-    return low, high
+def _scaled(types: Any, setting: str, value: object) -> Types:
+    """The types with their counts in the same proportions, as nearly as can be, and none empty."""
+    total = check.whole(len(types), MAX_COUNT)(setting, value)
+    wanted = np.array([settings["count"] for settings in types.values()], float)
+    counts = np.ones(len(types), int)
+    for _ in range(total - len(types)):
+        counts[(wanted / (counts + 0.5)).argmax()] += 1
+    return {name: {**types[name], "count": n} for name, n in zip(types, counts, strict=True)}

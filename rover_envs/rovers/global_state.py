@@ -1,48 +1,92 @@
 """The global state that a centralised critic sees."""
 
+from typing import NamedTuple
+
 import numpy as np
 from gymnasium import spaces
 
 from rover_envs.core.jit import Kernel
-from rover_envs.rovers.config import RoverConfig
-from rover_envs.rovers.scoring.objectives import WORTH
+from rover_envs.rovers.scene import SceneSource
 from rover_envs.rovers.scoring.rewards import share_of
-from rover_envs.rovers.state import ACTIVE, COS, SIN, VALUE, Physics, Worlds, X, Y
+from rover_envs.rovers.state import ACTIVE, COS, SIN, VALUE, VELOCITY_X, VELOCITY_Y, X, Y
+from rover_envs.rovers.tables import Tables
 
-_PER_ROVER, _PER_POI = 6, 4
-
-
-def state_space(config: RoverConfig) -> spaces.Box:
-    least_paid = 0 if config.team_rule is None else -np.inf
-    low = [0, 0, -1, -1, 0, 0] * config.n_rovers + [0, 0, 0, least_paid] * config.n_pois + [0]
-    high = [1] * _PER_ROVER * config.n_rovers + [1, 1, np.inf, np.inf] * config.n_pois + [1]
-    return spaces.Box(np.array(low, np.float32), np.array(high, np.float32))
+_PER_ROVER, _PER_POI, _MORE_PER_POI = 6, 4, 3
 
 
-def _write_state(
-    worlds: Worlds,
-    physics: Physics,
-    best: np.ndarray,
-    available: np.ndarray,
-    highest_value: float,
-    state: np.ndarray,
-) -> None:
-    """Six numbers per rover, four per POI, and the time, all scaled to about 1."""
-    rovers, pois, size = worlds.rovers, worlds.pois, np.float32(physics.world_size)
+class StateScales(NamedTuple):
+    width: np.float32
+    height: np.float32
+    highest_value: np.float32
+    speed: np.float32
+    rover_types: np.ndarray  # from 0 to 1
+    n_detailed: int  # all POIs or none: whether each is observed, and its velocity
+
+
+def state_scales(tables: Tables) -> StateScales:
+    config, kinds = tables.config, tables.pois
+    detailed = (
+        config.end_when_done
+        or "poi_velocities" in (config.layout or ())
+        or any(
+            k.poi_speed or k.after or k.when_observed != "stay" or k.scoring == "first"
+            for k in kinds
+        )
+    )
+    speed = max(kind.max_speed for kind in tables.rovers)
+    return StateScales(
+        width=np.float32(tables.size[0]),
+        height=np.float32(tables.size[1]),
+        highest_value=np.float32(tables.highest_value),
+        speed=np.float32(speed),
+        rover_types=(tables.rover_types / max(len(tables.rovers) - 1, 1)).astype(np.float32),
+        n_detailed=config.n_pois * detailed,
+    )
+
+
+def state_space(tables: Tables) -> spaces.Box:
+    config, any_number = tables.config, (-np.inf, np.inf)
+    unit, signed = (0, 1), (-1, 1)
+    place = unit if config.walls else any_number
+    paid = (0, np.inf) if all(kind.team_rule.is_built_in for kind in tables.pois) else any_number
+    bounds = [place, place, signed, signed, unit, unit] * config.n_rovers
+    bounds += [place, place, (0, np.inf), paid] * config.n_pois
+    bounds += [unit, any_number, any_number] * state_scales(tables).n_detailed + [unit]
+    return spaces.Box(*np.array(bounds, np.float32).T.copy())
+
+
+def _write_state(source: SceneSource, scales: StateScales, state: np.ndarray) -> None:
+    """Six numbers per rover, four per POI, three more per POI if need be, and the time."""
+    worlds, rovers, pois, one = (
+        source.worlds,
+        source.worlds.rovers,
+        source.worlds.pois,
+        np.float32(1),
+    )
     for world in range(len(state)):
         out = state[world]
-        for rover in range(physics.n_rovers):
+        for rover in range(rovers.shape[2]):
             at = _PER_ROVER * rover
-            out[at], out[at + 1] = rovers[X, world, rover] / size, rovers[Y, world, rover] / size
-            out[at + 2] = min(max(rovers[COS, world, rover], np.float32(-1)), np.float32(1))
-            out[at + 3] = min(max(rovers[SIN, world, rover], np.float32(-1)), np.float32(1))
-            out[at + 4], out[at + 5] = rover >= physics.n_blue, rovers[ACTIVE, world, rover]
-        out = out[_PER_ROVER * physics.n_rovers :]
-        for poi in range(physics.n_pois):
+            out[at] = rovers[X, world, rover] / scales.width
+            out[at + 1] = rovers[Y, world, rover] / scales.height
+            out[at + 2] = min(max(rovers[COS, world, rover], -one), one)
+            out[at + 3] = min(max(rovers[SIN, world, rover], -one), one)
+            out[at + 4], out[at + 5] = scales.rover_types[rover], rovers[ACTIVE, world, rover]
+        out = out[_PER_ROVER * rovers.shape[2] :]
+        for poi in range(pois.shape[2]):
             at = _PER_POI * poi
-            out[at], out[at + 1] = pois[X, world, poi] / size, pois[Y, world, poi] / size
-            out[at + 2] = pois[VALUE, world, poi] / np.float32(highest_value)
-            out[at + 3] = share_of(best[world, poi, WORTH], available[world, poi])
+            out[at], out[at + 1] = (
+                pois[X, world, poi] / scales.width,
+                pois[Y, world, poi] / scales.height,
+            )
+            out[at + 2] = pois[VALUE, world, poi] / scales.highest_value
+            out[at + 3] = share_of(source.poi_paid[world, poi], source.poi_available[world, poi])
+        out = out[_PER_POI * pois.shape[2] :]
+        for poi in range(scales.n_detailed):
+            at = _MORE_PER_POI * poi
+            out[at] = source.poi_observed[world, poi]
+            out[at + 1] = pois[VELOCITY_X, world, poi] / scales.speed
+            out[at + 2] = pois[VELOCITY_Y, world, poi] / scales.speed
         out[-1] = worlds.step[world] / worlds.last_step[world]
 
 

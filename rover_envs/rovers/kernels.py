@@ -1,129 +1,116 @@
-"""The whole state of a batch, and the compiled loop that steps it."""
+"""The stages of a step, each a kernel of its own, and the arrays that they share.
 
-from functools import cache
+decode actions → move → (the user's dynamics) → visit and score → sense → reward
+"""
+
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rover_envs.core.batch import Outputs
-from rover_envs.core.jit import Kernel, jit
 from rover_envs.core.memory import Zeros
-from rover_envs.core.simd.lanes import WIDTH
-from rover_envs.rovers.blocks import stretch_at
-from rover_envs.rovers.config import RoverConfig
-from rover_envs.rovers.motion import move
-from rover_envs.rovers.observations import Extras, extras_of, write_extras, write_readings
-from rover_envs.rovers.scoring.rewards import Payroll, new_payroll, pay, share_of
-from rover_envs.rovers.scoring.scorers import Scoring
-from rover_envs.rovers.scoring.state import Scorebook, new_scorebook
-from rover_envs.rovers.scoring.visits import find_visitors
-from rover_envs.rovers.sensors import SensorKind, Sensors, compile_sensor, sensors_of
-from rover_envs.rovers.state import Physics, Worlds, new_worlds, physics_of
+from rover_envs.core.packed import pack
+from rover_envs.core.simd.lanes import WIDTH, padded
+from rover_envs.rovers import motion, observations, sensors
+from rover_envs.rovers.scoring import rewards
+from rover_envs.rovers.scoring.edits import record_edit
+from rover_envs.rovers.scoring.features import features_of
+from rover_envs.rovers.scoring.kernels import compile_scoring_stage, kernel_for
+from rover_envs.rovers.scoring.payment import Payment
+from rover_envs.rovers.scoring.state import Ledger, Params, new_ledger, new_scoring
+from rover_envs.rovers.state import VALUE, Worlds, new_worlds
+from rover_envs.rovers.tables import Tables
 
 
-class Simulation(NamedTuple):
-    physics: Physics
-    sensors: Sensors
-    extras: Extras
+class Arrays(NamedTuple):
+    """All that changes in a batch."""
+
     worlds: Worlds
-    book: Scorebook
-    payroll: Payroll
-    commands: np.ndarray  # (FORWARD LEFT, worlds, rovers)
-    busy: np.ndarray  # working space: the worlds to score in this step
-    readings: np.ndarray  # working space, a row per thread
+    before: Worlds  # the latest move, if a user's function is called after it
+    lasting_pois: np.ndarray
+    commands: np.ndarray
+    shown_values: np.ndarray
+    ledger: Ledger
+    busy: np.ndarray
+    poi_available: np.ndarray
+    available: np.ndarray
+    unit: np.ndarray
+    paid: np.ndarray
+    own_paid: np.ndarray  # of a user's objective, in the shape of the rewards
 
 
-def new_simulation(zeros: Zeros, n_worlds: int, config: RoverConfig) -> Simulation:
-    physics, (_, sensors) = physics_of(config), sensors_of(config)
-    return Simulation(
-        physics=physics,
-        sensors=sensors,
-        extras=extras_of(config),
-        worlds=new_worlds(zeros, n_worlds, physics),
-        book=new_scorebook(zeros, n_worlds, config, physics, config.reward_mode == "dpp"),
-        payroll=new_payroll(zeros, n_worlds, config),
-        commands=zeros((2, n_worlds, config.n_rovers), np.float32),
-        busy=zeros((n_worlds,), np.uint64),
-        readings=zeros((n_worlds, sensors.n_groups, sensors.n_sectors, WIDTH), np.float32),
+def new_arrays(
+    zeros: Zeros, n_worlds: int, n_steps: int, tables: Tables, params: Params, payment: Payment
+) -> Arrays:
+    config, edited = tables.config, payment.edit is not None
+    n_rovers, n_pois = config.n_rovers, config.n_pois
+    entries = (len(tables.pois),) * config.vector_rewards
+    return Arrays(
+        worlds=new_worlds(zeros, n_worlds, n_rovers, n_pois),
+        before=new_worlds(zeros, n_worlds if edited or config.dynamics else 0, n_rovers, n_pois),
+        lasting_pois=zeros((n_worlds, VALUE + 1, n_pois), np.float32),
+        commands=zeros((2, n_worlds, n_rovers), np.float32),
+        shown_values=zeros((sensors.n_shown_rows(tables), n_worlds, n_pois), np.float32),
+        ledger=new_ledger(zeros, n_worlds, n_steps, tables, params, edited),
+        busy=zeros((n_worlds,), np.bool_),
+        poi_available=zeros((n_worlds, n_pois), np.float64),
+        available=zeros((n_worlds,), np.float64),
+        unit=zeros((n_worlds,), np.float64),
+        paid=zeros((n_worlds, *(entries or [1]), padded(n_rovers)), np.float64),
+        own_paid=zeros((n_worlds if payment.is_own else 0, n_rovers, *entries), np.float64),
     )
 
 
-def episode_memory(sim: Simulation) -> tuple[np.ndarray, ...]:
-    """All that a reset sets to zero."""
-    book = sim.book
-    return *book.tally, book.visits.visitors, book.passes, sim.payroll.paid, sim.worlds.step
+class Stages:
+    """One thread's share of the worlds. Each method returns a count, which threads add up."""
 
+    def __init__(
+        self,
+        share: tuple[int, int],
+        arrays: Arrays,
+        tables: Tables,
+        params: Params,
+        payment: Payment,
+    ) -> None:
+        config, worlds, totals = tables.config, arrays.worlds, arrays.ledger.totals
+        self._first, self._stop = share
+        self._move_rovers = motion.rover_motion_kernel(config.action_noise > 0)
+        self._motion = pack(motion.new_motion(tables, worlds, arrays.commands))
 
-@jit
-def _zero(array: np.ndarray) -> None:
-    for index in range(array.size):
-        array.flat[index] = 0
+        features = features_of(tables, payment.adds_copies, payment.edit is not None)
+        self._score = kernel_for(compile_scoring_stage, features)
+        self._scoring, self._busy = pack(new_scoring(worlds, params, arrays.ledger)), arrays.busy
 
+        shown = sensors.new_visibility(tables, worlds, totals.poi_observed, arrays.shown_values)
+        extras = observations.new_extras(tables, worlds)
+        self._visibility, self._extras = shown and pack(shown), extras and pack(extras)
+        self._sense = sensors.sensor_kernel(sensors.sensor_kind(tables))
+        self._sensors = pack(sensors.new_sensors(tables, worlds, arrays.shown_values))
 
-@jit
-def _tick(sim: Simulation, numbers: Any, monotone: bool, busy: np.ndarray) -> int:
-    """Count a step in each running world; list and count those that may have something to pay.
+        self._reward = rewards.reward_kernel(config.vector_rewards)
+        by_world = arrays.busy, arrays.available, arrays.unit, arrays.paid
+        terms = payment.objective, payment.row, payment.divisors, payment.every_step
+        self._rewards = pack(rewards.Rewards(worlds, totals, *terms, *by_world, np.empty(WIDTH)))
 
-    Under a monotone rule, no objective changes in a step without a visit.
-    """
-    worlds, count = sim.worlds, 0
-    for world in numbers:
-        if worlds.step[world] < worlds.last_step[world]:
-            worlds.step[world] += 1
-            visited = find_visitors(worlds, world, sim.book.sq_radii, sim.book.visits)
-            busy[np.uint64(count)] = world
-            count += visited | (worlds.step[world] == worlds.last_step[world]) | (not monotone)
-    return count
+    def move(self, pois_move: bool) -> int:
+        self._move_rovers.run(self._first, self._stop, self._motion)
+        if pois_move:
+            motion.MOVE_POIS.run(self._first, self._stop, self._motion)
+        return 0
 
+    def conclude(self, edit: Any, out: rewards.Outputs) -> int:
+        """All that follows the moves, or a reset. Counts the worlds that still run."""
+        first, stop = self._first, self._stop
+        if edit is not None:
+            record_edit(first, stop, self._scoring, edit)
+        self._score.run(first, stop, self._scoring, self._busy)
+        if self._visibility:
+            sensors.SHOW_POIS.run(first, stop, self._visibility)
+        self._sense.run(first, stop, self._sensors, out[0])
+        if self._extras:
+            observations.WRITE_EXTRAS.run(first, stop, self._extras, out[0])
+        return self._reward.run(first, stop, self._rewards, out)
 
-@jit
-def _report(sim: Simulation, numbers: Any, out: Outputs) -> int:
-    """Fill in the endings, info and extras of a range of worlds; count those that still run."""
-    observations, _, terminated, _, score, share, n_observed = out
-    tally, steps, last_steps = sim.book.tally, sim.worlds.step, sim.worlds.last_step
-    n_running = 0
-    for world in numbers:
-        score[world], n_observed[world] = tally.system[world], tally.n_observed[world]
-        share[world] = share_of(tally.system[world], sim.payroll.available[world])
-        if steps[world] == last_steps[world]:
-            for rover in range(sim.physics.n_rovers):
-                terminated[world, rover] = True
-        else:
-            n_running += 1
-        if sim.extras.time_left or sim.extras.own_type:
-            time_left = 1 - steps[world] / last_steps[world]
-            write_extras(sim.physics, sim.extras, time_left, observations[world])
-    return n_running
-
-
-@cache
-def step_kernel(scoring: Scoring, sensor: SensorKind) -> Kernel:
-    """The kernel for one rule and kind of sensor. Without `advance` it only reports."""
-    score_step, sense = scoring.scorer(), compile_sensor(sensor)
-    monotone = scoring.rule.monotone
-
-    def step(first: int, stop: int, sim: Simulation, advance: bool, out: Outputs) -> int:
-        observations, rewards, terminated, truncated = out[:4]
-        physics, worlds, readings = sim.physics, sim.worlds, sim.readings[first]
-        first_rover, stop_rover = first * physics.n_rovers, stop * physics.n_rovers
-        for start in range(first_rover, stop_rover if advance else 0, WIDTH):
-            move(worlds, stretch_at(start, stop_rover, physics.n_rovers), sim.commands, physics)
-
-        for start in range(first_rover, stop_rover, WIDTH):
-            stretch = stretch_at(start, stop_rover, physics.n_rovers)
-            sense(worlds, stretch, physics, sim.sensors, readings)
-            write_readings(readings, worlds.rovers, stretch, sim.extras, observations)
-
-        _zero(rewards[first:stop])
-        _zero(terminated[first:stop])
-        _zero(truncated[first:stop])
-        numbers = range(np.uint64(first), np.uint64(stop))  # unsigned indices cost less
-        busy = sim.busy[first:stop]
-        n_busy = _tick(sim, numbers, monotone, busy) if advance else 0
-        for world in busy[:n_busy]:
-            score_step(world, first, worlds, physics, sim.book)
-            if sim.payroll.every_step or worlds.step[world] == worlds.last_step[world]:
-                pay(sim.book.tally, sim.payroll, world, rewards[world])
-        return _report(sim, numbers, out)
-
-    return scoring.kernel(step, str(sensor))
+    def step(self, pois_move: bool, out: rewards.Outputs) -> int:
+        """A whole step, where no function of the user's comes between the stages."""
+        self.move(pois_move)
+        return self.conclude(None, out)

@@ -6,46 +6,67 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rover_envs.core.jit import Kernel, jit
-from rover_envs.core.rng import random_index, uniform
-from rover_envs.core.validation import bounded_array, known_keys, one_of
-from rover_envs.rovers.config import LARGEST, RoverConfig
+from rover_envs.core.layouts import Layout, checked_arrays, rows_of
+from rover_envs.core.rng import as_uniform, random_index, random_word_at, uniform
+from rover_envs.core.validation import one_of
+from rover_envs.rovers.consistency import check_inside_walls
 from rover_envs.rovers.patterns import POI_PATTERNS
 from rover_envs.rovers.state import (
     ACTIVE,
     COS,
     LAST_ACTIVE,
-    NUMBER,
     SIN,
+    START_X,
     VALUE,
-    Physics,
+    VELOCITY_X,
+    VELOCITY_Y,
     Worlds,
     X,
     Y,
 )
+from rover_envs.rovers.tables import Tables, layout_limits
 
-Layout = dict[str, np.ndarray]
 
-
-class Scatter(NamedTuple):
-    """The settings that random layouts depend on."""
-
-    start_fraction: float
-    lowest_value: float
-    highest_value: float
+class RandomLayouts(NamedTuple):
+    worlds: Worlds
+    lasting_pois: np.ndarray  # (worlds, X Y VALUE, POIs): as drawn, from episode to episode
+    poi_low: np.ndarray  # (POIs, X Y VALUE)
+    poi_span: np.ndarray
+    poi_speed: np.ndarray
+    # A rover starts at scale × (centre + span × a number from −½ to ½). Each is (rovers, X Y).
+    start_scale: np.ndarray
+    start_centre: np.ndarray
+    start_span: np.ndarray
     change_fraction: float
     failure_fraction: float
-    first_failure: int
-    last_failure: int
+    failure_step: int  # 0 for any
 
 
-def scatter_of(config: RoverConfig, all_new: bool) -> Scatter:
-    return Scatter(
-        config.start_fraction,
-        *config.poi_value_range,
-        change_fraction=1.0 if all_new else config.poi_change_fraction,
+def new_random_layouts(tables: Tables, worlds: Worlds, lasting_pois: np.ndarray) -> RandomLayouts:
+    config = tables.config
+    regions, values = tables.per_poi("poi_region"), tables.per_poi("poi_value_range")
+    low, high = np.c_[regions[:, :2], values[:, 0]], np.c_[regions[:, 2:], values[:, 1]]
+    starts = []
+    for kind in tables.rovers:
+        if kind.rover_region is None:
+            starts.append([tables.size, (0.5, 0.5), (config.start_fraction,) * 2])
+        else:
+            corner, opposite = np.reshape(kind.rover_region, (2, 2))
+            starts.append([(1, 1), (corner + opposite) / 2, opposite - corner])
+    by_rover = np.array(starts, float)[tables.rover_types]
+    scale, centre, span = np.ascontiguousarray(by_rover.swapaxes(0, 1))
+    return RandomLayouts(
+        worlds,
+        lasting_pois,
+        np.ascontiguousarray(low),
+        np.ascontiguousarray(high - low),
+        tables.per_poi("poi_speed"),
+        scale,
+        centre,
+        span,
+        change_fraction=config.poi_change_fraction,
         failure_fraction=config.failure_fraction,
-        first_failure=config.failure_step or 1,
-        last_failure=config.failure_step or config.max_cycles,
+        failure_step=config.failure_step or 0,
     )
 
 
@@ -55,88 +76,103 @@ def _some_of(stream: np.ndarray, fraction: float, count: int) -> int:
     return int(fraction * count + uniform(stream))
 
 
-def _draw(
-    selected: np.ndarray,
-    streams: np.ndarray,
-    worlds: Worlds,
-    lasting_pois: np.ndarray,
-    physics: Physics,
-    scatter: Scatter,
+@jit
+def _draw_pois(state: RandomLayouts, world: int, stream: np.ndarray, all_new: bool) -> None:
+    """Replace some of the POIs that last from episode to episode."""
+    lasting, pois, n_pois = state.lasting_pois[world], state.worlds.pois, len(state.poi_low)
+    to_change = _some_of(stream, 1.0 if all_new else state.change_fraction, n_pois)
+    for poi in range(n_pois):
+        changes = random_index(stream, n_pois - poi) < to_change
+        to_change -= changes
+        for row in range(VALUE + 1):
+            if changes:
+                lasting[row, poi] = state.poi_low[poi, row] + state.poi_span[poi, row] * uniform(
+                    stream
+                )
+            pois[row, world, poi] = lasting[row, poi]
+        speed, cos, sin = state.poi_speed[poi], 0.0, 0.0
+        if speed:  # drawn beside the stream, so that it changes no layout
+            turns = as_uniform(random_word_at(~state.worlds.noise_key[world], np.uint64(poi)))
+            cos, sin = math.cos(2 * math.pi * turns), math.sin(2 * math.pi * turns)
+        pois[VELOCITY_X, world, poi], pois[VELOCITY_Y, world, poi] = speed * cos, speed * sin
+
+
+@jit
+def _draw_rovers(state: RandomLayouts, world: int, stream: np.ndarray, max_cycles: int) -> None:
+    """Failures are drawn even when there are none, so that they change no layout."""
+    rovers, n_rovers = state.worlds.rovers, len(state.start_scale)
+    to_fail = _some_of(stream, state.failure_fraction, n_rovers)
+    for rover in range(n_rovers):
+        for axis in range(2):
+            offset = state.start_span[rover, axis] * (uniform(stream) - 0.5)
+            start = state.start_scale[rover, axis] * (state.start_centre[rover, axis] + offset)
+            rovers[axis, world, rover] = rovers[START_X + axis, world, rover] = start
+        heading = 2 * math.pi * uniform(stream)
+        rovers[COS, world, rover], rovers[SIN, world, rover] = math.cos(heading), math.sin(heading)
+        fails = random_index(stream, n_rovers - rover) < to_fail
+        to_fail -= fails
+        at_random = random_index(stream, max_cycles)
+        last_active = state.failure_step - 1 if state.failure_step else at_random
+        rovers[LAST_ACTIVE, world, rover] = last_active if fails else np.inf
+        rovers[ACTIVE, world, rover] = 1
+
+
+def _start_episodes(
+    state: RandomLayouts, selected: np.ndarray, streams: np.ndarray, all_new: bool, max_cycles: int
 ) -> None:
-    """Replace some of the POIs that last from episode to episode, and place the rovers anew."""
-    size, spread = physics.world_size, scatter.highest_value - scatter.lowest_value
+    worlds = state.worlds
     for world in range(len(selected)):
-        if not selected[world]:
-            continue
-        stream, pois, rovers = streams[world], lasting_pois[world], worlds.rovers[:, world]
-        to_change = _some_of(stream, scatter.change_fraction, physics.n_pois)
-        for poi in range(physics.n_pois):
-            if random_index(stream, physics.n_pois - poi) < to_change:
-                to_change -= 1
-                pois[X, poi] = size * uniform(stream)
-                pois[Y, poi] = size * uniform(stream)
-                pois[VALUE, poi] = scatter.lowest_value + spread * uniform(stream)
-            for row in (X, Y, VALUE):
-                worlds.pois[row, world, poi] = pois[row, poi]
-
-        # Failures are drawn even when there are none, so that they change no layout.
-        to_fail = _some_of(stream, scatter.failure_fraction, physics.n_rovers)
-        for rover in range(physics.n_rovers):
-            for axis in (X, Y):
-                offset = scatter.start_fraction * (uniform(stream) - 0.5)
-                rovers[axis, rover] = size * (0.5 + offset)
-            heading = 2 * math.pi * uniform(stream)
-            rovers[COS, rover], rovers[SIN, rover] = math.cos(heading), math.sin(heading)
-            fails = random_index(stream, physics.n_rovers - rover) < to_fail
-            to_fail -= fails
-            delay = random_index(stream, scatter.last_failure - scatter.first_failure + 1)
-            rovers[LAST_ACTIVE, rover] = scatter.first_failure + delay - 1 if fails else np.inf
-            rovers[ACTIVE, rover], rovers[NUMBER, rover] = 1, rover
+        worlds.advanced[world] = selected[world]
+        if selected[world]:
+            stream = streams[world]
+            worlds.step[world] = 0
+            worlds.last_step[world] = worlds.end_step[world] = max_cycles
+            worlds.noise_key[world] = random_word_at(stream[0], stream[1])
+            _draw_pois(state, world, stream, all_new)
+            _draw_rovers(state, world, stream, max_cycles)
 
 
-DRAW_LAYOUTS = Kernel(_draw)
+START_EPISODES = Kernel(_start_episodes)
 
 
-def edge_of(config: RoverConfig) -> float:
-    """The largest coordinate. Positions read back from a world may have been rounded up."""
-    return max(config.world_size, float(np.float32(config.world_size)))
-
-
-def checked_layout(layout: Any, config: RoverConfig) -> Layout:
-    """A name or a dict from the user, on top of the config's named layout."""
-    n_rovers, n_pois, name = config.n_rovers, config.n_pois, config.poi_layout
+def checked_layout(layout: Any, tables: Tables, n_worlds: int) -> Layout:
+    """The name of a pattern of POIs, or a dict from the user."""
     if isinstance(layout, str):
-        name, layout = one_of("layout", layout, POI_PATTERNS), {}
-    if isinstance(layout, dict) and not layout and name == "random":
-        return {}
-    size = edge_of(config)
-    limits = {
-        "rover_positions": ((n_rovers, 2), 0, size),
-        "rover_headings": ((n_rovers,), -LARGEST, LARGEST),
-        "failure_steps": ((n_rovers,), 1, math.inf),
-        "poi_positions": ((n_pois, 2), 0, size),
-        "poi_values": ((n_pois,), 0, LARGEST),
-    }
-    known_keys("layout key", layout, limits)
-    given = {key: bounded_array(key, value, *limits[key]) for key, value in layout.items()}
-    if name == "random":
-        return given
-    return {"poi_positions": POI_PATTERNS[name](n_pois) * config.world_size} | given
+        pattern = POI_PATTERNS[one_of("layout", layout, POI_PATTERNS)](tables.config.n_pois)
+        low, high = np.hsplit(tables.per_poi("poi_region"), 2)
+        return {"poi_positions": (low + pattern * (high - low))[None]}
+    checked = checked_arrays(layout, layout_limits(tables.config), n_worlds)
+    check_inside_walls(tables, checked)
+    return checked
 
 
-def apply_layout(layout: Layout, worlds: Worlds, selected: np.ndarray) -> None:
+def lasting_layout(tables: Tables, n_worlds: int) -> Layout:
+    """What the settings fix in every episode."""
+    config = tables.config
+    pattern: object = {} if config.poi_layout == "random" else config.poi_layout
+    named, given = (
+        checked_layout(each, tables, n_worlds) for each in (pattern, config.layout or {})
+    )
+    return named | given
+
+
+def apply_layout(layout: Layout, worlds: Worlds, selected: Any) -> None:
+    """`selected` is any index of worlds that keeps their axis."""
+    rovers, pois = worlds.rovers, worlds.pois
     for key, array in layout.items():
-        given = array.astype(np.float64).T
-        if key == "rover_positions":
-            worlds.rovers[X : Y + 1, selected] = given[:, None]
-        elif key == "rover_headings":
-            worlds.rovers[COS, selected], worlds.rovers[SIN, selected] = (
-                np.cos(given),
-                np.sin(given),
-            )
-        elif key == "failure_steps":
-            worlds.rovers[LAST_ACTIVE, selected] = np.ceil(given) - 1
-        elif key == "poi_positions":
-            worlds.pois[X : Y + 1, selected] = given[:, None]
-        else:
-            worlds.pois[VALUE, selected] = given
+        given = rows_of(array, selected)
+        if given.ndim == 3:
+            given = given.transpose(2, 0, 1)
+        match key:
+            case "rover_positions":
+                rovers[X : Y + 1, selected] = rovers[START_X:, selected] = given
+            case "rover_headings":
+                rovers[COS, selected], rovers[SIN, selected] = np.cos(given), np.sin(given)
+            case "failure_steps":
+                rovers[LAST_ACTIVE, selected] = np.ceil(given) - 1
+            case "poi_positions":
+                pois[X : Y + 1, selected] = given
+            case "poi_values":
+                pois[VALUE, selected] = given
+            case "poi_velocities":
+                pois[VELOCITY_X:, selected] = given

@@ -12,7 +12,6 @@ from rover_envs.core.canvas import BAND, FIELD, MARGIN, SIDE, Canvas, Colour, bl
 from rover_envs.core.validation import whole_number
 from rover_envs.rovers.config import RoverConfig
 from rover_envs.rovers.scene import Scene
-from rover_envs.rovers.scoring.state import available_per_poi
 from rover_envs.rovers.trajectories import Episode
 
 _TYPE_COLOURS = (paint.BLUE, paint.GREEN)
@@ -46,19 +45,7 @@ def draw_episode(episode: Episode, step: int | None = None) -> np.ndarray:
     """The frame after `step`, by default the last, with whole trails up to it."""
     last = len(episode.rover_positions) - 1
     step = last if step is None else whole_number("step", step, 0, last)
-    scene = Scene(
-        rover_positions=episode.rover_positions[step],
-        rover_directions=episode.rover_directions[step],
-        rover_types=episode.rover_types,
-        rover_active=episode.rover_active[step],
-        poi_positions=episode.poi_positions,
-        poi_values=episode.poi_values,
-        poi_available=available_per_poi(episode.config, episode.poi_values),
-        poi_paid=episode.poi_paid[step],
-        poi_observed=episode.poi_observed[step],
-        step=step,
-        last_step=episode.config.max_cycles,
-    )
+    scene = one_world(episode.scenes, step)
     return draw_scene(episode.config, scene, episode.rover_positions[: step + 1])
 
 
@@ -70,7 +57,7 @@ def episode_frames(episode: Episode) -> list[np.ndarray]:
 def draw_scene(config: RoverConfig, scene: Scene, trail: np.ndarray) -> np.ndarray:
     """One frame. `trail` is (steps, rovers, 2), oldest first."""
     canvas = Canvas(SIDE + 2 * MARGIN, SIDE + 2 * BAND)
-    scale = SIDE / config.world_size
+    scale = SIDE / max(config.tables().size)
 
     def pixels(positions: np.ndarray) -> np.ndarray:
         return positions * (scale, -scale) + (MARGIN, BAND + SIDE)
@@ -78,7 +65,7 @@ def draw_scene(config: RoverConfig, scene: Scene, trail: np.ndarray) -> np.ndarr
     canvas.rectangle(FIELD, paint.WHITE)
     canvas.clip(FIELD)
     pois = pixels(scene.poi_positions)
-    radii = np.full(len(pois), config.observation_radius) * scale
+    radii = config.tables().per_poi("observation_radius") * scale
     radii = radii.clip(max=2 * SIDE)  # any larger covers the field just the same
     for shade, width in ((0.92, 0), (0.7, 1)):
         for centre, radius in zip(pois, radii, strict=True):
@@ -86,7 +73,7 @@ def draw_scene(config: RoverConfig, scene: Scene, trail: np.ndarray) -> np.ndarr
     canvas.clip(None)
     canvas.rectangle(FIELD, paint.FAINT, 1)
 
-    colours = [_TYPE_COLOURS[kind] for kind in scene.rover_types]
+    colours = [_TYPE_COLOURS[kind % 2] for kind in scene.rover_types]
     _draw_trails(canvas, pixels(trail), colours)
     sizes = 3 + 7 * np.sqrt(scene.poi_values / (scene.poi_values.max() or 1))
     for centre, size, share in zip(pois, sizes, scene.poi_earned, strict=True):

@@ -1,129 +1,217 @@
-"""The sector sensors (Eq. 1, 2), for sixteen rovers at a time."""
+"""The stage that senses: from each channel's sectors to the readings in an observation."""
 
-from typing import Any, NamedTuple
+import math
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from rover_envs.core.jit import jit
+from rover_envs.core.jit import Kernel, jit
+from rover_envs.core.memory import aligned_zeros
 from rover_envs.core.simd import lanes
-from rover_envs.core.simd.lanes import Lanes, multiply_add
-from rover_envs.rovers.blocks import Stretch, read, spread
-from rover_envs.rovers.config import RoverConfig
-from rover_envs.rovers.motion import frame_of
-from rover_envs.rovers.state import NUMBER, VALUE, Physics, Worlds, X, Y, sq_length
+from rover_envs.core.simd.elementary import log10
+from rover_envs.core.simd.lanes import WIDTH
+from rover_envs.rovers import noise
+from rover_envs.rovers.blocks import Block, block_at, cyclic, read
+from rover_envs.rovers.observations import Channel, channels_of
+from rover_envs.rovers.sectors import HIDDEN, SectorKind, compile_channel_reader
+from rover_envs.rovers.state import ACTIVE, VALUE, Worlds
+from rover_envs.rovers.tables import Tables
+
+SHOWN, FLAGGED = range(2)
+_LARGEST_GAIN_EXPONENT = 25.0  # so that a gain times a reading stays within float32
 
 
 class SensorKind(NamedTuple):
-    """What is fixed when a sensor is compiled, so that the paper's pays for no option."""
-
-    quadrants: bool
-    weighted: bool
-    limited: bool
+    sectors: SectorKind
+    takes_mean: bool
+    selective: bool  # some rovers cannot sense some types
+    noisy: bool
+    logarithmic: bool
 
 
 class Sensors(NamedTuple):
-    n_groups: int  # POIs, then each type of rover
-    n_sectors: int
-    sq_range: float
+    worlds: Worlds
+    poi_values: np.ndarray  # (SHOWN FLAGGED, worlds, POIs); the true values, if none ever hides
+    world_frame: bool
+    floor: np.float32
+    decay: np.float32
+    empty_reading: np.float32
+    # By channel.
+    of_rovers: np.ndarray
+    flagged: np.ndarray
+    first: np.ndarray
+    stop: np.ndarray
+    gain: np.ndarray  # 1 / what its most valuable thing reads from across the world
+    # By rover, cyclic.
+    numbers: np.ndarray
+    sq_range: np.ndarray
+    senses: np.ndarray  # (channels, rovers)
+    # One thread's working space.
+    noise: noise.Noise
+    readings: np.ndarray  # (channels, sectors, lanes)
+    counts: np.ndarray  # (sectors, lanes)
 
 
-def sensors_of(config: RoverConfig) -> tuple[SensorKind, Sensors]:
-    reach = config.sensor_range
-    return (
-        SensorKind(config.n_sectors == 4, config.angular_weighting, reach is not None),
-        Sensors(1 + len(config.rover_counts), config.n_sectors, (reach or 0.0) ** 2),
+def sensor_kind(tables: Tables) -> SensorKind:
+    config = tables.config
+    sectors = SectorKind(
+        quadrants=config.n_sectors == 4,
+        edged=config.sectors == "edged",
+        weighted=config.angular_weighting,
+        limited=any(kind.sensor_range for kind in tables.rovers),
+        falloff=config.sensor_falloff,
+        takes_largest=config.sensor_reduce == "max",
+        counts_things=config.sensor_reduce == "mean" or config.empty_reading != 0,
+    )
+    selective = not _senses(tables, channels_of(tables)).all()
+    takes_mean, noisy = config.sensor_reduce == "mean", config.sensor_noise > 0
+    return SensorKind(sectors, takes_mean, selective, noisy, config.log_readings)
+
+
+def new_sensors(tables: Tables, worlds: Worlds, shown_values: np.ndarray) -> Sensors:
+    config, channels, side = tables.config, channels_of(tables), max(tables.size)
+    scale = config.sensor_scale or side / 10
+    gain = {
+        "inverse_square": side**2,
+        "inverse": side,
+        "exponential": math.exp(min(side / scale, _LARGEST_GAIN_EXPONENT)),
+        "none": 1,
+    }[config.sensor_falloff]
+    _, of_rovers, flagged, first, stop = map(np.array, zip(*channels, strict=True))
+    sq_ranges = np.array([(kind.sensor_range or np.inf) ** 2 for kind in tables.rovers])
+    return Sensors(
+        worlds,
+        poi_values=shown_values if len(shown_values) else worlds.pois[VALUE : VALUE + 1],
+        world_frame=config.frame == "world",
+        floor=np.float32(config.sensor_floor or config.min_sq_distance),
+        decay=np.float32(1 / scale),
+        empty_reading=np.float32(config.empty_reading),
+        of_rovers=of_rovers,
+        flagged=flagged.astype(np.uint64),
+        first=first.astype(np.uint64),
+        stop=stop.astype(np.uint64),
+        gain=np.where(of_rovers, gain, gain / tables.highest_value).astype(np.float32),
+        numbers=cyclic(range(config.n_rovers)),
+        sq_range=cyclic(sq_ranges[tables.rover_types]),
+        senses=cyclic(_senses(tables, channels)[:, tables.rover_types]),
+        noise=noise.new_noise(config.sensor_noise),
+        readings=aligned_zeros((len(channels), config.n_sectors, WIDTH), np.float32),
+        counts=aligned_zeros((config.n_sectors, WIDTH), np.float32),
+    )
+
+
+def _senses(tables: Tables, channels: list[Channel]) -> np.ndarray:
+    return np.array(
+        [[each.type_name in kind.senses for kind in tables.rovers] for each in channels]
     )
 
 
 @jit
-def _eighths(a: Lanes, b: Lanes) -> Lanes:
-    """The angle from (a, b), both ≥ 0, to the nearer axis, in eighths of a turn; 1 for (0, 0).
-
-    A minimax polynomial for atan × 4/π on [0, 1]: within 1.7e-5, and exact at both ends.
-    """
-    tangent = lanes.minimum(lanes.minimum(a, b) / lanes.maximum(a, b), 1.0)
-    square = tangent * tangent
-    series = multiply_add(square, 0.0257788685, -0.106912133)
-    series = multiply_add(square, series, 0.228406867)
-    series = multiply_add(square, series, -0.42032924)
-    return tangent * multiply_add(square, series, 1.27305564)
-
-
-@jit
-def _add(in_sector: Lanes, total: Lanes, strength: Lanes, weight: Lanes) -> Lanes:
-    return lanes.where(in_sector, multiply_add(strength, weight, total), total)
-
-
-@jit
-def _add_to_sectors(sectors: np.ndarray, turns: Lanes, strength: Lanes, weighted: bool) -> None:
-    """For any number of sectors. `turns` is the bearing, from 0 to 1."""
-    count = len(sectors)
-    place = multiply_add(turns, count, 0.5)
-    whole = lanes.floor(place)
-    weight = 1.0 - abs(place - whole - 0.5) * 2.0 if weighted else lanes.splat(1.0)
-    reading, number = strength * weight, lanes.where(whole < count, whole, 0.0)
-    for sector in range(count):
-        total = lanes.load(sectors[sector], 0)
-        lanes.store(sectors[sector], 0, lanes.where(number == 0.0, total + reading, total))
-        number = number - 1.0
+def _write_readings(
+    readings: np.ndarray, block: Block, active: lanes.Lanes, out: np.ndarray
+) -> None:
+    """From (channels, sectors, lanes) to (worlds, rovers, features). A failed rover reads zeros."""
+    n_readings, n_features = readings.shape[0] * readings.shape[1], out.shape[2]
+    first = block.start * n_features
+    for reading in range(0, n_readings - 3, 4):
+        at = reading * WIDTH
+        columns = (
+            lanes.load(readings, at) * active,
+            lanes.load(readings, at + WIDTH) * active,
+            lanes.load(readings, at + 2 * WIDTH) * active,
+            lanes.load(readings, at + 3 * WIDTH) * active,
+        )
+        lanes.store_rows(out, first + reading, block.size, n_features, columns)
+    for reading in range(n_readings & -4, n_readings):
+        column = lanes.load(readings, reading * WIDTH) * active
+        lanes.store_rows(out, first + reading, block.size, n_features, (column,))
 
 
-def compile_sensor(kind: SensorKind) -> Any:
-    """A function that fills `readings` (groups, sectors, lanes) for one stretch of rovers."""
-    quadrants, weighted, limited = kind
+@cache
+def sensor_kernel(kind: SensorKind) -> Kernel:
+    _, takes_mean, selective, noisy, logarithmic = kind
+    read_channel, counts_things = compile_channel_reader(kind.sectors), kind.sectors.counts_things
+    needs_finishing = counts_things or selective or noisy or logarithmic
 
     @jit
-    def sense(
-        worlds: Worlds, stretch: Stretch, physics: Physics, sensors: Sensors, readings: np.ndarray
-    ) -> None:
-        rovers, pois = worlds.rovers, worlds.pois
-        x, y = read(rovers[X], stretch), read(rovers[Y], stretch)
-        cos, sin = frame_of(rovers, stretch, physics)
-        # Bearings are measured from (u, v), the edge between the front and left quadrants.
-        u, v = cos - sin, cos + sin
-        own_number = read(rovers[NUMBER], stretch)
+    def finish(sensors: Sensors, block: Block, channel: int, totals: np.ndarray) -> None:
+        for sector in range(len(totals)):
+            reading, count = lanes.load(totals, sector * WIDTH), lanes.splat(1.0)
+            if counts_things:
+                count = lanes.load(sensors.counts, sector * WIDTH)
+            if takes_mean:
+                reading = reading / lanes.maximum(count, 1.0)
+            if noisy:
+                number = noise.FIRST_SENSOR_DRAW + channel * len(totals) + sector
+                reading = reading * lanes.maximum(1.0 + noise.draw(sensors.noise, number), 0.0)
+            if logarithmic:
+                reading = log10(reading * sensors.gain[channel] + 1.0)
+            if selective:
+                count = count * lanes.load(sensors.senses[channel], block.rover)
+            lanes.store(
+                totals, sector * WIDTH, lanes.where(count > 0.0, reading, sensors.empty_reading)
+            )
 
-        for group in range(sensors.n_groups):
-            things, sectors = pois if group == 0 else rovers, readings[group]
-            first = physics.n_blue if group == 2 else 0
-            stop = (physics.n_pois, physics.n_blue, physics.n_rovers)[group]
-            front = left = back = right = lanes.splat(0.0)
-            if not quadrants:
-                for sector in range(len(sectors)):
-                    lanes.store(sectors[sector], 0, lanes.splat(0.0))
+    def sense(first: int, stop: int, sensors: Sensors, observations: np.ndarray) -> None:
+        worlds, n_rovers = sensors.worlds, observations.shape[1]
+        for start in range(first * n_rovers, stop * n_rovers, WIDTH):
+            block = block_at(start, stop * n_rovers, n_rovers)
+            if noisy:
+                noise.start_block(sensors.noise, worlds, block)
+            for channel in range(len(sensors.readings)):
+                things, values = worlds.pois, sensors.poi_values[sensors.flagged[channel]]
+                if sensors.of_rovers[channel]:
+                    things, values = worlds.rovers, worlds.rovers[ACTIVE]
+                totals = sensors.readings[channel]
+                read_channel(sensors, block, channel, things, values, totals)
+                if needs_finishing:
+                    finish(sensors, block, channel, totals)
+            _write_readings(
+                sensors.readings, block, read(worlds.rovers, ACTIVE, block), observations
+            )
 
-            for thing in range(np.uint64(first), np.uint64(stop)):
-                columns = things[X, :, thing], things[Y, :, thing], things[VALUE, :, thing]
-                there_x, there_y, value = spread(columns, stretch)
-                dx, dy = there_x - x, there_y - y
-                sq_distance = sq_length(dx, dy)
-                if group > 0:
-                    value = lanes.where(own_number == thing, 0.0, value)
-                if limited:
-                    value = lanes.where(sq_distance < sensors.sq_range, value, 0.0)
-                strength = value / lanes.maximum(sq_distance, physics.min_sq_distance)
+    return Kernel(sense, str(kind))
 
-                to_front_left = multiply_add(dx, u, dy * v)
-                to_front_right = multiply_add(dx, v, dy * -u)
-                back_right, back_left = to_front_left < 0.0, to_front_right < 0.0
-                a, b = abs(to_front_left), abs(to_front_right)
-                # The angle to a quadrant's nearer edge is 1 − |θ| / (π/4).
-                from_edge = _eighths(a, b)
-                if quadrants:
-                    weight = from_edge if weighted else lanes.splat(1.0)
-                    front = _add(~back_right & ~back_left, front, strength, weight)
-                    left = _add(~back_right & back_left, left, strength, weight)
-                    back = _add(back_right & back_left, back, strength, weight)
-                    right = _add(back_right & ~back_left, right, strength, weight)
-                else:
-                    angle = lanes.where(a < b, 2.0 - from_edge, from_edge)
-                    angle = lanes.where(back_right, 4.0 - angle, angle)
-                    angle = lanes.where(back_left, 1.0 + angle, 9.0 - angle)
-                    angle = lanes.where(angle < 8.0, angle, angle - 8.0)
-                    _add_to_sectors(sectors, angle * 0.125, strength, weighted)
 
-            if quadrants:
-                for sector, total in enumerate((front, left, back, right)):
-                    lanes.store(sectors[sector], 0, total)
+class Visibility(NamedTuple):
+    """For POIs that close, vanish or are flagged."""
 
-    return sense
+    worlds: Worlds
+    observed: np.ndarray  # (worlds, POIs)
+    shown_values: np.ndarray  # as `Sensors.poi_values`
+    first_open: np.ndarray
+    last_open: np.ndarray
+    stays: np.ndarray
+    hidden: np.float32
+
+
+def n_shown_rows(tables: Tables) -> int:
+    always = all(kind.is_always_open and kind.when_observed == "stay" for kind in tables.pois)
+    return 0 if always else FLAGGED + 1
+
+
+def new_visibility(
+    tables: Tables, worlds: Worlds, observed: np.ndarray, shown_values: np.ndarray
+) -> Visibility | None:
+    if not len(shown_values):
+        return None
+    first_open, last_open = tables.per_poi("open_steps").T.astype(np.int32, order="C")
+    hidden = np.float32(HIDDEN if sensor_kind(tables).sectors.counts_things else 0)
+    stays = tables.per_poi("when_observed") == "stay"
+    return Visibility(worlds, observed, shown_values, first_open, last_open, stays, hidden)
+
+
+def _show_pois(first: int, stop: int, state: Visibility) -> None:
+    for world in range(np.uint64(first), np.uint64(stop)):
+        step, values = state.worlds.step[world], state.worlds.pois[VALUE, world]
+        shown, flagged = state.shown_values[SHOWN, world], state.shown_values[FLAGGED, world]
+        for poi in range(len(values)):
+            is_open = (state.first_open[poi] <= step) & (step <= state.last_open[poi])
+            value = values[poi] if is_open else state.hidden
+            moved_on = state.observed[world, poi] & (not state.stays[poi])
+            shown[poi] = state.hidden if moved_on else value
+            flagged[poi] = value if moved_on else state.hidden
+
+
+SHOW_POIS = Kernel(_show_pois)

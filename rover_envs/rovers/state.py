@@ -7,52 +7,39 @@ import numpy as np
 from rover_envs.core.jit import jit
 from rover_envs.core.memory import Zeros
 from rover_envs.core.simd.lanes import Lanes
-from rover_envs.rovers.config import RoverConfig
 
-# Rows of `Worlds.pois` and `Worlds.rovers`. ACTIVE is 1, or 0 for a failed rover. It shares
-# VALUE's row because it is what a rover is worth to a sensor. NUMBER lets a rover skip itself.
+# Rows of `Worlds.rovers` and `Worlds.pois`. ACTIVE is 1, or 0 for a failed rover. It shares VALUE's
+# row because it is what a rover is worth to a sensor.
 X, Y, VALUE = range(3)
-ACTIVE, COS, SIN, LAST_ACTIVE, NUMBER = range(VALUE, VALUE + 5)
-
-
-class Physics(NamedTuple):
-    """The settings that motion, sensors and visits depend on."""
-
-    n_rovers: int
-    n_blue: int  # blue rovers come first; all are blue where there is one type
-    n_pois: int
-    max_speed: float
-    world_size: float
-    min_sq_distance: np.float32
-    world_frame: bool
+ACTIVE, COS, SIN, LAST_ACTIVE, START_X, START_Y = range(VALUE, VALUE + 6)
+VELOCITY_X, VELOCITY_Y = range(VALUE + 1, VALUE + 3)
 
 
 class Worlds(NamedTuple):
     rovers: np.ndarray  # (rows, worlds, rovers), so that lanes can run on into the next world
     pois: np.ndarray  # (rows, worlds, POIs)
     step: np.ndarray  # steps taken in this episode
-    last_step: np.ndarray
+    last_step: np.ndarray  # its `max_cycles`
+    end_step: np.ndarray  # the same, unless it ended sooner
+    advanced: np.ndarray  # whether the present call stepped the world, or reset it
+    noise_key: np.ndarray  # decides all of an episode's noise
 
 
-def physics_of(config: RoverConfig) -> Physics:
-    return Physics(
-        n_rovers=config.n_rovers,
-        n_blue=next(iter(config.rover_counts.values())),
-        n_pois=config.n_pois,
-        max_speed=config.max_speed,
-        world_size=config.world_size,
-        min_sq_distance=np.float32(config.min_sq_distance),
-        world_frame=config.frame == "world",
-    )
-
-
-def new_worlds(zeros: Zeros, n_worlds: int, physics: Physics) -> Worlds:
+def new_worlds(zeros: Zeros, n_worlds: int, n_rovers: int, n_pois: int) -> Worlds:
     return Worlds(
-        rovers=zeros((NUMBER + 1, n_worlds, physics.n_rovers), np.float32),
-        pois=zeros((VALUE + 1, n_worlds, physics.n_pois), np.float32),
+        rovers=zeros((START_Y + 1, n_worlds, n_rovers), np.float32),
+        pois=zeros((VELOCITY_Y + 1, n_worlds, n_pois), np.float32),
         step=zeros((n_worlds,), np.int64),
         last_step=zeros((n_worlds,), np.int64),
+        end_step=zeros((n_worlds,), np.int64),
+        advanced=zeros((n_worlds,), np.bool_),
+        noise_key=zeros((n_worlds,), np.uint64),
     )
+
+
+def copy_worlds(source: Worlds, target: Worlds) -> None:
+    for array, copy in zip(source, target, strict=True):
+        copy[...] = array
 
 
 @jit

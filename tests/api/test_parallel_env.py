@@ -167,9 +167,15 @@ def test_a_bad_reset_is_named_and_changes_nothing(env_id, arguments, message):
     assert_equal(env.reset(), twin.reset())
 
 
-def test_an_unknown_option_only_warns(env_id):
-    with pytest.warns(UserWarning, match="did you mean 'layout'"):
-        make_env(env_id).reset(options={"layuot": {}})
+@pytest.mark.parametrize(
+    ("key", "message"),
+    [("layuot", "did you mean 'layout'"), ("mask", "'mask'"), ("poi_values", "go inside")],
+)
+def test_an_unknown_option_raises_and_changes_nothing(env_id, key, message):
+    env = started(env_id)
+    with pytest.raises(ValueError, match=message):
+        env.reset(options={key: [True]})
+    assert_array_equal(play(env), play(started(env_id)))
 
 
 def test_stepping_outside_an_episode_raises(env_id):

@@ -16,7 +16,7 @@ from tests.baselines.openmas_percepts import percepts_of
 from tests.predator_prey.scenes import EAST, NORTH, SOUTH, STAY, WEST, cells, scene, step
 from tests.reference.openmas_roles import role_cell
 
-SOLVE = Kernel(solve, cached=False)
+SOLVE = Kernel(solve)
 ALL_SEEING = {"perception_range": 10}
 
 

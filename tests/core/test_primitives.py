@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from rover_envs.core import bitset, rng
 from rover_envs.core.jit import Kernel
 from rover_envs.core.simd import lanes
-from rover_envs.rovers.observations import log10
+from rover_envs.core.simd.elementary import log10
 
 
 def every_operation(row, out):
@@ -27,7 +27,7 @@ def every_operation(row, out):
 def test_lanes_compile_to_what_they_do_in_python():
     row = np.random.default_rng(0).normal(size=33).astype(np.float32)
     compiled, plain = np.zeros((2, 5, 16), np.float32)
-    Kernel(every_operation, cached=False).run(row, compiled)
+    Kernel(every_operation).run(row, compiled)
     every_operation(row, plain)
     assert_allclose(compiled, plain, rtol=1e-5)
 
@@ -39,7 +39,7 @@ def partial_moves(source, count, part, table):
     lanes.store_rows(table, 1, count, 4, (a, b))
 
 
-@pytest.mark.parametrize("run", [partial_moves, Kernel(partial_moves, cached=False).run])
+@pytest.mark.parametrize("run", [partial_moves, Kernel(partial_moves).run])
 def test_partial_loads_and_stores_touch_only_their_lanes(run):
     source = np.arange(1, 21, dtype=np.float32).reshape(4, 5)
     for count in (1, 5, 16):
@@ -58,7 +58,7 @@ def test_log10_is_within_1e_6():
 
 
 def test_bits():
-    kernel = Kernel(lambda word: (bitset.lowest_bit(word), bitset.count_bits(word)), cached=False)
+    kernel = Kernel(lambda word: (bitset.lowest_bit(word), bitset.count_bits(word)))
     assert kernel.run(np.uint64(2**63 + 2**40 + 8)) == (3, 3)
 
 
@@ -68,5 +68,5 @@ def test_a_stream_is_numpys_sfc64():
             out[index] = rng.uniform(stream)
 
     generator, drawn = np.random.SFC64(7), np.empty(100)
-    Kernel(draw, cached=False).run(generator.state["state"]["state"].copy(), drawn)
+    Kernel(draw).run(generator.state["state"]["state"].copy(), drawn)
     assert_array_equal(drawn, np.random.Generator(generator).random(100))

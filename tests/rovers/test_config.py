@@ -9,7 +9,7 @@ from rover_envs import make_env
 @pytest.mark.parametrize(
     ("task", "settings", "message"),
     [
-        ("heterogeneous", {"team_size": 2}, "unknown rover_heterogeneous_v0 setting 'team_size'"),
+        ("heterogeneous", {"team_size": 2}, "setting 'team_size' does not apply"),
         ("required", {"alpha": 1.0}, "setting 'alpha'"),
         ("encouraged", {"blue_fraction": 0.5}, "setting 'blue_fraction'"),
         ("encouraged", {"objective_distance": "plain"}, "does not apply"),

@@ -46,6 +46,9 @@ def worlds(draw):
     if "heterogeneous" in env_id and chosen["visits"] == "all":  # each kind of sensor is compiled
         chosen["n_sectors"] = draw(st.sampled_from([1, 4, 13]))
 
+    chosen["max_speed"] = max(
+        chosen["max_speed"], chosen["world_size"] / 10_000
+    )  # or it is refused
     inside = st.floats(0, chosen["world_size"])
     parts = {
         "rover_positions": arrays(float, (n_rovers, 2), elements=inside),

@@ -96,6 +96,11 @@ def exponent(values: Lanes) -> Lanes:
     return (np.frexp(values)[1] - 1).astype(np.float32)
 
 
+def power_of_two(whole: Lanes) -> Lanes:
+    """For whole numbers from −126 to 127, as float32."""
+    return np.exp2(whole)
+
+
 def multiply_add(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
     """a × b + c, rounded once where the processor can. Nothing else is ever fused."""
     return a * b + c
@@ -127,6 +132,7 @@ elementwise(operator.mul, 2, ir.IRBuilder.fmul)
 elementwise(operator.truediv, 2, ir.IRBuilder.fdiv)
 elementwise(operator.neg, 1, ir.IRBuilder.fneg)
 elementwise(operator.and_, 2, ir.IRBuilder.and_)
+elementwise(operator.or_, 2, ir.IRBuilder.or_)
 elementwise(operator.invert, 1, ir.IRBuilder.not_)
 elementwise(operator.lt, 2, lowering.compare("<"), MASK)
 elementwise(operator.gt, 2, lowering.compare(">"), MASK)
@@ -136,6 +142,7 @@ elementwise(sqrt, 1, lowering.intrinsic("sqrt"))
 elementwise(floor, 1, lowering.intrinsic("floor"))
 elementwise(mantissa, 1, lowering.mantissa)
 elementwise(exponent, 1, lowering.exponent)
+elementwise(power_of_two, 1, lowering.power_of_two)
 elementwise(multiply_add, 3, lowering.intrinsic("fmuladd"))
 elementwise(minimum, 2, lowering.pick("<"))
 elementwise(maximum, 2, lowering.pick(">"))

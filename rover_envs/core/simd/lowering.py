@@ -99,6 +99,11 @@ def exponent(builder: Any, values: Any) -> Any:
     return builder.sitofp(builder.sub(biased, _WORDS(127)), values.type)
 
 
+def power_of_two(builder: Any, whole: Any) -> Any:
+    biased = builder.add(builder.fptosi(whole, _WORDS), _WORDS(127))
+    return builder.bitcast(builder.shl(biased, _WORDS(23)), whole.type)
+
+
 def loaded_type(array: Any, *place: Any) -> Vector | None:
     is_flat = isinstance(array, types.Array) and array.layout == "C"
     return Vector(array.dtype) if is_flat and isinstance(array.dtype, types.Float) else None

@@ -3,50 +3,59 @@
 A closer pass can break up a team, so a POI is scored afresh whenever one of its passes changes.
 """
 
-from functools import cache
 from typing import Any
 
 import numpy as np
 
-from rover_envs.core.jit import jit
-from rover_envs.rovers.scoring import objectives, visits
-from rover_envs.rovers.scoring import ranking as rosters
-from rover_envs.rovers.scoring import rules as teams
-from rover_envs.rovers.scoring.objectives import REMOVED
-from rover_envs.rovers.scoring.rules import Attendance, TeamRule
-from rover_envs.rovers.scoring.state import (
-    IS_BLUE,
-    MATTERS,
-    SQ_DISTANCE,
-    STEP,
-    Scorebook,
-    delta,
-    terms_at,
-)
-from rover_envs.rovers.state import VALUE, Physics, Worlds, X, Y, sq_length
+from rover_envs.core.bitset import EMPTY, add_member, is_member, list_members
+from rover_envs.core.jit import Index, jit
+from rover_envs.core.simd import lanes
+from rover_envs.rovers.scoring import records, visits
+from rover_envs.rovers.scoring.attendance import insert_ranked
+from rover_envs.rovers.scoring.changes import compile_visit_crediting
+from rover_envs.rovers.scoring.features import Features
+from rover_envs.rovers.scoring.judging import compile_judge
+from rover_envs.rovers.scoring.records import REMOVED, Verdict
+from rover_envs.rovers.scoring.rules import Attendance
+from rover_envs.rovers.scoring.state import MATTERS, SQ_DISTANCE, STEP, TYPE
+from rover_envs.rovers.state import VALUE
 
 
 @jit
-def _line_up(
-    passes: np.ndarray, ranked: np.ndarray, physics: Physics, changed: int, copies: int, out: Any
-) -> int:
-    """List the passes in the order of `ranked`, and count them.
+def rank_passes(state: Any, world: Index, poi: Index, included: np.ndarray) -> int:
+    """List in `space.actual` those of the set `included` that have a pass; count them.
+
+    They are in order of distance where the team is the nearest, and else of time.
+    """
+    passes, lists, size = state.passes[world, poi], state.space.actual, 0
+    order = SQ_DISTANCE if state.params.takes_nearest[state.params.poi_type[poi]] else STEP
+    for number in range(passes.shape[1]):
+        rover = np.uint32(number)
+        if passes[STEP, rover] > 0 and is_member(included, rover):
+            insert_ranked(lists.rovers, lists.distances, size, rover, passes[order, rover])
+            size += 1
+    return size
+
+
+@jit
+def _line_up(state: Any, world: Index, poi: Index, size: int, changed: int, copies: int) -> Index:
+    """List the ranked passes in `space.line`, and count them.
 
     The one at rank `changed` gets `copies` added; −1 copies drops it.
     """
-    count = 0
-    for rank in range(len(ranked)):
-        rover = ranked[rank]
-        for copy in range(1 + copies if rank == changed else 1):
-            out[count, SQ_DISTANCE], out[count, STEP] = (
+    passes, line, count = state.passes[world, poi], state.space.line, np.uint64(0)
+    in_pairs = state.params.by_type[state.params.poi_type[poi]]
+    for rank in range(size):
+        rover = state.space.actual.rovers[rank]
+        for copy in range(1 + (min(copies, 1) if in_pairs else copies) if rank == changed else 1):
+            line[count, SQ_DISTANCE], line[count, STEP] = (
                 passes[SQ_DISTANCE, rover],
                 passes[STEP, rover],
             )
-            other_type = copy > 0 and physics.n_blue < physics.n_rovers
-            out[count, IS_BLUE] = (rover < physics.n_blue) != other_type
-            out[count, MATTERS] = False
-            count += 1
-    return count
+            line[count, TYPE] = (state.params.rover_type[rover] > 0) != (in_pairs & (copy > 0))
+            line[count, MATTERS] = False
+            count += np.uint64(1)
+    return np.int64(count)
 
 
 @jit
@@ -56,7 +65,7 @@ def _partners_outward(line: np.ndarray, team_size: int, window: int, sq_distance
 
     A pass matters if it was ever taken as a partner, or leads the team.
     """
-    for leader in range(len(line)):
+    for leader in range(len(line) - team_size + 1):
         size, earliest, latest = 0, line[leader, STEP], line[leader, STEP]
         for rank in range(leader, len(line)):
             step = line[rank, STEP]
@@ -71,87 +80,105 @@ def _partners_outward(line: np.ndarray, team_size: int, window: int, sq_distance
     return 0
 
 
-@cache
-def compile_closest_scorer(rule: TeamRule) -> Any:
-    """Like `compile_window_scorer`, for the built-in rules."""
-    score, required = rule.score, rule == teams.REQUIRED
-    local: Any = teams.REQUIRED.local
+def compile_pass_judge(features: Features) -> Any:
+    """`judge_passes(state, world, poi, size, changed, copies)`, which follows `rank_passes`.
+
+    It gives the worth and whether the POI is fully observed, and marks the passes that matter.
+    """
+    judge = compile_judge(features.rules, False, False, features.wide)
 
     @jit
-    def judge(line: Any, value: float, poi: int, row: int, physics: Physics, book: Any) -> Any:
-        """The worth, and whether the POI is fully observed. Marks the passes that matter."""
-        terms, distances = terms_at(book, poi), book.distances[row, 1]
-        window = book.visits.visitors.shape[1] - visits.SPARE_SLOTS
-        if required:
-            size = _partners_outward(line, terms.team_size, window, distances)
+    def verdict_on(state: Any, world: Index, poi: Index, size: int, green: int) -> Verdict:
+        lists, value = state.space.changed, np.float64(state.worlds.pois[VALUE, world, poi])
+        attendance = Attendance(
+            size, size - green, green, lists.distances, lists.counts, lists.types
+        )
+        return judge(state, poi, attendance, value)
+
+    @jit
+    def judge_passes(
+        state: Any, world: Index, poi: Index, size: int, changed: int, copies: int
+    ) -> tuple[np.float32, bool]:
+        params, distances = state.params, state.space.changed.distances
+        line, window = (
+            state.space.line[: _line_up(state, world, poi, size, changed, copies)],
+            params.time_window,
+        )
+        quality, worth, full = 0.0, np.float32(0), False
+        if params.takes_nearest[params.poi_type[poi]]:
+            size = _partners_outward(line, params.team_size[poi], window, distances)
             for rank in range(size):
-                distances[rank] = delta(
-                    distances[rank], physics.min_sq_distance, book.plain_distance
-                )
-            _, worth, observed = score(Attendance(size, size, 0, distances[:size]), value, terms)
-            return worth, observed
-        best, best_window = (0.0, 0.0, False), (0, 0)
-        first = blue = 0
+                distances[rank] = visits.delta(params, distances[rank])
+            return verdict_on(state, world, poi, size, 0)[1:] if size else (worth, full)
+        best_first = best_stop = first = green = 0
         for last in range(len(line)):
-            blue += int(line[last, IS_BLUE])
+            green += int(line[last, TYPE])
             while line[last, STEP] - line[first, STEP] > window:
-                blue -= int(line[first, IS_BLUE])
+                green -= int(line[first, TYPE])
                 first += 1
             if last + 1 < len(line) and line[last + 1, STEP] - line[first, STEP] <= window:
                 continue  # the next window has all of these and one more
-            size = last + 1 - first
-            scored = score(Attendance(size, blue, size - blue, distances[:0]), value, terms)
-            if scored[0] > best[0]:
-                best, best_window = scored, (first, last + 1)
-        for rank in range(*best_window):
+            verdict = verdict_on(state, world, poi, last + 1 - first, green)
+            if verdict.quality > quality:
+                (quality, worth, full), best_first, best_stop = verdict, first, last + 1
+        for rank in range(best_first, best_stop):
             line[rank, MATTERS] = True
-        return best[1], best[2]
+        return worth, full
+
+    return judge_passes
+
+
+@jit
+def _note_passes(state: Any, world: Index, poi: Index, now: int) -> bool:
+    """Keep each visit that is its rover's closest so far; say whether any is."""
+    passes, team, closer = state.passes[world, poi], state.space.by_number, False
+    for index in range(list_members(state.visits.visitors[world, now, :, poi], team)):
+        rover = team[index]
+        squared = visits.sq_distance_now(state, world, poi, rover)
+        if passes[STEP, rover] == 0 or squared < passes[SQ_DISTANCE, rover]:
+            passes[SQ_DISTANCE, rover], passes[STEP, rover] = squared, state.worlds.step[world] + 1
+            closer = True
+    return closer
+
+
+def compile_closest_scorer(features: Features) -> Any:
+    """Like `compile_window_scorer`, for the named rules."""
+    judge_passes, credit_visitors = compile_pass_judge(features), compile_visit_crediting(features)
+    credits_visits = credit_visitors is not None
 
     @jit
-    def score_step(world: int, row: int, worlds: Worlds, physics: Physics, book: Scorebook) -> None:
-        rovers, pois, tally = worlds.rovers[:, world], worlds.pois[:, world], book.tally
-        now = visits.ring_at(worlds.step[world], book.visits.visitors.shape[1]).now
-        visitors, members = book.visits.visitors[world, now], book.members[row, 0]
-        visited, team, lines = book.numbers[row, 0], book.numbers[row, 1], book.lines[row]
+    def rescore(state: Any, world: Index, poi: Index) -> None:
+        members, ranked = state.space.members[poi], state.space.actual.rovers
+        size = rank_passes(state, world, poi, state.params.observers[:, poi])
+        worth, full = judge_passes(state, world, poi, size, -1, 0)
+        for word in range(len(members)):
+            members[word] = EMPTY
+        for rank in range(size):
+            if state.space.line[rank, MATTERS]:
+                add_member(members, ranked[rank])
+        records.set_observed(state, world, poi, full)
+        records.set_worth(state, world, poi, worth, members)
 
-        for listed in range(visits.list_visited(visitors, visitors, visited)):
-            poi = visited[listed]
-            passes, value, closer = book.passes[world, poi], np.float64(pois[VALUE, poi]), False
-            for rank in range(rosters.list_members(visitors[:, poi], team)):
-                rover = team[rank]
-                dx, dy = pois[X, poi] - rovers[X, rover], pois[Y, poi] - rovers[Y, rover]
-                squared = sq_length(dx, dy)
-                if passes[STEP, rover] == 0 or squared < passes[SQ_DISTANCE, rover]:
-                    passes[SQ_DISTANCE, rover], passes[STEP, rover] = squared, worlds.step[world]
-                    closer = True
-                    if required:
-                        away = delta(squared, physics.min_sq_distance, book.plain_distance)
-                        objectives.offer_visit(tally, world, poi, rover, local(value, away))
-            if not closer:
-                continue
-
-            size = 0
-            for rover in range(physics.n_rovers):
-                if passes[STEP, rover] > 0:
-                    key = passes[SQ_DISTANCE if required else STEP, rover]
-                    rosters.insert_ranked(team, book.distances[row, 0], size, rover, key)
-                    size += 1
-            ranked = team[:size]
-            line = lines[: _line_up(passes, ranked, physics, -1, 0, lines)]
-            worth, observed = judge(line, value, poi, row, physics, book)
-            members[:] = 0
+        for row in range(1 + len(state.params.copies)):
+            for start in range(0, len(state.space.closest), lanes.WIDTH):
+                records.set_worths_if(
+                    state, world, poi, row, start, lanes.from_bits(lanes.ALL), worth
+                )
+            copies = -1 if row == REMOVED else state.params.copies[row - 1]
             for rank in range(size):
-                if line[rank, MATTERS]:
-                    rosters.add_member(members, ranked[rank])
-            objectives.overwrite(tally, world, poi, worth, observed, members)
+                if copies > 0 or is_member(members, ranked[rank]):
+                    worth_if = judge_passes(state, world, poi, size, rank, copies)[0]
+                    records.set_worth_if(state, world, poi, row, ranked[rank], worth_if)
 
-            for counterfactual in range(tally.system_if.shape[1]):
-                copies = -1 if counterfactual == REMOVED else counterfactual
-                for rank in range(size):
-                    rover = ranked[rank]
-                    if copies > 0 or rosters.is_member(members, rover):
-                        line = lines[: _line_up(passes, ranked, physics, rank, copies, lines)]
-                        worth_if = judge(line, value, poi, row, physics, book)[0]
-                        objectives.overwrite_if(tally, world, poi, counterfactual, rover, worth_if)
+    @jit
+    def score_step(state: Any, world: Index) -> None:
+        now = visits.ring_at(state, world).now
+        visitors, listed = state.visits.visitors[world, now], state.space.listed
+        for index in range(visits.list_visited(visitors, visitors, listed)):
+            poi = np.uint64(listed[index])
+            if _note_passes(state, world, poi, now):
+                if credits_visits:
+                    credit_visitors(state, world, poi, now)
+                rescore(state, world, poi)
 
     return score_step

@@ -1,19 +1,15 @@
 """G for an episode that did not quite happen: rovers removed, sent elsewhere, or added."""
 
 from collections.abc import Iterable, Mapping
-from functools import cache
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from rover_envs.core.jit import Kernel
-from rover_envs.core.memory import Zeros, allocate
 from rover_envs.core.validation import bounded_array, one_of, whole_number
-from rover_envs.rovers.layouts import edge_of
-from rover_envs.rovers.scoring.scorers import Scoring
-from rover_envs.rovers.scoring.state import Scorebook, new_scorebook
-from rover_envs.rovers.scoring.visits import find_visitors
-from rover_envs.rovers.state import ACTIVE, VALUE, Physics, Worlds, X, Y, new_worlds, physics_of
+from rover_envs.rovers.scoring.features import features_of
+from rover_envs.rovers.scoring.kernels import compile_scoring_stage, kernel_for
+from rover_envs.rovers.scoring.replay import Replay
+from rover_envs.rovers.tables import layout_limits
 from rover_envs.rovers.trajectories import Episode
 
 
@@ -21,72 +17,60 @@ def counterfactual(
     episode: Episode,
     *,
     remove: Iterable[int] = (),
-    replace: Mapping[int, Any] | None = None,
-    add: Iterable[Any] = (),
+    replace: Mapping[int, ArrayLike] | None = None,
+    add: Iterable[ArrayLike] = (),
     add_types: Iterable[str] | None = None,
 ) -> float:
-    """G of the episode so far with some of its rovers changed. All others keep their paths.
+    """Score an episode again with some rovers changed. The others and the POIs keep their paths.
 
-    A path is (steps + 1, 2), like `episode.rover_positions[:, rover]`. `remove` lists rover
-    numbers, `replace` maps numbers to paths, and `add` lists the paths of new rovers. Those last
-    two never fail. Where there are two types, `add_types` names that of each new rover.
+    A path is (steps + 1, 2), like `episode.rover_positions[:, rover]`. Replaced and added rovers
+    never fail.
+
+    Args:
+        episode: From `env.episode()`.
+        remove: The numbers of the rovers to take away.
+        replace: A new path, by the rover's number.
+        add: The paths of new rovers.
+        add_types: The type of each new rover, where there are several types.
+
+    Returns:
+        G of the episode so far.
     """
-    config = episode.config
     n_rows, n_rovers = episode.rover_active.shape
+    _, low, high = layout_limits(episode.config)["rover_positions"]
 
-    def number(rover: Any) -> int:
+    def number(rover: object) -> int:
         return whole_number("a rover's number", rover, 0, n_rovers - 1)
 
-    def path(given: Any) -> np.ndarray:
-        return bounded_array("a path", given, (n_rows, 2), 0, edge_of(config))
+    def path(given: object) -> np.ndarray:
+        return bounded_array("a path", given, (n_rows, 2), low, high)
 
-    added = [path(each) for each in add]
+    added = [path(each)[:, None] for each in add]
     types = np.array([*episode.rover_types, *_types(episode, add_types, len(added))])
-    tracks = np.ones((len(types), n_rows, ACTIVE + 1), np.float32)
-    tracks[:n_rovers, :, X : Y + 1] = episode.rover_positions.swapaxes(0, 1)
-    tracks[:n_rovers, :, ACTIVE] = episode.rover_active.T
-    for rover, positions in enumerate(added, n_rovers):
-        tracks[rover, :, X : Y + 1] = positions
+    paths = np.concatenate([episode.rover_positions, *added], axis=1)
+    active = np.ones(paths.shape[:2], bool)
+    active[:, :n_rovers] = episode.rover_active
     replaced = {number(rover): path(each) for rover, each in (replace or {}).items()}
     for rover, positions in replaced.items():
-        tracks[rover, :, X : Y + 1], tracks[rover, :, ACTIVE] = positions, 1
+        paths[:, rover], active[:, rover] = positions, True
     for rover in map(number, remove):
         if rover in replaced:
             raise ValueError(f"rover {rover} cannot be both removed and replaced")
-        tracks[rover, :, ACTIVE] = 0
+        active[:, rover] = False
+    return float(sum(scored(episode, Replay(episode, paths, active, types)).state.totals.system[0]))
 
-    physics = physics_of(config)._replace(n_rovers=len(types), n_blue=int((types == 0).sum()))
 
-    def new_arrays(zeros: Zeros) -> tuple[Worlds, Scorebook]:
-        return new_worlds(zeros, 1, physics), new_scorebook(zeros, 1, config, physics, False)
-
-    worlds, book = allocate(f"a world of {len(types):,} rovers", new_arrays)
-    worlds.pois[X : Y + 1, 0], worlds.pois[VALUE, 0] = episode.poi_positions.T, episode.poi_values
-    blue_first = np.ascontiguousarray(tracks[np.argsort(types, kind="stable")])
-    _replay_kernel(Scoring(config.rule, config.visits)).run(blue_first, worlds, physics, book)
-    return float(book.tally.system[0])
+def scored(episode: Episode, replay: Replay) -> Replay:
+    """Take `replay` to its end, through the stage that scores every step of a batch."""
+    kernel, busy = kernel_for(compile_scoring_stage, features_of(episode.tables)), np.empty(1, bool)
+    for _ in replay.steps():
+        kernel.run(0, 1, replay.packed, busy)
+    return replay
 
 
 def _types(episode: Episode, names: Iterable[str] | None, count: int) -> list[int]:
-    known = list(episode.config.rover_counts)
+    known = [kind.name for kind in episode.tables.rovers]
     names = list(names) if names is not None else known * count if len(known) == 1 else []
     if len(names) != count:
         raise ValueError(f"add_types must name one of {known} for each of the {count} added rovers")
     return [known.index(one_of("rover type", name, known)) for name in names]
-
-
-@cache
-def _replay_kernel(scoring: Scoring) -> Kernel:
-    score_step = scoring.scorer()
-
-    def replay(tracks: np.ndarray, worlds: Worlds, physics: Physics, book: Scorebook) -> None:
-        world: Any = np.uint64(0)  # typed as in the step kernel, to share its scorer
-        for step in range(1, tracks.shape[1]):
-            for rover in range(physics.n_rovers):
-                for row in (X, Y, ACTIVE):
-                    worlds.rovers[row, world, rover] = tracks[rover, step, row]
-            worlds.step[world] = step
-            find_visitors(worlds, world, book.sq_radii, book.visits)
-            score_step(world, np.int64(0), worlds, physics, book)
-
-    return scoring.kernel(replay)

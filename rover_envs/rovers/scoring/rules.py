@@ -4,30 +4,50 @@ Equation numbers are those of Knudson and Tumer.
 """
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
 from rover_envs.core.jit import jit
+from rover_envs.core.user_code import PickledByValue, snapshot
+from rover_envs.core.validation import CheckedFields, as_array, bounded_array, flag
+
+RuleName = Literal["required", "flat", "nearest", "product", "encouraged", "heterogeneous"]
+MAX_PARAMS = 10_000
+_LEAST_QUALITY = sys.float_info.min
 
 
 class Attendance(NamedTuple):
     """The rovers that visited one POI during one window."""
 
     size: int
-    blue: int  # all of them, where there is one type
+    """How many they are."""
+    blue: int
+    """How many are of the first rover type."""
     green: int
-    distances: np.ndarray  # each one's smallest δ, nearest first
+    """How many are of the second."""
+    distances: np.ndarray
+    """Each one's smallest δ, nearest first."""
+    counts: np.ndarray
+    """How many are of each rover type."""
+    types: np.ndarray
+    """The number of each one's type, in the order of `distances`."""
 
 
 class Terms(NamedTuple):
     """The settings of one POI that a rule may use."""
 
     team_size: int
+    """Of all types together."""
     alpha: float
     beta: float
+    radius: float
+    """Its `observation_radius`."""
+    params: np.ndarray
+    """The rule's own `params`."""
 
 
 Score = tuple[float, float, bool]
@@ -38,31 +58,68 @@ def _face_value(values: np.ndarray, floor: float) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class TeamRule:
+class TeamRule(PickledByValue, CheckedFields):
     """What a POI pays for the rovers that visit it together.
 
-    `score(attendance, value, terms)` gives a window's quality, its worth, and whether it makes the
-    POI fully observed. A POI pays the worth of its window of highest quality, the earliest among
-    equals. A window that is empty, or whose quality is not above 0, does not count.
+    An env keeps the values that these functions read when it is made.
+
+    Args:
+        score: `score(attendance, value, terms)` gives a window's quality, its worth, and whether it
+            makes the POI fully observed. By default a POI pays the worth of its window of highest
+            quality, the earliest among equals. A window that is empty, or whose quality is not
+            above 0, does not count.
+        available: `available(values, floor)` is the most that POIs with these values can pay in one
+            window, given the floor of δ.
+        local: `local(value, distance)` is what a visit earns a rover. Without it, a rover's local
+            objective is the worth of the paying windows that it attended.
+        uses_distances: If not, `Attendance.distances` is left empty, which saves work.
+        monotone: A promise that another rover, or a closer one, never lowers the quality or undoes
+            a full observation.
+        needs_full_team: A promise that the quality is 0 with fewer than `team_size`.
+        params: Numbers that `score` reads as `terms.params`. They change with no new compile.
     """
 
     score: Callable[[Attendance, float, Terms], Score]
-    # The most that POIs with these values can pay, given the floor of δ.
     available: Callable[[np.ndarray, float], np.ndarray] = _face_value
-    # What a visit at δ to a POI of this value earns a rover, which keeps its best at each POI.
-    # Without it, a rover's local objective is the worth of each POI whose best window it attended.
     local: Callable[[float, float], float] | None = None
-
-    # Promises about `score` that save work.
-    uses_distances: bool = True  # if not, `Attendance.distances` is left empty
-    monotone: bool = False  # another rover, or a closer one, never lowers the quality
-    needs_full_team: bool = False  # the quality is 0 with fewer than `team_size`
+    uses_distances: bool = True
+    monotone: bool = False
+    needs_full_team: bool = False
+    params: Sequence[float] | np.ndarray = ()
 
     def __post_init__(self) -> None:
         for name in ("score", "available", "local"):
             function = getattr(self, name)
             if not callable(function) and not (name == "local" and function is None):
                 raise TypeError(f"a TeamRule's {name} must be a function, not {function!r}")
+        self._clean("uses_distances monotone needs_full_team", flag)
+        self._clean("params", _params)
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        name = name_of_rule(self)  # a built-in rule must stay equal to itself
+        return (_named_rule, (name,)) if name else super().__reduce_ex__(protocol)
+
+    @property
+    def is_built_in(self) -> bool:
+        """Whether this is one of the named rules."""
+        return name_of_rule(self) is not None
+
+    def held(self) -> Self:
+        """A rule that keeps the values which this one's functions read at this moment."""
+        if self.is_built_in:
+            return self
+        functions = {name: getattr(self, name) for name in ("score", "available", "local")}
+        held: Any = {name: each and snapshot(each) for name, each in functions.items()}
+        return replace(self, **held)
+
+
+def _params(name: str, value: Any) -> tuple[float, ...]:
+    shape = (min(as_array(name, value).size, MAX_PARAMS),)
+    return tuple(map(float, bounded_array(name, value, shape, -math.inf, math.inf)))
+
+
+def least_delta(min_sq_distance: float, plain: bool) -> float:
+    return math.sqrt(min_sq_distance) if plain else min_sq_distance
 
 
 @jit
@@ -78,9 +135,39 @@ def _required(attendance: Attendance, value: float, terms: Terms) -> Score:
 
 
 @jit
+def _flat(attendance: Attendance, value: float, terms: Terms) -> Score:
+    full = attendance.size >= terms.team_size
+    return 1.0 if full else 0.0, value, full
+
+
+@jit
+def _nearest(attendance: Attendance, value: float, terms: Terms) -> Score:
+    if attendance.size < terms.team_size:
+        return 0.0, 0.0, False
+    closeness = 1.0 / np.float64(attendance.distances[0])
+    return closeness, value * closeness, True
+
+
+@jit
+def _product(attendance: Attendance, value: float, terms: Terms) -> Score:
+    if attendance.size < terms.team_size:
+        return 0.0, 0.0, False
+    product = np.float64(1)
+    for rank in range(terms.team_size):
+        product *= attendance.distances[rank]
+    closeness = terms.team_size / product
+    return max(closeness, _LEAST_QUALITY), value * closeness, True
+
+
+@jit
 def _value_over_distance(value: Any, distance: float) -> Any:
     """Eq. 6, and at the floor of δ the most that Eq. 3 can give."""
     return value / distance
+
+
+@jit
+def _value(value: float, distance: float) -> float:
+    return value
 
 
 @jit
@@ -105,6 +192,25 @@ def _heterogeneous(attendance: Attendance, value: float, terms: Terms) -> Score:
 REQUIRED = TeamRule(
     _required, _value_over_distance, _value_over_distance, monotone=True, needs_full_team=True
 )
+FLAT = TeamRule(_flat, local=_value, uses_distances=False, monotone=True, needs_full_team=True)
+NEAREST, PRODUCT = replace(REQUIRED, score=_nearest), replace(REQUIRED, score=_product)
 ENCOURAGED = TeamRule(_encouraged, uses_distances=False, monotone=True)
 HETEROGENEOUS = TeamRule(_heterogeneous, uses_distances=False, monotone=True)
-BUILT_IN = (REQUIRED, ENCOURAGED, HETEROGENEOUS)
+
+NAMED_RULES: dict[Any, TeamRule] = {
+    "required": REQUIRED,
+    "flat": FLAT,
+    "nearest": NEAREST,
+    "product": PRODUCT,
+    "encouraged": ENCOURAGED,
+    "heterogeneous": HETEROGENEOUS,
+}
+TEAM_RULES = REQUIRED, FLAT, NEAREST, PRODUCT  # these score the nearest team, and ignore the rest
+
+
+def name_of_rule(rule: TeamRule) -> str | None:
+    return next((name for name, named in NAMED_RULES.items() if named is rule), None)
+
+
+def _named_rule(name: str) -> TeamRule:
+    return NAMED_RULES[name]

@@ -4,21 +4,31 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rover_envs.core.bitset import EMPTY, WORD_BITS, words_for
-from rover_envs.core.jit import jit
+from rover_envs.core.bitset import EMPTY, lane_bits, word_of, words_for
+from rover_envs.core.jit import Index, jit
 from rover_envs.core.memory import Zeros
 from rover_envs.core.simd import lanes
-from rover_envs.core.simd.lanes import Lanes
-from rover_envs.rovers.state import ACTIVE, Physics, Worlds, X, Y, sq_length
+from rover_envs.core.simd.lanes import WIDTH, Lanes
+from rover_envs.rovers.config import RoverConfig
+from rover_envs.rovers.state import ACTIVE, X, Y, sq_length
 
 SPARE_SLOTS = 2  # a ring holds `time_window` steps, the current one and the one that expired
 
 
-class Visits(NamedTuple):
+class Tracks(NamedTuple):
     """Rings of the last steps: a window's, and one more to tell how the window has changed."""
 
     visitors: np.ndarray  # (worlds, slots, words, POIs): a bit per rover
-    positions: np.ndarray  # (worlds, slots, X Y, rovers): only those of visitors are kept up
+    positions: np.ndarray  # (worlds, slots, X Y, rovers)
+
+
+class Visits(NamedTuple):
+    """A visit keeps its δ as the two positions that make it, which takes far less memory."""
+
+    visitors: np.ndarray  # as in `Tracks`
+    positions: np.ndarray
+    poi_positions: np.ndarray  # (worlds, POIs, slots, X Y)
+    attending: np.ndarray  # (worlds, words, POIs): who is in each one's latest window
 
 
 class Ring(NamedTuple):
@@ -29,39 +39,59 @@ class Ring(NamedTuple):
     oldest: int  # of the window's slots; below 0 if they wrap round
 
 
-def new_visits(zeros: Zeros, n_worlds: int, physics: Physics, time_window: int) -> Visits:
-    slots = time_window + SPARE_SLOTS
+def n_slots_for(config: RoverConfig, n_steps: int) -> int:
+    """No window is longer than its episode."""
+    window = 0 if config.visits == "closest" else config.time_window
+    return min(window, n_steps) + SPARE_SLOTS
+
+
+def new_tracks(zeros: Zeros, n_worlds: int, n_pois: int, n_rovers: int, n_slots: int) -> Tracks:
+    return Tracks(
+        zeros((n_worlds, n_slots, words_for(n_rovers), n_pois), np.uint64),
+        zeros((n_worlds, n_slots, 2, lanes.padded(n_rovers)), np.float32),
+    )
+
+
+def new_visits(zeros: Zeros, n_worlds: int, n_pois: int, n_rovers: int, n_slots: int) -> Visits:
     return Visits(
-        zeros((n_worlds, slots, words_for(physics.n_rovers), physics.n_pois), np.uint64),
-        zeros((n_worlds, slots, 2, lanes.padded(physics.n_rovers)), np.float32),
+        *new_tracks(zeros, n_worlds, n_pois, n_rovers, n_slots),
+        poi_positions=zeros((n_worlds, n_pois, n_slots, 2), np.float32),
+        attending=zeros((n_worlds, words_for(n_rovers), n_pois), np.uint64),
     )
 
 
 @jit
-def ring_at(step: int, n_slots: int) -> Ring:
-    expired = step % n_slots
+def ring_at(state: Any, world: Index) -> Ring:
+    earlier, n_slots = (
+        state.worlds.step[world] - state.params.first_step,
+        state.visits.visitors.shape[1],
+    )
+    expired = (earlier + 1) % n_slots
     now = (expired or n_slots) - 1
-    return Ring(now, expired, now - min(step - 1, n_slots - SPARE_SLOTS))
+    return Ring(now, expired, now - min(earlier, n_slots - SPARE_SLOTS))
 
 
 @jit
-def _read(rovers: np.ndarray, row: int, world: int, start: int) -> Lanes:
-    count = min(rovers.shape[2] - start, lanes.WIDTH)
-    return lanes.load_first(rovers[row, world], start, count)
+def find_visitors(
+    state: Any, world: Index, xs: np.ndarray, ys: np.ndarray, visitors: np.ndarray
+) -> bool:
+    """Mark the active rovers that, at (xs, ys), are strictly within each POI's radius.
 
-
-@jit
-def find_visitors(worlds: Worlds, world: int, sq_radii: np.ndarray, rings: Visits) -> bool:
-    """Note who is strictly within each POI's radius in this step; say whether anyone is."""
-    rovers, poi_x, poi_y = worlds.rovers, worlds.pois[X, world], worlds.pois[Y, world]
-    now = ring_at(worlds.step[world], rings.visitors.shape[1]).now
-    visitors, anyone = rings.visitors[world, now], EMPTY
-    for start in range(0, rovers.shape[2], lanes.WIDTH):
-        x, y = _read(rovers, X, world, start), _read(rovers, Y, world, start)
-        active = _read(rovers, ACTIVE, world, start) > 0.0
-        word, shift = visitors[start // WORD_BITS], np.uint64(start % WORD_BITS)
-        for poi in range(len(sq_radii)):
-            inside = sq_length(poi_x[poi] - x, poi_y[poi] - y) < sq_radii[poi]
+    Says whether any is.
+    """
+    worlds, sq_radius, anyone = state.worlds, state.params.sq_radius, EMPTY
+    poi_x, poi_y, actives = (
+        worlds.pois[X, world],
+        worlds.pois[Y, world],
+        worlds.rovers[ACTIVE, world],
+    )
+    for start in range(0, len(actives), WIDTH):
+        count = min(len(actives) - start, WIDTH)
+        x, y = lanes.load_first(xs, start, count), lanes.load_first(ys, start, count)
+        active = lanes.load_first(actives, start, count) > 0.0
+        word, shift = visitors[word_of(start)], np.uint64(start & 63)
+        for poi in range(len(sq_radius)):
+            inside = sq_length(poi_x[poi] - x, poi_y[poi] - y) < sq_radius[poi]
             bits = lanes.to_bits(inside & active)
             word[poi] = (word[poi] if shift else EMPTY) | bits << shift
             anyone |= bits
@@ -69,10 +99,33 @@ def find_visitors(worlds: Worlds, world: int, sq_radii: np.ndarray, rings: Visit
 
 
 @jit
-def note_positions(rovers: np.ndarray, world: int, positions: np.ndarray) -> None:
-    for start in range(0, rovers.shape[2], lanes.WIDTH):
-        for axis in (X, Y):
-            lanes.store(positions[axis], start, _read(rovers, axis, world, start))
+def is_open(state: Any, world: Index, poi: Index) -> bool:
+    step = state.worlds.step[world]
+    return (state.params.first_open[poi] <= step) & (step <= state.params.last_open[poi])
+
+
+@jit
+def keep_observers(state: Any, world: Index, visitors: np.ndarray) -> None:
+    """Drop the visits to closed POIs, and those of types that do not count."""
+    for word in range(len(visitors)):
+        for poi in range(np.uint64(visitors.shape[1])):
+            counted = visitors[word, poi] & state.params.observers[word, poi]
+            visitors[word, poi] = counted if is_open(state, world, poi) else EMPTY
+
+
+@jit
+def note_rover_positions(rovers: np.ndarray, world: Index, positions: np.ndarray) -> None:
+    for axis in range(2):
+        row = rovers[axis, world]
+        for start in range(0, len(row), WIDTH):
+            count = min(len(row) - start, WIDTH)
+            lanes.store(positions[axis], start, lanes.load_first(row, start, count))
+
+
+@jit
+def note_poi_position(state: Any, world: Index, poi: Index, now: int) -> None:
+    for axis in range(2):
+        state.visits.poi_positions[world, poi, now, axis] = state.worlds.pois[axis, world, poi]
 
 
 @jit
@@ -90,7 +143,7 @@ def list_visited(some: np.ndarray, others: np.ndarray, pois: np.ndarray) -> int:
 
 @jit
 def find_members(
-    visitors: np.ndarray, ring: Ring, poi: int, members: np.ndarray
+    visitors: np.ndarray, ring: Ring, poi: Index, members: np.ndarray
 ) -> tuple[bool, bool]:
     """Fill in who attends the window that ends now; say whether anyone joined, and left."""
     joined = left = EMPTY
@@ -106,21 +159,43 @@ def find_members(
 
 
 @jit
-def _visit_at(rings: Visits, world: int, slot: int, place: Any, start: int) -> Lanes:
-    """The squared distances to (POI, x, y) of the rovers from `start`; infinite if not visiting."""
-    (poi, x, y), positions = place, rings.positions[world, slot]
-    bits = rings.visitors[world, slot, start // WORD_BITS, poi] >> np.uint64(start % WORD_BITS)
-    dx, dy = x - lanes.load(positions[X], start), y - lanes.load(positions[Y], start)
+def visits_at(state: Any, tracks: Any, world: Index, slot: int, poi: Index, start: int) -> Lanes:
+    """The squared distances of the visits that the rovers from `start` made; infinite for none."""
+    place, positions = state.visits.poi_positions[world, poi, slot], tracks.positions[world, slot]
+    bits = tracks.visitors[world, slot, word_of(start), poi] >> np.uint64(start & 63)
+    dx, dy = place[X] - lanes.load(positions[X], start), place[Y] - lanes.load(positions[Y], start)
     return lanes.where(lanes.from_bits(bits), sq_length(dx, dy), np.inf)
 
 
 @jit
-def closest_visits(rings: Visits, world: int, ring: Ring, place: Any, start: int) -> Any:
-    """Each rover's least squared distance in the window that ends now, and in the one before."""
-    between = lanes.splat(np.inf)
-    for slot in range(ring.oldest, ring.now):
-        between = lanes.minimum(_visit_at(rings, world, slot, place, start), between)
-    return (
-        lanes.minimum(_visit_at(rings, world, ring.now, place, start), between),
-        lanes.minimum(_visit_at(rings, world, ring.expired, place, start), between),
-    )
+def measure(state: Any, world: Index, ring: Ring, poi: Index) -> tuple[bool, bool]:
+    """Note each member's closest visit in the window; say whether any got nearer, and further."""
+    visits, closest, nearer, further = state.visits, state.space.closest, EMPTY, EMPTY
+    members, expired = state.space.members[poi], visits.visitors[world, ring.expired, :, poi]
+    for start in range(0, len(closest), WIDTH):
+        now = between = lanes.splat(np.inf)
+        if lane_bits(members[word_of(start)] | expired[word_of(start)], start):
+            for slot in range(ring.oldest, ring.now):
+                between = lanes.minimum(visits_at(state, visits, world, slot, poi, start), between)
+            now = lanes.minimum(visits_at(state, visits, world, ring.now, poi, start), between)
+            before = lanes.minimum(
+                visits_at(state, visits, world, ring.expired, poi, start), between
+            )
+            nearer |= lanes.to_bits(now < before)
+            further |= lanes.to_bits(now > before)
+        lanes.store(closest, start, now)
+    return nearer != EMPTY, further != EMPTY
+
+
+@jit
+def sq_distance_now(state: Any, world: Index, poi: Index, rover: Index) -> np.float32:
+    rovers, pois = state.worlds.rovers, state.worlds.pois
+    dx = pois[X, world, poi] - rovers[X, world, rover]
+    return sq_length(dx, pois[Y, world, poi] - rovers[Y, world, rover])
+
+
+@jit
+def delta(params: Any, sq_distance: np.float32) -> np.float32:
+    """δ as the objectives use it."""
+    floored = sq_distance if sq_distance > params.min_sq_distance else params.min_sq_distance
+    return np.sqrt(floored) if params.plain_distance else floored

@@ -1,160 +1,126 @@
-"""From one step's visits to the tally: the one body of code that serves every team rule."""
+"""From a changed window to the records: the one body of code that serves every team rule.
 
-from functools import cache
+The window is scored as it was, and offered to all counterfactuals that leave it so. Each of the
+others gets an attendance of its own. That serves D, D++ and every `Difference` alike.
+"""
+
 from typing import Any
 
 import numpy as np
 
-from rover_envs.core.bitset import EMPTY, WORD_BITS
-from rover_envs.core.jit import jit, jit_foreign
+from rover_envs.core.bitset import EMPTY, bit_of, lane_bits, pop, word_of
+from rover_envs.core.jit import Index, jit
 from rover_envs.core.simd import lanes
-from rover_envs.core.simd.lanes import WIDTH
-from rover_envs.rovers.scoring import objectives, visits
-from rover_envs.rovers.scoring import ranking as rosters
-from rover_envs.rovers.scoring import rules as teams
-from rover_envs.rovers.scoring.objectives import REMOVED
-from rover_envs.rovers.scoring.rules import Attendance, TeamRule
-from rover_envs.rovers.scoring.state import Scorebook, delta, terms_at
+from rover_envs.rovers.scoring import edits, locks, records, visits
+from rover_envs.rovers.scoring.attendance import compile_listing
+from rover_envs.rovers.scoring.changes import compile_change_finder
+from rover_envs.rovers.scoring.features import Features
+from rover_envs.rovers.scoring.judging import compile_judge
+from rover_envs.rovers.scoring.records import REMOVED, Verdict
 from rover_envs.rovers.scoring.visits import Ring
-from rover_envs.rovers.state import VALUE, Physics, Worlds, X, Y, sq_length
+from rover_envs.rovers.state import VALUE
 
 
 @jit
-def _with_copies(attendance: Attendance, rank: int, blue: int, green: int, out: np.ndarray) -> Any:
-    """The attendance with more rovers, all at the distance of the attendee at `rank`."""
-    copies, distances = blue + green, attendance.distances
-    size = attendance.size + copies
-    n_distances = size if len(distances) else 0
-    for place in range(n_distances):
-        out[place] = distances[place if place < rank else max(rank, place - copies)]
-    return Attendance(size, attendance.blue + blue, attendance.green + green, out[:n_distances])
+def _offer_if_unlocked(
+    state: Any, world: Index, poi: Index, row: int, rover: Index, verdict: Verdict
+) -> None:
+    number = np.int64(rover)
+    if locks.admit(state, world, poi, row, word_of(number), bit_of(number), verdict.full):
+        records.offer_if(state, world, poi, row, rover, verdict)
 
 
 @jit
-def _without(attendance: Attendance, rank: int, blue: int) -> Any:
-    """The attendance less one rover. Call it for each rank in turn: it reorders the distances."""
-    distances = attendance.distances
-    if len(distances):  # the removed one goes first, which leaves the rest in order
-        distances[0], distances[rank] = distances[rank], distances[0]
-    green = attendance.green - 1 + blue
-    return Attendance(attendance.size - 1, attendance.blue - blue, green, distances[1:])
+def _offer_to_unlocked(
+    state: Any, world: Index, poi: Index, row: int, start: int, bits: Any, verdict: Verdict
+) -> None:
+    bits = (bits & lanes.ALL) << np.uint64(start & 63)
+    bits = locks.admit(state, world, poi, row, word_of(start), bits, verdict.full)
+    records.offer_to_many(state, world, poi, row, start, lane_bits(bits, start), verdict)
 
 
-@jit
-def _no_local(value: float, distance: float) -> float:
-    return 0.0
-
-
-@jit
-def _measure(world: int, row: int, ring: Ring, place: Any, book: Scorebook) -> tuple[bool, bool]:
-    """Note each member's closest visit to (POI, x, y); say whether any got nearer, and further."""
-    poi, closest, nearer, further = place[0], book.closest[row], EMPTY, EMPTY
-    for start in range(0, len(closest), WIDTH):
-        word, shift = start // WORD_BITS, np.uint64(start % WORD_BITS)
-        either = book.members[row, poi, word] | book.visits.visitors[world, ring.expired, word, poi]
-        now = lanes.splat(np.inf)
-        if either >> shift & lanes.ALL:
-            now, before = visits.closest_visits(book.visits, world, ring, place, start)
-            nearer |= lanes.to_bits(now < before)
-            further |= lanes.to_bits(now > before)
-        lanes.store(closest, start, now)
-    return nearer != EMPTY, further != EMPTY
-
-
-@jit
-def _attendance(row: int, poi: int, physics: Physics, book: Scorebook, ranked: bool) -> Any:
-    """List the window's members in the working space, nearest first if `ranked`."""
-    team, distances, closest = book.numbers[row, 1], book.distances[row, 0], book.closest[row]
-    by_number = book.numbers[row, 2]
-    size, blue = rosters.list_members(book.members[row, poi], by_number), 0
-    for index in range(size):
-        rover = by_number[index]
-        rank = np.uint64(rosters.rank_of(closest, int(rover)) if ranked else index)
-        team[rank], blue = rover, blue + int(rover < physics.n_blue)
-        if ranked:
-            distances[rank] = delta(closest[rover], physics.min_sq_distance, book.plain_distance)
-    return Attendance(size, blue, size - blue, distances[: size * ranked])
-
-
-@cache
-def compile_window_scorer(rule: TeamRule) -> Any:
-    """A function that scores the windows that one world's latest visits change."""
-    prepare: Any = (lambda function: function) if rule in teams.BUILT_IN else jit_foreign
-    score, local = prepare(rule.score), prepare(rule.local) if rule.local else _no_local
-    own_local, uses_distances = rule.local is not None, rule.uses_distances
-    monotone, needs_full_team = rule.monotone, rule.needs_full_team
+def compile_window_scorer(features: Features) -> Any:
+    """`score_step(state, world)`, which follows `visits.find_visitors`."""
+    monotone, typed, has_locks = features.monotone, features.typed, features.locks
+    has_copies, has_edits = features.copies, features.edits
+    judge = compile_judge(features.rules, features.by_type, features.takes_first, features.wide)
+    view, list_actual, without, with_copies = compile_listing(features.ranked, typed)
+    list_candidates, has_changed = compile_change_finder(features)
+    offer_if = _offer_if_unlocked if has_locks else records.offer_if
+    offer_to_many = _offer_to_unlocked if has_locks else records.offer_to_many
 
     @jit
-    def score_window(
-        world: int,
-        row: int,
-        poi: int,
+    def score_copies(state: Any, world: Index, poi: Index, size: int, value: float) -> None:
+        params = state.params
+        for index in range(len(params.copies)):
+            copies = params.copies[index]
+            if params.takes_nearest[params.poi_type[poi]]:  # no team has room for more
+                copies = min(copies, params.team_size[poi])
+            for rank in range(size if size + copies >= params.fewest[poi] else 0):
+                verdict = judge(state, poi, with_copies(state, poi, size, rank, copies), value)
+                offer_if(state, world, poi, 1 + index, state.space.actual.rovers[rank], verdict)
+
+    @jit
+    def score_edited(
+        state: Any,
+        world: Index,
+        ring: Ring,
+        poi: Index,
+        size: int,
         value: float,
-        attendance: Attendance,
-        physics: Physics,
-        book: Scorebook,
+        actual: Any,
     ) -> None:
-        """With each attendee copied, as it was, and with each attendee removed."""
-        tally, team, terms = book.tally, book.numbers[row, 1], terms_at(book, poi)
-        for copies in range(1, tally.system_if.shape[1]):
-            for rank in range(attendance.size):
-                # Where there are two types, the added rover is of the other one.
-                green = copies * int(team[rank] < physics.n_blue < physics.n_rovers)
-                more = _with_copies(attendance, rank, copies - green, green, book.distances[row, 1])
-                objectives.offer_if(
-                    tally, world, poi, copies, team[rank], score(more, value, terms)
-                )
-        scored = score(attendance, value, terms)
-        if scored[0] > 0:
-            objectives.offer(tally, world, poi, scored, book.members[row, poi])
-        if attendance.size > 1 and (scored[0] > 0 or not monotone):
-            for rank in range(attendance.size):
-                fewer = _without(attendance, rank, int(team[rank] < physics.n_blue))
-                scored = score(fewer, value, terms)
-                objectives.offer_if(tally, world, poi, REMOVED, team[rank], scored)
+        row, removes = 1 + len(state.params.copies), edits.removes_others(state, world, ring)
+        for start in range(0, len(state.space.closest), lanes.WIDTH):
+            differs = edits.measure_edited(state, world, ring, poi, size, start, removes)
+            offer_to_many(state, world, poi, row, start, ~differs, actual)
+            while differs != EMPTY:
+                lane, differs = pop(differs, 0)
+                rover = np.uint32(start + lane)
+                count = edits.list_edited(state, size, rover, removes, typed)
+                if count >= state.params.fewest[poi]:
+                    verdict = judge(state, poi, view(state, state.space.changed, 0, count), value)
+                    offer_if(state, world, poi, row, rover, verdict)
 
     @jit
-    def credit_visitors(
-        world: int, row: int, poi: int, now: int, worlds: Worlds, physics: Physics, book: Scorebook
-    ) -> None:
-        rovers, pois, team = worlds.rovers, worlds.pois, book.numbers[row, 1]
-        x, y, value = pois[X, world, poi], pois[Y, world, poi], np.float64(pois[VALUE, world, poi])
-        for rank in range(rosters.list_members(book.visits.visitors[world, now, :, poi], team)):
-            rover = team[rank]
-            squared = sq_length(x - rovers[X, world, rover], y - rovers[Y, world, rover])
-            away = delta(squared, physics.min_sq_distance, book.plain_distance)
-            objectives.offer_visit(book.tally, world, poi, rover, local(value, away))
+    def score_window(state: Any, world: Index, ring: Ring, poi: Index) -> None:
+        size, value = list_actual(state, poi), np.float64(state.worlds.pois[VALUE, world, poi])
+        members, lists = state.space.members[poi], state.space.actual
+        if has_edits:
+            verdict = Verdict(
+                np.float32(0) * state.records.quality[world, poi], np.float32(0), False
+            )
+            if size:
+                verdict = judge(state, poi, view(state, lists, 0, size), value)
+            score_edited(state, world, ring, poi, size, value, verdict)
+        else:
+            verdict = judge(state, poi, view(state, lists, 0, size), value)
+        if has_copies:
+            score_copies(state, world, poi, size, value)
+
+        if verdict.quality > 0:
+            counts = True
+            if has_locks:
+                counts = locks.admits_team(state, world, poi, verdict.full)
+            if counts:
+                records.offer(state, world, poi, verdict, members)
+            for row in range(1 + len(state.params.copies) if has_copies else 1):
+                for start in range(0, len(state.space.closest), lanes.WIDTH):
+                    others = lane_bits(~members[word_of(start)], start)
+                    offer_to_many(state, world, poi, row, start, others, verdict)
+        if size > 1 and (verdict.quality > 0 or not monotone):
+            for rank in range(size):
+                fewer = judge(state, poi, without(state, size, rank), value)
+                offer_if(state, world, poi, REMOVED, lists.rovers[rank], fewer)
 
     @jit
-    def score_step(world: int, row: int, worlds: Worlds, physics: Physics, book: Scorebook) -> None:
-        pois, visitors, listed = worlds.pois, book.visits.visitors[world], book.numbers[row, 0]
-        most_copies = book.tally.system_if.shape[1] - 1
-        ring = visits.ring_at(worlds.step[world], len(visitors))
-        if uses_distances:
-            visits.note_positions(worlds.rovers, world, book.visits.positions[world, ring.now])
-
-        # Under a monotone rule, a window that only loses visits cannot become the best.
-        leaving, n_changed = visitors[ring.now if monotone else ring.expired], 0
-        for index in range(visits.list_visited(visitors[ring.now], leaving, listed)):
-            poi = listed[index]
-            if own_local:
-                credit_visitors(world, row, poi, ring.now, worlds, physics, book)
-            members = book.members[row, poi]
-            joined, left = visits.find_members(visitors, ring, poi, members)
-            fewest = max(terms_at(book, poi).team_size - most_copies, 1) if needs_full_team else 1
-            differs = uses_distances | joined | (left & (not monotone))
-            listed[np.uint64(n_changed)] = poi
-            n_changed += differs & (rosters.count_members(members) >= fewest)
-
-        for index in range(n_changed):
-            poi = listed[index]
-            if uses_distances:
-                place = poi, pois[X, world, poi], pois[Y, world, poi]
-                nearer, further = _measure(world, row, ring, place, book)
-                if not (nearer or (further and not monotone)):
-                    continue
-            attendance = _attendance(row, poi, physics, book, uses_distances)
-            value = np.float64(pois[VALUE, world, poi])
-            score_window(world, row, poi, value, attendance, physics, book)
+    def score_step(state: Any, world: Index) -> None:
+        ring = visits.ring_at(state, world)
+        if has_locks:
+            locks.unlock(state.locks, world)
+        for index in range(list_candidates(state, world, ring)):
+            poi = np.uint64(state.space.listed[index])
+            if has_changed(state, world, ring, poi):
+                score_window(state, world, ring, poi)
 
     return score_step

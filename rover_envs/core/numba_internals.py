@@ -1,0 +1,157 @@
+"""All that relies on numba's private behaviour. tests/core/test_numba_internals.py guards it.
+
+Left to itself, numba optimises each function and makes machine code of it, and does so again inside
+each of its callers. Here a helper is only translated to LLVM. Its kernel links all its helpers, and
+is optimised once.
+"""
+
+import gc
+import inspect
+from collections.abc import Callable
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numba
+from numba import types
+from numba.core import caching, codegen, compiler, errors, serialize, typed_passes
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
+from numba.core.typing import fold_arguments, templates
+from numba.extending import lower_builtin
+
+Compiled: TypeAlias = Any  # a `compiler.CompileResult`
+Signature = tuple[types.Type, ...]
+CompileError = errors.NumbaError
+COMPILER_LOCK = global_compiler_lock  # hold it to compile, serialise or deserialise
+
+# These fuse whole-array expressions, which would allocate, and annotate the source for display.
+_NOT_NEEDED = typed_passes.NopythonRewrites, typed_passes.AnnotateTypes
+# Only for as long as one kernel is being compiled: the next must see the globals of its own time.
+_helpers: dict[tuple[Any, Signature], Compiled] = {}
+
+
+class _KernelLibrary(codegen.JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        passes, builder = self._codegen._module_pass_manager()  # no first round for references
+        passes.run(self._final_module, builder)
+
+    def add_linking_library(self, library: Any) -> None:
+        unlinked = library._linking_libraries if isinstance(library, _HelperLibrary) else []
+        for each in (library, *unlinked):
+            if each not in self._linking_libraries:
+                super().add_linking_library(each)
+
+
+class _HelperLibrary(_KernelLibrary):
+    def finalize(self) -> None:
+        self._finalized = True
+
+
+class _Pipeline(compiler.Compiler):
+    def define_pipelines(self) -> Any:
+        (pipeline,) = super().define_pipelines()
+        pipeline.passes = [each for each in pipeline.passes if each[0] not in _NOT_NEEDED]
+        pipeline.finalize()
+        return [pipeline]
+
+
+def _translate(function: Any, signature: Signature, is_helper: bool, checked: bool) -> Compiled:
+    flags: Any = compiler.Flags()
+    flags.nrt = False  # so compiled code may not allocate, and counts no references
+    flags.error_model, flags.enable_ssa, flags.no_cfunc_wrapper = "numpy", True, True
+    flags.no_compile = flags.no_cpython_wrapper = flags.forceinline = is_helper
+    flags.release_gil, flags.boundscheck = not is_helper, checked
+    target = cpu_target.target_context
+    library = (_HelperLibrary if is_helper else _KernelLibrary)(target.codegen(), function.__name__)
+    library.enable_object_caching()
+    typing = cpu_target.typing_context
+    return _Pipeline(typing, target, library, signature, None, flags, {}).compile_extra(function)
+
+
+def declare_helper(function: Any, checked: bool = False, guard: Any = nullcontext) -> None:
+    """Let kernels call `function`. It is compiled under the context manager `guard(function)`."""
+
+    class Template(templates.AbstractTemplate):
+        key = function
+
+        def generic(self, args: Any, keywords: Any) -> Any:
+            parameters = inspect.signature(function)
+            with guard(function):
+                handlers = _as_given, _as_omitted, _as_starred
+                signature = fold_arguments(parameters, args, keywords, *handlers)
+                if (function, signature) not in _helpers:
+                    _helpers[function, signature] = _translate(function, signature, True, checked)
+            return _helpers[function, signature].signature.replace(pysig=parameters)
+
+    def call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        helper = _helpers[function, signature.args]
+        context.add_linking_libs([helper.library])
+        return context.call_internal(builder, helper.fndesc, signature, args)
+
+    templates.infer_global(function, types.Function(Template))
+    lower_builtin(function, types.VarArg(types.Any))(call)
+
+
+def _as_given(index: int, parameter: Any, kind: types.Type) -> types.Type:
+    return types.unliteral(kind)
+
+
+def _as_omitted(index: int, parameter: Any, default: Any) -> types.Type:
+    return types.Omitted(default)
+
+
+def _as_starred(index: int, parameter: Any, kinds: Any) -> types.Type:
+    return types.StarArgTuple(kinds)
+
+
+def compile_kernel(function: Any, signature: Signature) -> Compiled:
+    """Machine code whose `entry_point` releases the GIL, and checks no types."""
+    collecting = gc.isenabled()
+    gc.disable()  # the compiler's millions of objects would be scanned over and over
+    try:
+        return _translate(function, signature, False, False)
+    finally:
+        _helpers.clear()
+        if not gc.get_freeze_count():  # marks them old, so that no scan follows at once
+            gc.freeze()
+            gc.unfreeze()
+        if collecting:
+            gc.enable()
+
+
+def serialise(compiled: Compiled) -> bytes:
+    """Empty if the code holds addresses of this process, as it does of a large global array."""
+    return b"" if compiled.library.has_dynamic_globals else serialize.dumps(compiled._reduce())
+
+
+def deserialise(data: bytes) -> Compiled:
+    """Unlike numba's own cache, this spares the third of a second that its compiler loads in."""
+    return compiler.CompileResult._rebuild(cpu_target.target_context, *serialize.loads(data))
+
+
+def environment() -> tuple[Any, ...]:
+    """What machine code depends on, beside its source."""
+    config: Any = numba.config
+    processor = cpu_target.target_context.codegen().magic_tuple()
+    return numba.__version__, processor, config.BOUNDSCHECK, repr(config.OPT)
+
+
+def compiler_is_off() -> bool:
+    return bool(numba.config.DISABLE_JIT)  # type: ignore[attr-defined]
+
+
+def cache_folder() -> Path | None:
+    """Where numba would cache this package's code, if it can write anywhere."""
+    try:
+        return Path(caching.FunctionCache(cache_folder).cache_path)
+    except RuntimeError:
+        return None
+
+
+def python_function(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The function inside one that `numba.njit` has wrapped; any other as it is."""
+    return getattr(function, "py_func", function)

@@ -1,0 +1,120 @@
+"""Functions that users hand in: held at today's values, compiled, copied, and found by name."""
+
+import linecache
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from pkgutil import resolve_name
+from types import CellType, FunctionType, ModuleType
+from typing import Any
+
+import cloudpickle
+import numpy as np
+
+from rover_envs.core import numba_internals
+from rover_envs.core.bytecode import summarise
+from rover_envs.core.fingerprint import is_users_own
+
+_IMPORT_PATH = re.compile(r"[\w.]+:[\w.]+")
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
+_LONGEST_CAUSE = 400
+
+
+class PickledByValue:
+    """For an object that holds functions, which plain pickle can store only by their names."""
+
+    def __getstate__(self) -> bytes:
+        return cloudpickle.dumps(vars(self))
+
+    def __setstate__(self, state: bytes) -> None:
+        vars(self).update(cloudpickle.loads(state))
+
+
+def name_of(function: object) -> str:
+    """What an error calls a user's function."""
+    inner = getattr(function, "func", function)  # of a partial
+    return getattr(inner, "__name__", type(inner).__name__)
+
+
+def is_import_path(value: object) -> bool:
+    """Whether `value` has the form "module:name"."""
+    return isinstance(value, str) and bool(_IMPORT_PATH.fullmatch(value))
+
+
+def imported(setting: str, value: Any) -> Any:
+    """The object that "module:name" stands for; any other value as it is."""
+    if not is_import_path(value):
+        return value
+    try:
+        return resolve_name(value)
+    except (ImportError, AttributeError) as error:
+        raise ValueError(f"{setting} {value!r} cannot be imported: {error}") from error
+
+
+def snapshot(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A copy that keeps the values which `function` and its helpers read at this moment."""
+    return _Snapshot().of(numba_internals.python_function(function), is_root=True)
+
+
+def compilable(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A snapshot that kernels can call, with its array indices checked."""
+    taker = _Snapshot()
+    copy = taker.of(function, is_root=True)
+    for each in taker.functions.values():
+        numba_internals.declare_helper(each, checked=True, guard=_explained)
+    return copy
+
+
+class _Snapshot:
+    def __init__(self) -> None:
+        self.functions: dict[FunctionType, FunctionType] = {}
+
+    def of(self, value: Any, is_root: bool = False) -> Any:
+        plain = numba_internals.python_function(value)
+        if isinstance(plain, FunctionType) and (is_root or is_users_own(plain.__module__)):
+            return self.functions.get(plain) or self._function(plain)
+        return deepcopy(value) if type(value) in (np.ndarray, tuple, list, dict) else value
+
+    def _function(self, source: FunctionType) -> FunctionType:
+        scope = source.__globals__ | {"__name__": "__main__"}
+        cells = tuple(CellType() for _ in source.__closure__ or ())
+        copy = self.functions[source] = FunctionType(source.__code__, scope, closure=cells)
+        copy.__defaults__ = source.__defaults__ and tuple(map(self.of, source.__defaults__))
+        copy.__kwdefaults__ = source.__kwdefaults__
+        for cell, original in zip(cells, source.__closure__ or (), strict=True):
+            cell.cell_contents = self.of(original.cell_contents)
+        self._hold(source.__globals__, summarise(source.__code__).paths, scope)
+        return copy
+
+    def _hold(self, source: dict[str, Any], paths: Any, target: dict[str, Any]) -> None:
+        """Copy the first name of each path. Of a user's module, copy what the paths go on to."""
+        for name in {path[0] for path in paths if path} & source.keys():
+            value = source[name]
+            if isinstance(value, ModuleType) and is_users_own(value.__name__):
+                target[name] = ModuleType(f"{value.__name__} as it was")
+                onward = [path[1:] for path in paths if path[:1] == (name,)]
+                self._hold(vars(value), onward, vars(target[name]))
+            else:
+                target[name] = self.of(value)
+
+
+@contextmanager
+def _explained(function: FunctionType) -> Iterator[None]:
+    """Lead with the user's line and the cause. numba's own account runs to pages."""
+    try:
+        yield
+    except numba_internals.CompileError as error:
+        lines = _COLOUR_CODE.sub("", str(error)).splitlines()
+        cause = next(line for line in lines if line and not line.startswith("Failed in"))
+        cause = re.sub(r"(of type \w+)\(.*", r"\1", cause)
+        if cause.startswith("No implementation"):
+            cause += " " + next(line.strip(" >") for line in lines if ">>>" in line)
+        code, line = function.__code__, getattr(getattr(error, "loc", None), "line", None)
+        line = line or code.co_firstlineno
+        text = linecache.getline(code.co_filename, line).strip()
+        raise TypeError(
+            f'File "{code.co_filename}", line {line}, in {function.__name__}: {text}\n'
+            f"This cannot be compiled: {cause[:_LONGEST_CAUSE]}\n"
+            "Compiled code may use arithmetic, math, loops and indexing, and may not allocate."
+        ) from None

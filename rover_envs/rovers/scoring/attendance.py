@@ -1,0 +1,120 @@
+"""Lists the attendance of a window: as it was, with a rover removed, and with rovers added."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rover_envs.core.bitset import list_members
+from rover_envs.core.jit import Index, jit
+from rover_envs.core.simd.ranking import rank_of
+from rover_envs.rovers.scoring.rules import Attendance
+from rover_envs.rovers.scoring.visits import delta
+
+
+class Listing(NamedTuple):
+    """Compiled functions that keep up only what the rules read."""
+
+    view: Any
+    actual: Any
+    without: Any
+    with_copies: Any
+
+
+@jit
+def clear_counts(counts: np.ndarray) -> None:
+    counts[0] = counts[1] = 0
+    for kind in range(2, len(counts)):
+        counts[kind] = 0
+
+
+@jit
+def insert_ranked(
+    rovers: np.ndarray, keys: np.ndarray, count: int, rover: Index, key: np.float32
+) -> None:
+    """Add a rover to `count` others that are in order of their keys, and then of their numbers."""
+    rank = np.uint64(count)
+    while rank:
+        before = rank - np.uint64(1)
+        if keys[before] < key or (keys[before] == key and rovers[before] < rover):
+            break
+        rovers[rank], keys[rank], rank = rovers[before], keys[before], before
+    rovers[rank], keys[rank] = rover, key
+
+
+@jit
+def n_added(params: Any, poi: Index, own_type: np.int32, kind: int, wanted: int) -> int:
+    """How many rovers of type `kind` D++ adds beside one of `own_type`, while `wanted` remain."""
+    poi_type = params.poi_type[poi]
+    if not params.by_type[poi_type]:
+        return wanted if kind == own_type else 0
+    return min(max(params.team[poi_type, kind] - (kind == own_type), 0), wanted)
+
+
+def compile_listing(ranked: bool, typed: bool) -> Listing:
+    """Without `ranked`, distances stay empty. Without `typed`, all count as the first type."""
+
+    @jit
+    def view(state: Any, lists: Any, first: int, size: int) -> Attendance:
+        distances = lists.distances[first : first + size if ranked else first]
+        if typed:
+            counts, types = lists.counts, lists.types[first : first + size]
+            return Attendance(
+                size, counts[0], counts[1], distances, counts[: state.params.team.shape[1]], types
+            )
+        return Attendance(size, size, 0, distances, lists.counts, lists.types)
+
+    @jit
+    def actual(state: Any, poi: Index) -> int:
+        """List the window's members in `space.actual`, nearest first if `ranked`; count them."""
+        space, lists = state.space, state.space.actual
+        size = list_members(space.members[poi], space.by_number)
+        if typed:
+            clear_counts(lists.counts)
+        for index in range(size):
+            rover = space.by_number[index]
+            rank = np.uint64(rank_of(space.closest, np.int64(rover)) if ranked else index)
+            lists.rovers[rank] = rover
+            if ranked:
+                lists.distances[rank] = delta(state.params, space.closest[rover])
+            if typed:
+                lists.types[rank] = kind = state.params.rover_type[rover]
+                lists.counts[np.uint32(kind)] += 1
+        return size
+
+    @jit
+    def without(state: Any, size: int, rank: int) -> Attendance:
+        """Less one rover. Call it for each rank in turn, and last: it reorders `space.actual`.
+
+        The removed one goes first, which leaves the rest in order.
+        """
+        lists = state.space.actual
+        if ranked:
+            lists.distances[0], lists.distances[rank] = lists.distances[rank], lists.distances[0]
+        if typed:
+            lists.counts[np.uint32(lists.types[0])] += rank > 0
+            lists.types[0], lists.types[rank] = lists.types[rank], lists.types[0]
+            lists.counts[np.uint32(lists.types[0])] -= 1
+        return view(state, lists, 1, size - 1)
+
+    @jit
+    def with_copies(state: Any, poi: Index, size: int, rank: int, copies: int) -> Attendance:
+        """With more rovers, all at the distance of the attendee at `rank`."""
+        source, lists, params = state.space.actual, state.space.changed, state.params
+        added = copies
+        if typed:
+            added = 0
+            for kind in range(params.team.shape[1]):
+                more = n_added(params, poi, source.types[rank], kind, copies - added)
+                lists.counts[kind] = source.counts[kind] + more
+                for place in range(added, added + more):
+                    lists.types[np.uint64(rank + 1 + place)] = kind
+                added += more
+            for place in range(size):
+                lists.types[np.uint64(place + added * (place > rank))] = source.types[place]
+        if ranked:
+            for place in range(size + added):
+                origin = place if place < rank else max(rank, place - added)
+                lists.distances[place] = source.distances[np.uint64(origin)]
+        return view(state, lists, 0, size + added)
+
+    return Listing(view, actual, without, with_copies)

@@ -1,0 +1,46 @@
+"""The most that each POI can pay in an episode."""
+
+import math
+
+import numpy as np
+
+from rover_envs.core.user_code import name_of
+from rover_envs.core.validation import as_array, bounded_array
+from rover_envs.rovers.scoring import rules
+from rover_envs.rovers.tables import PoiType, Tables
+
+
+class Available:
+    def __init__(self, tables: Tables) -> None:
+        config = tables.config
+        self._floor = rules.least_delta(
+            config.min_sq_distance, config.objective_distance == "plain"
+        )
+        self._kinds, self._first_step = tables.pois, 0 if config.score_start else 1
+
+    def __call__(self, values: np.ndarray, max_cycles: int) -> np.ndarray:
+        """From the values of (worlds, POIs) at the start."""
+        available, first = values.astype(np.float64), 0
+        for kind in self._kinds:
+            own = available[:, first : first + kind.count]
+            own[...] = self._of_one_window(kind, own)
+            factor = max(kind.poi_weight, 0)
+            if kind.scoring == "sum":
+                opens, closes = kind.open_steps
+                factor *= len(range(max(opens, self._first_step), min(closes, max_cycles) + 1))
+            if factor != 1:
+                own *= factor
+            first += kind.count
+        return available
+
+    def _of_one_window(self, kind: PoiType, values: np.ndarray) -> np.ndarray:
+        rule = kind.team_rule
+        most = rule.available(values, self._floor)
+        if rule is rules.PRODUCT:
+            return most * kind.team_size / self._floor ** np.subtract(kind.team_size, 1.0)
+        if rule.is_built_in:
+            return most
+        name = f"the result of {name_of(rule.available)}, a rule's available value,"
+        array = as_array(name, most)
+        shape = values.shape[max(values.ndim - array.ndim, 0) :]
+        return bounded_array(name, array, shape, -math.inf, math.inf)

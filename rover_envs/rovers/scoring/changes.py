@@ -1,0 +1,116 @@
+"""Finds the windows that one step's visits change, and so have to be scored."""
+
+from typing import Any
+
+import numpy as np
+
+from rover_envs.core.bitset import count_members, list_members
+from rover_envs.core.jit import Index, jit
+from rover_envs.rovers.scoring import edits, locks, records, visits
+from rover_envs.rovers.scoring.features import Features
+from rover_envs.rovers.scoring.judging import compile_visit_credit
+from rover_envs.rovers.scoring.state import LAST, SUM
+from rover_envs.rovers.scoring.visits import Ring
+from rover_envs.rovers.state import VALUE
+
+
+def compile_visit_crediting(features: Features) -> Any:
+    """`credit_visitors(state, world, poi, now)`; None if no rule has a local objective."""
+    credit, has_locks = compile_visit_credit(features.rules), features.locks
+    if credit is None:
+        return None
+
+    @jit
+    def credit_visitors(state: Any, world: Index, poi: Index, now: int) -> None:
+        params, team = state.params, state.space.by_number
+        counts = params.credits_visits[poi]
+        if has_locks:
+            counts &= locks.admits_team(state, world, poi, False)
+        value, rule = (
+            np.float64(state.worlds.pois[VALUE, world, poi]),
+            params.rule[params.poi_type[poi]],
+        )
+        for index in range(
+            list_members(state.visits.visitors[world, now, :, poi], team) if counts else 0
+        ):
+            away = visits.delta(params, visits.sq_distance_now(state, world, poi, team[index]))
+            records.offer_visit(state, world, poi, team[index], credit(rule, (value, away)))
+
+    return credit_visitors
+
+
+def compile_change_finder(features: Features) -> tuple[Any, Any]:
+    """Two functions. The first lists the POIs whose window may have changed, and counts them.
+
+    The second measures one of those, if distances matter, and says whether it has.
+    """
+    credit_visitors = compile_visit_crediting(features)
+    credits_visits, monotone, eager = credit_visitors is not None, features.monotone, features.eager
+    filtered, takes_each, has_locks = features.filtered, features.takes_each, features.locks
+    has_copies, has_edits = features.copies, features.edits
+    measures, always_due = features.ranked or has_edits, features.restless or has_edits
+
+    @jit
+    def is_due(state: Any, world: Index, poi: Index) -> bool:
+        """Whether its window must be scored, changed or not."""
+        due = always_due
+        if takes_each:
+            due |= state.params.scoring[poi] >= LAST
+        if has_locks:
+            due |= state.locks.just_unlocked[world, state.params.poi_type[poi]]
+        return due
+
+    @jit
+    def list_candidates(state: Any, world: Index, ring: Ring) -> int:
+        params, visitors, listed = state.params, state.visits.visitors[world], state.space.listed
+        spare = 0  # attendees that a counterfactual may add
+        if has_copies:
+            spare = params.copies[-1] if len(params.copies) else 0
+        if measures:
+            visits.note_rover_positions(
+                state.worlds.rovers, world, state.visits.positions[world, ring.now]
+            )
+        if has_edits:
+            edits.add_moved_visitors(state, world, ring.now)
+            spare = 1
+        # Under a monotone rule, a window that only loses visits cannot become the best.
+        leaving, count = visitors[ring.now if monotone else ring.expired], 0
+        if eager:
+            leaving = state.visits.attending[world]
+
+        for index in range(visits.list_visited(visitors[ring.now], leaving, listed)):
+            poi = np.uint64(listed[index])
+            if filtered:  # noqa: SIM102  # so that it is pruned before it is typed
+                if not visits.is_open(state, world, poi):
+                    continue
+            if takes_each:  # noqa: SIM102
+                if params.scoring[poi] >= LAST:
+                    records.reopen(state, world, poi, params.scoring[poi] == SUM)
+            if credits_visits:
+                credit_visitors(state, world, poi, ring.now)
+            if measures:
+                visits.note_poi_position(state, world, poi, ring.now)
+            members = state.space.members[poi]
+            joined, left = visits.find_members(visitors, ring, poi, members)
+            differs, size = measures | joined | (left & (not monotone)), count_members(members)
+            if eager:
+                differs |= is_due(state, world, poi)
+                for word in range(len(members)):
+                    leaving[word, poi] = members[word]
+                    if has_edits:
+                        leaving[word, poi] |= edits.moved_members(state, world, ring, poi, word)
+            listed[np.uint64(count)] = poi
+            count += differs & (size + spare >= params.fewest[poi]) & ((size > 0) | has_edits)
+        return count
+
+    @jit
+    def has_changed(state: Any, world: Index, ring: Ring, poi: Index) -> bool:
+        changed = True
+        if measures:
+            nearer, further = visits.measure(state, world, ring, poi)
+            changed = nearer | (further & (not monotone))
+            if eager:
+                changed |= is_due(state, world, poi)
+        return changed
+
+    return list_candidates, has_changed

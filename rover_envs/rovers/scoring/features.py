@@ -1,0 +1,54 @@
+"""Which parts of scoring a scenario uses. The rest is compiled away."""
+
+from typing import NamedTuple
+
+from rover_envs.rovers.scoring import rules
+from rover_envs.rovers.scoring.judging import RuleCode
+from rover_envs.rovers.scoring.state import distinct_rules, has_wide_qualities
+from rover_envs.rovers.tables import Tables
+
+
+class Features(NamedTuple):
+    rules: tuple[RuleCode, ...]
+    monotone: bool  # every rule is
+    wide: bool  # qualities are float64
+    closest: bool  # only closest passes count
+    filtered: bool  # some visits do not count
+    typed: bool  # the rules need the attendees' types
+    by_type: bool  # some team is the nearest of each type
+    takes_first: bool
+    takes_each: bool  # some POI pays its latest window, or all
+    locks: bool
+    restless: bool  # a window's quality can change with its POI's value
+    copies: bool
+    edits: bool
+
+    @property
+    def ranked(self) -> bool:
+        return any(rule.uses_distances for rule in self.rules)
+
+    @property
+    def eager(self) -> bool:
+        """Whether a window may have to be scored although its visits are as before."""
+        return self.takes_each or self.locks or self.restless or self.edits
+
+
+def features_of(tables: Tables, copies: bool = False, edits: bool = False) -> Features:
+    config, kinds, used = tables.config, tables.pois, distinct_rules(tables)
+    has_own_rule, scorings = any(not rule.is_built_in for rule in used), {k.scoring for k in kinds}
+    by_type = any(kind.team and kind.team_rule in rules.TEAM_RULES for kind in kinds)
+    return Features(
+        rules=tuple(map(RuleCode.of, used)),
+        monotone=all(rule.monotone for rule in used),
+        wide=has_wide_qualities(tables),
+        closest=config.visits == "closest",
+        filtered=not (tables.observers.all() and all(kind.is_always_open for kind in kinds)),
+        typed=has_own_rule or any(kind.team for kind in kinds),
+        by_type=by_type,
+        takes_first="first" in scorings,
+        takes_each=bool(scorings & {"last", "sum"}),
+        locks=bool(tables.prerequisites.any()),
+        restless=has_own_rule and config.dynamics is not None,
+        copies=copies,
+        edits=edits,
+    )

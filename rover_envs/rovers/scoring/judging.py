@@ -1,0 +1,146 @@
+"""Calls each POI's team rule, and turns its score into a verdict."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rover_envs.core.jit import Index, jit
+from rover_envs.core.user_code import compilable, name_of
+from rover_envs.rovers.scoring import rules
+from rover_envs.rovers.scoring.attendance import clear_counts
+from rover_envs.rovers.scoring.records import Verdict
+from rover_envs.rovers.scoring.rules import Attendance, Score, Terms
+from rover_envs.rovers.scoring.state import FIRST
+
+_LEAST_FLOAT32, _LARGEST_FLOAT32 = map(float, (np.finfo(np.float32).tiny, np.finfo(np.float32).max))
+
+
+class RuleCode(NamedTuple):
+    """What of a rule is compiled."""
+
+    score: Callable[..., Any]
+    local: Callable[..., Any] | None
+    uses_distances: bool
+    is_built_in: bool
+
+    @classmethod
+    def of(cls, rule: rules.TeamRule) -> "RuleCode":
+        return cls(rule.score, rule.local, rule.uses_distances, rule.is_built_in)
+
+
+@jit
+def _terms(params: Any, poi: Index) -> Terms:
+    kind = params.poi_type[poi]
+    own = params.rule_params[kind, : params.n_rule_params[kind]]
+    return Terms(
+        params.team_size[poi], params.alpha[poi], params.beta[poi], params.radius[poi], own
+    )
+
+
+@jit
+def _nearest_of_each_type(state: Any, poi: Index, attendance: Attendance) -> Attendance:
+    """Where the team is by type, the attendees that have a place in it."""
+    lists, places, size = state.space.team, state.params.team[state.params.poi_type[poi]], 0
+    clear_counts(lists.counts)
+    for rank in range(attendance.size):
+        kind = np.uint32(attendance.types[rank])
+        if len(attendance.distances):
+            lists.distances[np.uint64(size)] = attendance.distances[rank]
+        has_place = lists.counts[kind] < places[kind]
+        lists.counts[kind] += has_place
+        size += has_place
+    return Attendance(size, size, 0, lists.distances, lists.counts, lists.types)
+
+
+def _checked_score(rule: RuleCode) -> Any:
+    score, uses_distances = compilable(rule.score), rule.uses_distances
+    fault = (
+        f"the team rule {name_of(rule.score)} gave a quality that is NaN or infinite, or a worth "
+        "that is not finite in float32. It is also called with each attendee removed in turn, "
+        "so it must hold for every size from 1."
+    )
+
+    @jit
+    def checked(attendance: Attendance, value: float, terms: Terms) -> Score:
+        size, blue, green, distances, counts, types = attendance
+        shown = distances if uses_distances else distances[:0]
+        scored = score(Attendance(size, blue, green, shown, counts, types), value, terms)
+        quality, worth = np.float64(scored[0]), np.float64(scored[1])
+        if not quality <= 0 and not (quality < math.inf and abs(worth) <= _LARGEST_FLOAT32):
+            raise ValueError(fault)
+        return quality, worth, bool(scored[2])
+
+    return checked
+
+
+def _checked_local(function: Callable[..., Any]) -> Any:
+    local = compilable(function)
+    fault = f"the local objective {name_of(function)} gave a credit that is not finite in float32"
+
+    @jit
+    def checked(value: float, distance: float) -> float:
+        credit = np.float64(local(value, distance))
+        if not abs(credit) <= _LARGEST_FLOAT32:
+            raise ValueError(fault)
+        return credit
+
+    return checked
+
+
+def _switch(functions: Sequence[tuple[int, Any]]) -> Any:
+    """A function that calls the one with a given number, on a tuple of arguments."""
+    (own_number, function), *others = functions
+    has_others = bool(others)
+    otherwise = _switch(others) if has_others else None
+
+    @jit
+    def switch(number: int, arguments: tuple[Any, ...]) -> Any:
+        if has_others:  # noqa: SIM102  # so that it is pruned before it is typed
+            if number != own_number:
+                return otherwise(number, arguments)  # type: ignore[misc]
+        return function(*arguments)
+
+    return switch
+
+
+def compile_judge(codes: Sequence[RuleCode], by_type: bool, takes_first: bool, wide: bool) -> Any:
+    """`judge(state, poi, attendance, value)`, which gives a `Verdict`.
+
+    Qualities keep the 24 bits of float32, so that which windows tie does not hang on the last bit
+    of a sum. With `wide`, those beyond its range stay as they are.
+    """
+    scores = [rule.score if rule.is_built_in else _checked_score(rule) for rule in codes]
+    score = _switch(list(enumerate(scores)))
+    overflow = "a POI's worth, times its poi_weight, is beyond float32"
+
+    @jit
+    def judge(state: Any, poi: Index, attendance: Attendance, value: float) -> Verdict:
+        params, kind = state.params, state.params.poi_type[poi]
+        if by_type:  # noqa: SIM102
+            if params.by_type[kind] and params.takes_nearest[kind]:
+                attendance = _nearest_of_each_type(state, poi, attendance)
+        quality, worth, full = score(params.rule[kind], (attendance, value, _terms(params, poi)))
+        full &= quality > 0
+        if takes_first:
+            quality = np.float64(full) if params.scoring[poi] == FIRST else quality
+        rounded, weighted = np.float32(quality), np.float32(worth * params.weight[poi])
+        if wide:
+            if quality > 0 and not abs(weighted) < math.inf:
+                raise ValueError(overflow)
+            fits = _LEAST_FLOAT32 <= quality <= _LARGEST_FLOAT32
+            return Verdict(np.float64(rounded) if fits else quality, weighted, full)
+        return Verdict(rounded, weighted, full)
+
+    return judge
+
+
+def compile_visit_credit(codes: Sequence[RuleCode]) -> Any:
+    """`credit(rule, (value, δ))` for the rules with a local objective; None if none has one."""
+    functions = [
+        (number, rule.local if rule.is_built_in else _checked_local(rule.local))
+        for number, rule in enumerate(codes)
+        if rule.local is not None
+    ]
+    return _switch(functions) if functions else None

@@ -1,0 +1,74 @@
+"""The stage that finds a step's visits and scores them."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from rover_envs.core.fingerprint import fingerprint
+from rover_envs.core.jit import Index, Kernel, jit
+from rover_envs.rovers.scoring import visits
+from rover_envs.rovers.scoring.closest import compile_closest_scorer
+from rover_envs.rovers.scoring.features import Features
+from rover_envs.rovers.scoring.windows import compile_window_scorer
+from rover_envs.rovers.state import X, Y
+
+_kernels: dict[tuple[Any, str], Kernel] = {}
+
+
+def kernel_for(build: Callable[[Features], Any], features: Features) -> Kernel:
+    """The kernel of `build(features)`. Rules that are alike in code and values share one."""
+    names = [
+        rule.score.__name__ if rule.is_built_in else fingerprint(rule) for rule in features.rules
+    ]
+    variant = str(features._replace(rules=names))  # type: ignore[arg-type]
+    if (build, variant) not in _kernels:
+        _kernels[build, variant] = Kernel(build(features), variant)
+    return _kernels[build, variant]
+
+
+def compile_visiting(features: Features) -> Any:
+    """`visit(state, world)` notes this step's visitors, and says whether there may be any."""
+    filtered = features.filtered
+
+    @jit
+    def visit(state: Any, world: Index) -> bool:
+        rovers = state.worlds.rovers
+        visitors = state.visits.visitors[world, visits.ring_at(state, world).now]
+        anyone = visits.find_visitors(state, world, rovers[X, world], rovers[Y, world], visitors)
+        if filtered:
+            visits.keep_observers(state, world, visitors)
+        return anyone
+
+    return visit
+
+
+@jit
+def _end_if_done(state: Any, world: Index) -> None:
+    done = True
+    for poi in range(len(state.params.weight)):
+        done &= state.totals.poi_observed[world, poi] | (state.params.weight[poi] <= 0)
+    if done:  # what the start earns is paid with step 1
+        state.worlds.end_step[world] = max(state.worlds.step[world], 1)
+
+
+def compile_scoring_stage(features: Features) -> Any:
+    """The stage marks, in `busy`, the worlds in which an objective may have changed."""
+    visit = compile_visiting(features)
+    score_step = (compile_closest_scorer if features.closest else compile_window_scorer)(features)
+    # Under a monotone rule, no objective changes in a step without a visit.
+    always_busy = features.eager or not features.monotone
+
+    def score(first: int, stop: int, state: Any, busy: np.ndarray) -> None:
+        for world in range(np.uint64(first), np.uint64(stop)):  # unsigned indices cost less
+            due = state.worlds.advanced[world] & (
+                state.worlds.step[world] >= state.params.first_step
+            )
+            busy[world] = due and (visit(state, world) | always_busy)
+        for world in range(np.uint64(first), np.uint64(stop)):
+            if busy[world]:
+                score_step(state, world)
+                if state.params.end_when_done:
+                    _end_if_done(state, world)
+
+    return score

@@ -1,0 +1,194 @@
+"""The geometry of the sector sensors (Eq. 1, 2): what one channel reads, for a block of rovers."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rover_envs.core.jit import jit
+from rover_envs.core.simd import lanes
+from rover_envs.core.simd.elementary import exp
+from rover_envs.core.simd.lanes import WIDTH, Lanes, multiply_add
+from rover_envs.rovers.blocks import Block, gather, read
+from rover_envs.rovers.motion import frame_of
+from rover_envs.rovers.state import X, Y, sq_length
+
+HIDDEN = -1.0  # a POI's value where it is not sensed, if things are counted; else that is 0
+
+
+class SectorKind(NamedTuple):
+    """What is fixed when a sensor is compiled, so that the paper's pays for no option."""
+
+    quadrants: bool
+    edged: bool
+    weighted: bool
+    limited: bool
+    falloff: str
+    takes_largest: bool
+    counts_things: bool
+
+
+@jit
+def _eighths(a: Lanes, b: Lanes) -> Lanes:
+    """The angle from (a, b), both ≥ 0, to the nearer axis, in eighths of a turn; 1 for (0, 0).
+
+    A minimax polynomial for atan × 4/π on [0, 1]: within 1.7e-5, and exact at both ends.
+    """
+    tangent = lanes.minimum(lanes.minimum(a, b) / lanes.maximum(a, b), 1.0)
+    square = tangent * tangent
+    series = multiply_add(square, 0.0257788685, -0.106912133)
+    series = multiply_add(square, series, 0.228406867)
+    series = multiply_add(square, series, -0.42032924)
+    return tangent * multiply_add(square, series, 1.27305564)
+
+
+@jit
+def _inverse_square(value: Lanes, sq_distance: Lanes, sensors: Any) -> Lanes:
+    return value / lanes.maximum(sq_distance, sensors.floor)
+
+
+@jit
+def _inverse(value: Lanes, sq_distance: Lanes, sensors: Any) -> Lanes:
+    return value / lanes.sqrt(lanes.maximum(sq_distance, sensors.floor))
+
+
+@jit
+def _exponential(value: Lanes, sq_distance: Lanes, sensors: Any) -> Lanes:
+    return value * exp(lanes.sqrt(sq_distance) * -sensors.decay)
+
+
+@jit
+def _no_falloff(value: Lanes, sq_distance: Lanes, sensors: Any) -> Lanes:
+    return value
+
+
+FALLOFFS = {
+    "inverse_square": _inverse_square,
+    "inverse": _inverse,
+    "exponential": _exponential,
+    "none": _no_falloff,
+}
+
+
+@jit
+def _add(inside: Lanes, total: Lanes, strength: Lanes, weight: Lanes) -> Lanes:
+    return lanes.where(inside, multiply_add(strength, weight, total), total)
+
+
+@jit
+def _keep_largest(inside: Lanes, largest: Lanes, strength: Lanes, weight: Lanes) -> Lanes:
+    return lanes.where(inside, lanes.maximum(strength * weight, largest), largest)
+
+
+def _compile_reducers(reduce: Any) -> tuple[Any, Any]:
+    @jit
+    def into_quadrants(
+        totals: Any, back: Lanes, left: Lanes, strength: Lanes, weight: Lanes
+    ) -> Any:
+        """`back` and `left` are the half planes of quadrants 2 and 3, and of 1 and 2."""
+        return (
+            reduce(~back & ~left, totals[0], strength, weight),
+            reduce(~back & left, totals[1], strength, weight),
+            reduce(back & left, totals[2], strength, weight),
+            reduce(back & ~left, totals[3], strength, weight),
+        )
+
+    @jit
+    def into_sectors(totals: np.ndarray, number: Lanes, reading: Lanes) -> None:
+        for sector in range(len(totals)):
+            total = lanes.load(totals, sector * WIDTH)
+            lanes.store(
+                totals, sector * WIDTH, reduce(number == 0.0, total, reading, lanes.splat(1.0))
+            )
+            number = number - 1.0
+
+    return into_quadrants, into_sectors
+
+
+@jit
+def _store_quadrants(out: np.ndarray, totals: Any) -> None:
+    for sector in range(4):
+        lanes.store(out, sector * WIDTH, totals[sector])
+
+
+@jit
+def _bearing(along: Lanes, across: Lanes, from_edge: Lanes) -> Lanes:
+    """In turns from the heading, given the offsets to the front left and the front right."""
+    angle = lanes.where(abs(along) < abs(across), 2.0 - from_edge, from_edge)
+    angle = lanes.where(along < 0.0, 4.0 - angle, angle)
+    angle = lanes.where(across < 0.0, 1.0 + angle, 9.0 - angle)
+    return lanes.where(angle < 8.0, angle, angle - 8.0) * 0.125
+
+
+def compile_channel_reader(kind: SectorKind) -> Any:
+    """A function that fills `totals`, and `sensors.counts` if asked, as (sectors, lanes)."""
+    quadrants, edged, weighted, limited, _, _, counts_things = kind
+    falloff, first_edge = FALLOFFS[kind.falloff], 0.0 if edged else 0.5
+    into_quadrants, into_sectors = _compile_reducers(_keep_largest if kind.takes_largest else _add)
+    count_quadrants, count_sectors = _compile_reducers(_add)
+    edged_quadrants = quadrants and edged
+
+    @jit
+    def read_channel(
+        sensors: Any, block: Block, channel: int, things: Any, values: Any, totals: np.ndarray
+    ) -> None:
+        rovers, of_rovers = sensors.worlds.rovers, sensors.of_rovers[channel]
+        x, y = read(rovers, X, block), read(rovers, Y, block)
+        cos, sin = frame_of(rovers, block, sensors.world_frame)
+        # Bearings are measured from (u, v), the edge between the first two quadrants.
+        u, v = (-sin, cos) if edged_quadrants else (cos - sin, cos + sin)
+        own_number = lanes.load(sensors.numbers, block.rover)
+        zero, one = lanes.splat(0.0), lanes.splat(1.0)
+        sums = counts = zero, zero, zero, zero
+        if not quadrants:
+            for at in range(0, totals.size, WIDTH):
+                lanes.store(totals, at, zero)
+                lanes.store(sensors.counts, at, zero)
+
+        for thing in range(sensors.first[channel], sensors.stop[channel]):
+            columns = things[X, :, thing], things[Y, :, thing], values[:, thing]
+            there_x, there_y, value = gather(columns, block)
+            dx, dy = there_x - x, there_y - y
+            sq_distance = sq_length(dx, dy)
+            if of_rovers:
+                value = lanes.where(own_number == thing, 0.0, value)
+            present = one
+            if counts_things:
+                present = value if of_rovers else lanes.where(value == HIDDEN, 0.0, one)
+                value = value * present
+            if limited:
+                in_range = sq_distance < lanes.load(sensors.sq_range, block.rover)
+                value, present = (
+                    lanes.where(in_range, value, 0.0),
+                    lanes.where(in_range, present, 0.0),
+                )
+            strength = falloff(value, sq_distance, sensors)
+
+            along, across = multiply_add(dx, u, dy * v), multiply_add(dx, v, dy * -u)
+            # The angle to a quadrant's nearer edge is 1 − |θ| / (π/4).
+            from_edge = _eighths(abs(along), abs(across))
+            if quadrants:
+                back, left = along < 0.0, across < 0.0
+                if edged:  # what is on an edge belongs to the quadrant that begins there
+                    back, left = (
+                        back | (along == 0.0) & left,
+                        left | (across == 0.0) & (along > 0.0),
+                    )
+                    from_edge = lanes.where(sq_distance > 0.0, from_edge, 0.0)
+                sums = into_quadrants(sums, back, left, strength, from_edge if weighted else one)
+                if counts_things:
+                    counts = count_quadrants(counts, back, left, present, one)
+            else:
+                place = multiply_add(_bearing(along, across, from_edge), len(totals), first_edge)
+                whole = lanes.floor(place)
+                weight = 1.0 - abs(place - whole - 0.5) * 2.0 if weighted else one
+                number = lanes.where(whole < len(totals), whole, 0.0)
+                into_sectors(totals, number, strength * weight)
+                if counts_things:
+                    count_sectors(sensors.counts, number, present)
+
+        if quadrants:
+            _store_quadrants(totals, sums)
+            if counts_things:
+                _store_quadrants(sensors.counts, counts)
+
+    return read_channel
