@@ -31,10 +31,16 @@ if TYPE_CHECKING:
     from rover_envs.core.batch import Step as Step
     from rover_envs.rovers.batch import RoverBatch as RoverBatch
     from rover_envs.rovers.config import RoverConfig as RoverConfig
+    from rover_envs.rovers.dynamics import Movables as Movables
     from rover_envs.rovers.scene import Scene as Scene
     from rover_envs.rovers.scoring.counterfactuals import counterfactual as counterfactual
     from rover_envs.rovers.scoring.objectives import Objectives as Objectives
+    from rover_envs.rovers.scoring.rules import Attendance as Attendance
     from rover_envs.rovers.scoring.rules import TeamRule as TeamRule
+    from rover_envs.rovers.scoring.rules import Terms as Terms
+    from rover_envs.rovers.tables import PoiType as PoiType
+    from rover_envs.rovers.tables import RoverType as RoverType
+    from rover_envs.rovers.tables import Tables as Tables
     from rover_envs.rovers.trajectories import Episode as Episode
 
 __version__ = "0.1.0"
@@ -53,10 +59,12 @@ _NAMES_BY_MODULE = {
     "rover_envs.core.batch": "Batch Info Renderer Step",
     "rover_envs.rovers.batch": "RoverBatch",
     "rover_envs.rovers.config": "RoverConfig",
+    "rover_envs.rovers.dynamics": "Movables",
     "rover_envs.rovers.scene": "Scene",
     "rover_envs.rovers.scoring.counterfactuals": "counterfactual",
     "rover_envs.rovers.scoring.objectives": "Objectives",
-    "rover_envs.rovers.scoring.rules": "TeamRule",
+    "rover_envs.rovers.scoring.rules": "Attendance TeamRule Terms",
+    "rover_envs.rovers.tables": "PoiType RoverType Tables",
     "rover_envs.rovers.trajectories": "Episode",
 }
 _HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}

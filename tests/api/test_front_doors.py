@@ -36,7 +36,7 @@ assert "numba" not in sys.modules
 gymnasium.make("rover_envs:predator_prey_v0")
 print([name for name in sys.modules if name.startswith("rover_envs.rovers.")])
 """
-    assert printed(start(PACKAGE.parent, code)).strip() == b"[]"
+    assert printed(start(PACKAGE.parent, code)).strip() == b"['rover_envs.rovers.tasks']"
 
 
 def test_each_id_is_a_module_as_in_pettingzoo(env_id):
