@@ -261,6 +261,8 @@ def _recipe(value: object) -> Any:
     """What pickle would store, with slots as plain attributes: a copied class may lack them."""
     recipe: Any = value.__name__ if isinstance(value, np.ufunc) else value.__reduce_ex__(4)
     match recipe:
+        case (make, arguments, bytes(), *rest) if getattr(value, "__dict__", None):
+            return make, arguments, vars(value), *rest  # in a pickle, a function is only a name
         case (make, arguments, tuple((dict() | None as attributes, dict() as slots)), *rest):
             return make, arguments, (attributes or {}) | slots, *rest
     return recipe

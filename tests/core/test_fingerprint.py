@@ -114,6 +114,8 @@ def f(a):
         "import helpers\ndef f(name): return getattr(helpers, name)()",
         "def f():\n import helpers\n return helpers.g()",
         "def f():\n from helpers import g\n return g()",
+        "import helpers, pickle\nclass A:\n def __getstate__(self): return pickle.dumps(vars(self))"
+        "\nf = A(); f.g = helpers.g",
     ],
 )
 def test_another_module_counts_as_it_is_loaded(source, tmp_path, monkeypatch, request):
@@ -125,7 +127,7 @@ def test_another_module_counts_as_it_is_loaded(source, tmp_path, monkeypatch, re
     (tmp_path / "helpers.py").write_text("def g(): return 22")
     assert fingerprint(function) == before
     importlib.reload(sys.modules["helpers"])
-    assert fingerprint(function) != before
+    assert fingerprint(defined(source)) != before
 
 
 def test_what_is_compiled_or_cached_so_far_does_not_count():
