@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rover_envs import make_env
-from rover_envs.rovers.scene import Scene
+from rover_envs import Scene, make_env
 
 _FREE = -1
 _DETOURS = np.mgrid[-1:1:7j, -1:1:7j].reshape(2, -1).T  # actions to try beside the direct one
@@ -21,7 +20,8 @@ class Planner:
     def __init__(self, env: Any) -> None:
         self._env, self._config = env, env.config
         config = env.config
-        team_sizes = np.full(config.n_pois, config.terms()[0])
+        tables = config.tables()
+        team_sizes, self._rule = tables.per_poi("team_size"), tables.pois[0].team_rule
         self._needed = team_sizes // len(config.rover_counts)  # of each type
         self._radii = np.full(config.n_pois, config.observation_radius)
         self._targets = np.full(config.n_rovers, _FREE)
@@ -32,7 +32,7 @@ class Planner:
         scene = self._env.scene()
         if scene.step == 0:
             self._targets[:], self._last_visit[:] = _FREE, -np.inf
-        by_distance = self._config.rule.uses_distances
+        by_distance = self._rule.uses_distances
         done = scene.poi_paid >= 0.999 * scene.poi_available if by_distance else scene.poi_observed
         self._targets[done[self._targets] | ~scene.rover_active] = _FREE
         self._assign(scene, ~done)
