@@ -1,193 +1,157 @@
 """The rover rules again, in slow and plain Python. It shares no code with the package.
 
-`settings` is anything with the env's settings as attributes. A path is a list with one position per
-step, the start left out, and None once the rover has failed.
+This file has the types, motion and sensors. `rovers_scoring` has the objectives, and
+`rovers_credit` the counterfactual rewards.
 """
 
 import math
+from types import SimpleNamespace
 
 
-def for_poi(setting, poi):
-    return setting[poi] if isinstance(setting, tuple) else setting
+class Scenario(SimpleNamespace):
+    """The env's settings as attributes, with `rovers` and `pois` as lists.
+
+    Each rover and POI is all the settings again, as its type overrides them, and `type`, a name.
+    """
+
+    def __init__(self, settings):
+        super().__init__(**settings, settings=settings)
+        rovers = settings["rovers"] or default_rovers(settings["n_rovers"], self.blue_fraction)
+        pois = settings["pois"] or {"poi": {"count": settings["n_pois"]}}
+        self.rover_types, self.poi_types = list(rovers), list(pois)
+        self.rovers, self.pois = members(settings, rovers), members(settings, pois)
+        size = settings["world_size"]
+        self.sides = size if isinstance(size, tuple | list) else (size, size)
+        self.first_step = 0 if self.score_start else 1
+        for number, poi in enumerate(self.pois):
+            poi.team_rule = poi.team_rule or self.task
+            for name in ("team_size", "observation_radius"):
+                if isinstance(getattr(poi, name), tuple | list):
+                    setattr(poi, name, getattr(poi, name)[number])
+            if poi.team_size is None or poi.team_rule == "heterogeneous":
+                poi.team_size = dict.fromkeys(rovers, 1)
+
+
+def default_rovers(count, blue_fraction):
+    if blue_fraction is None:
+        return {"rover": {"count": count}}
+    blue = min(max(math.floor(blue_fraction * count + 0.5), 1), count - 1)
+    return {"blue": {"count": blue}, "green": {"count": count - blue}}
+
+
+def members(settings, types):
+    return [
+        SimpleNamespace(**settings | overrides, type=name)
+        for name, overrides in types.items()
+        for _ in range(overrides["count"])
+    ]
 
 
 def sq_distance(a, b):
     return (a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2
 
 
-def move(settings, position, heading, action):
-    """The new position and heading."""
-    forward, left = (max(-1.0, min(1.0, each)) * settings.max_speed for each in action)
+def is_open(poi, step):
+    return poi.open_steps is None or poi.open_steps[0] <= step <= poi.open_steps[1]
+
+
+def clip_to_walls(scenario, point):
+    if not scenario.walls:
+        return list(point)
+    return [max(0.0, min(side, each)) for each, side in zip(point, scenario.sides, strict=True)]
+
+
+def move(scenario, rover, position, heading, action):
+    """A rover's new position and heading."""
+    if scenario.actions == "discrete":
+        angle = (action - 1) * math.pi / 4
+        action = (math.cos(angle), math.sin(angle)) if action else (0, 0)
+    forward, left = (max(-1.0, min(1.0, each)) * rover.max_speed for each in action)
     if forward == left == 0:
         return position, heading
-    heading = (heading if settings.frame == "own" else 0) + math.atan2(left, forward)
+    heading = (heading if scenario.frame == "own" else 0) + math.atan2(left, forward)
     length = math.hypot(forward, left)
     target = position[0] + length * math.cos(heading), position[1] + length * math.sin(heading)
-    return [max(0.0, min(settings.world_size, each)) for each in target], heading
+    return clip_to_walls(scenario, target), heading
 
 
-def sense(settings, position, heading, things):
-    """One reading per sector, of things given as (position, value)."""
-    readings = [0.0] * settings.n_sectors
-    width = 2 * math.pi / settings.n_sectors
+def drift(scenario, position, velocity):
+    """A POI's new position and velocity."""
+    axes = []
+    for place, speed, side in zip(position, velocity, scenario.sides, strict=True):
+        place += speed
+        while scenario.walls and not 0 <= place <= side:
+            place, speed = (-place if place < 0 else 2 * side - place), -speed
+        axes.append((place, speed))
+    return tuple(zip(*axes, strict=True))
+
+
+def falloff(scenario, squared):
+    floored = max(squared, scenario.sensor_floor or scenario.min_sq_distance)
+    scale = scenario.sensor_scale or max(scenario.sides) / 10
+    return {
+        "inverse_square": 1 / floored,
+        "inverse": 1 / math.sqrt(floored),
+        "exponential": math.exp(-math.sqrt(squared) / scale),
+        "none": 1,
+    }[scenario.sensor_falloff]
+
+
+def terms_by_sector(scenario, rover, position, heading, things):
+    """For each sector, what each thing in it adds. Things are (position, value)."""
+    sectors = [[] for _ in range(scenario.n_sectors)]
     for place, value in things:
         squared = sq_distance(place, position)
-        if settings.sensor_range is not None and squared >= settings.sensor_range**2:
+        if rover.sensor_range is not None and squared >= rover.sensor_range**2:
             continue
         bearing = math.atan2(place[1] - position[1], place[0] - position[0])
-        bearing = bearing - (heading if settings.frame == "own" else 0) if squared else 0
-        sector = round(bearing / width)
-        weight = (
-            1 - abs(bearing - sector * width) / (width / 2) if settings.angular_weighting else 1
-        )
-        readings[sector % len(readings)] += weight * value / max(squared, settings.min_sq_distance)
-    return readings
+        bearing = bearing - (heading if scenario.frame == "own" else 0) if squared else 0
+        # In sectors from where the first begins. Rounding must not put an edge before itself.
+        turned = bearing / math.tau * len(sectors) + (0.5 if scenario.sectors == "centred" else 0)
+        sector = math.floor(turned + 1e-12)
+        weight = 1 - 2 * abs(turned - sector - 0.5) if scenario.angular_weighting else 1
+        sectors[sector % len(sectors)].append(weight * value * falloff(scenario, squared))
+    return sectors
 
 
-def observe(settings, rovers, pois, me):
-    """`rovers` are (position, heading, type, active); `pois` are (position, value)."""
-    position, heading, _, active = rovers[me]
-    readings = sense(settings, position, heading, pois)
-    for kind in sorted({rover[2] for rover in rovers}):
-        others = [r for i, r in enumerate(rovers) if i != me and r[2] == kind and r[3]]
-        readings += sense(settings, position, heading, [(other[0], 1) for other in others])
-    return readings if active else [0.0] * len(readings)
+def reading(scenario, terms, top_value):
+    if not terms:
+        return scenario.empty_reading
+    reduced = {"sum": sum(terms), "mean": sum(terms) / len(terms), "max": max(terms)}
+    plain = reduced[scenario.sensor_reduce]
+    if scenario.log_readings:
+        return math.log10(1 + plain / (top_value * falloff(scenario, max(scenario.sides) ** 2)))
+    return plain
 
 
-def delta(settings, squared):
-    floored = max(squared, settings.min_sq_distance)
-    return math.sqrt(floored) if settings.objective_distance == "plain" else floored
+def channels(scenario, rovers, pois, step, me):
+    """Each channel's type, the top value of its kind, and the things that it holds."""
+    top_value = max(poi.poi_value_range[1] for poi in scenario.pois)
+    for name in scenario.poi_types:
+        fresh, spent = [], []
+        for poi, (place, value, observed) in zip(scenario.pois, pois, strict=True):
+            if poi.type == name:
+                fate = poi.when_observed
+                if is_open(poi, step):
+                    (spent if observed and fate != "stay" else fresh).append((place, value))
+        yield name, top_value, fresh
+        if fate == "flag":
+            yield name, top_value, spent
+    for name in scenario.rover_types:
+        others = [i for i, rover in enumerate(scenario.rovers) if rover.type == name and i != me]
+        yield name, 1, [(rovers[i][0], 1) for i in others if rovers[i][2]]
 
 
-def attendance(settings, paths, poi, place, steps):
-    """Each rover that visited during `steps`, with its smallest δ."""
-    present = {}
-    for rover, path in enumerate(paths):
-        for step in steps:
-            if path[step] is not None:
-                squared = sq_distance(path[step], place)
-                if squared < for_poi(settings.observation_radius, poi) ** 2:
-                    present[rover] = min(present.get(rover, math.inf), delta(settings, squared))
-    return present
-
-
-def required(settings, poi, value, distances, types):
-    """Like each rule here: (quality, worth, fully observed)."""
-    size = for_poi(settings.team_size, poi)
-    if len(distances) < size:
-        return 0, 0, False
-    mean = sum(sorted(distances)[:size]) / size
-    return 1 / mean, value / mean, True
-
-
-def crowding(settings, value, crowd, beta):
-    alpha = math.e / beta if settings.alpha is None else settings.alpha
-    return alpha * value * crowd * math.exp(-crowd / beta)
-
-
-def encouraged(settings, poi, value, distances, types):
-    size = for_poi(settings.team_size, poi)
-    return len(types), crowding(settings, value, len(types), size), len(types) >= size
-
-
-def heterogeneous(settings, poi, value, distances, types):
-    pairs = types.count(0) * types.count(1)
-    return (
-        pairs,
-        crowding(settings, value, pairs, settings.beta_blue * settings.beta_green),
-        pairs > 0,
-    )
-
-
-def closest_pass_only(path, place):
-    """The path with all but its closest step blanked, the earliest among equals."""
-    steps = [step for step, point in enumerate(path) if point is not None]
-    closest = min(steps, key=lambda step: sq_distance(path[step], place), default=None)
-    return [point if step == closest else None for step, point in enumerate(path)]
-
-
-def by_section_3(settings, paths, poi, place, value):
-    """The closest rover, then partners outward; failing that, the next closest."""
-    passes = sorted(
-        (sq_distance(point, place), rover, step)
-        for rover, path in enumerate(paths)
-        for step, point in enumerate(path)
-        if point and sq_distance(point, place) < for_poi(settings.observation_radius, poi) ** 2
-    )
-    while passes:
-        team = []
-        for candidate in passes:
-            steps = [step for _, _, step in [*team, candidate]]
-            if max(steps) - min(steps) <= settings.time_window:
-                team.append(candidate)
-        distances = [delta(settings, squared) for squared, _, _ in team]
-        _, worth, full = required(settings, poi, value, distances, None)
-        if full:
-            return worth, [], True
-        passes = passes[1:]
-    return 0, [], False
-
-
-def best_windows(rule, settings, paths, types, pois):
-    """For each POI: (worth, who attended its best window, whether it was ever fully observed)."""
-    results, whole_paths = [], paths
-    for poi, (place, value) in enumerate(pois):
-        if settings.visits == "closest":
-            paths = [closest_pass_only(path, place) for path in whole_paths]
-            if rule is required:
-                results.append(by_section_3(settings, paths, poi, place, value))
-                continue
-        best_quality, best_worth, best_team, observed = 0, 0, [], False
-        for end in range(len(paths[0]) if paths else 0):
-            steps = range(max(0, end - settings.time_window), end + 1)
-            if present := attendance(settings, paths, poi, place, steps):
-                kinds = [types[rover] for rover in present]
-                quality, worth, full = rule(settings, poi, value, list(present.values()), kinds)
-                observed = observed or (full and quality > 0)
-                if quality > best_quality:
-                    best_quality, best_worth, best_team = quality, worth, list(present)
-        results.append((best_worth, best_team, observed))
-    return results
-
-
-def system(rule, settings, paths, types, pois):
-    return sum(worth for worth, _, _ in best_windows(rule, settings, paths, types, pois))
-
-
-def local(rule, settings, paths, types, pois):
-    totals = [0.0] * len(paths)
-    if rule is required:
-        for poi, (place, value) in enumerate(pois):
-            visits = attendance(settings, paths, poi, place, range(len(paths[0])))
-            for rover, distance in visits.items():
-                totals[rover] += value / distance
-    else:
-        for worth, team, _ in best_windows(rule, settings, paths, types, pois):
-            for rover in team:
-                totals[rover] += worth
-    return totals
-
-
-def difference(rule, settings, paths, types, pois):
-    whole = system(rule, settings, paths, types, pois)
-    return [
-        whole - system(rule, settings, paths[:j] + paths[j + 1 :], types[:j] + types[j + 1 :], pois)
-        for j in range(len(paths))
-    ]
-
-
-def dpp(rule, settings, paths, types, pois):
-    whole = system(rule, settings, paths, types, pois)
-    rewards = difference(rule, settings, paths, types, pois)
-    two_types = len(set(types)) == 2
-    largest = 2 if two_types else max(for_poi(settings.team_size, i) for i in range(len(pois)))
-    for j, path in enumerate(paths):
-        partner = 1 - types[j] if two_types else 0
-        for n in range(1, largest):
-            helped = system(rule, settings, paths + [path] * n, types + [partner] * n, pois)
-            rewards[j] = max(rewards[j], (helped - whole) / n)
-    return rewards
-
-
-def available(rule, settings, pois):
-    return sum(value for _, value in pois) / (delta(settings, 0) if rule is required else 1)
+def observe(scenario, rovers, pois, step, me):
+    """`rovers` are (position, heading, active); `pois` are (position, value, fully observed)."""
+    rover, (position, heading, active) = scenario.rovers[me], rovers[me]
+    features = []
+    for name, top_value, things in channels(scenario, rovers, pois, step, me):
+        sensed = things if rover.senses is None or name in rover.senses else []
+        for terms in terms_by_sector(scenario, rover, position, heading, sensed):
+            features.append(reading(scenario, terms, top_value) if active else 0)
+    if scenario.observe_time:
+        features.append(1 - step / scenario.max_cycles)
+    if scenario.observe_type:
+        features += [float(rover.type == name) for name in scenario.rover_types[1:]]
+    return features

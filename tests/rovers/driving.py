@@ -1,17 +1,13 @@
 """Helpers that set up rover worlds by hand and read them back."""
 
 import numpy as np
+from numpy.testing import assert_allclose
 
-from rover_envs import make_env
-from tests.reference import rovers as reference
+from rover_envs import make_batch, make_env
 
-RULES = {
-    "rover_required_v0": reference.required,
-    "rover_encouraged_v0": reference.encouraged,
-    "rover_heterogeneous_v0": reference.heterogeneous,
-    "rover_classic_v0": reference.required,
-}
+PAPER_IDS = [f"rover_{task}_v0" for task in ("required", "encouraged", "heterogeneous", "classic")]
 FAR = (200, 200)
+EDGED = {"sectors": "edged", "angular_weighting": False}
 
 
 def place(task, rovers, pois, values=None, headings=None, **settings):
@@ -43,12 +39,21 @@ def drive(task, stops, pois=((100, 100),), values=None, **settings):
     return env, np.array(rewards)
 
 
-def as_plain(episode):
-    """The paths, types and POIs of an episode, as the reference takes them."""
-    positions = episode.rover_positions[1:].swapaxes(0, 1).tolist()
-    paths = [
-        [point if active else None for point, active in zip(path, flags, strict=True)]
-        for path, flags in zip(positions, episode.rover_active[1:].T, strict=True)
-    ]
-    pois = list(zip(episode.poi_positions.tolist(), episode.poi_values.tolist(), strict=True))
-    return paths, episode.rover_types.tolist(), pois
+def close(actual, expected):
+    assert_allclose(actual, expected, rtol=1e-5, atol=1e-4)
+
+
+def placed_batch(starts, places, values=None, n_worlds=1, velocities=None, **settings):
+    """A batch of the classic task, its rovers facing +x, and its first observations."""
+    layout = {"rover_positions": starts, "rover_headings": [0] * len(starts)}
+    layout["poi_positions"] = places
+    layout["poi_values"] = values or [1] * len(places)
+    if velocities:
+        layout["poi_velocities"] = velocities
+    settings = {"n_rovers": len(starts), "n_pois": len(places), "team_size": 1} | settings
+    batch = make_batch("rover_classic_v0", n_worlds, layout=layout, **settings)
+    return batch, batch.reset(seed=0)[0]
+
+
+def stay(batch):
+    return batch.step(np.zeros((batch.n_worlds, len(batch.agents), 2)))

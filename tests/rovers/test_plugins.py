@@ -9,9 +9,10 @@ from pytest import approx
 
 from rover_envs import TeamRule, counterfactual, make_batch, make_env
 from tests.playing import random_actions
-from tests.reference import rovers as reference
-from tests.rovers.driving import FAR, RULES, as_plain, drive, step
-from tests.rovers.test_against_reference import WORLDS, close, random_steps, started
+from tests.reference import rovers_scoring as scoring
+from tests.rovers.auditing import audit, facts_of, played
+from tests.rovers.driving import FAR, PAPER_IDS, drive, step
+from tests.rovers.test_against_reference import WORLDS, small_batch
 
 
 def odd_teams(attendance, value, terms):
@@ -22,48 +23,22 @@ def odd_teams(attendance, value, terms):
     return median, value * attendance.size / median, attendance.size > terms.team_size
 
 
-def plain_odd_teams(settings, poi, value, distances, types):
-    if len(types) % 2 == 0:
-        return 0, 0, False
-    median = sorted(distances)[len(types) // 2]
-    full = len(types) > reference.for_poi(settings.team_size, poi)
-    return median, value * len(types) / median, full
-
-
 def two_blue(attendance, value, terms):
     return attendance.blue == 2, value * (1 + attendance.green), True
-
-
-def plain_two_blue(settings, poi, value, distances, types):
-    return types.count(0) == 2, value * (1 + types.count(1)), True
 
 
 ODD_TEAMS = TeamRule(odd_teams)
 TWO_BLUE = TeamRule(two_blue, uses_distances=False)
 
 
-def played(env_id, number, **settings):
-    env = started(env_id, WORLDS[number], number, **settings)
-    rewards = [list(step(env, actions)[1].values()) for actions in random_steps(env, number)]
-    return env, np.sum(rewards, axis=0)
-
-
 @pytest.mark.parametrize("number", range(len(WORLDS) - 1))
 @pytest.mark.parametrize(
-    ("env_id", "rule", "plain"),
-    [
-        ("rover_encouraged_v0", ODD_TEAMS, plain_odd_teams),
-        ("rover_heterogeneous_v0", TWO_BLUE, plain_two_blue),
-    ],
+    ("env_id", "rule"), [("rover_encouraged_v0", ODD_TEAMS), ("rover_heterogeneous_v0", TWO_BLUE)]
 )
-def test_a_team_rule_gets_every_objective(env_id, rule, plain, number):
-    env, paid = played(env_id, number, team_rule=rule, reward_mode="dpp")
-    facts = (plain, env.config, *as_plain(env.episode()))
-    close(paid, reference.dpp(*facts))
-    for name in ("system", "local", "difference"):
-        close(getattr(env.objectives(), name), getattr(reference, name)(*facts))
-    assert env.metrics()["pois_observed"] == sum(w[2] for w in reference.best_windows(*facts))
-    assert_array_equal(pickle.loads(pickle.dumps(env)).state(), env.state())
+def test_a_team_rule_gets_every_objective(env_id, rule, number):
+    batch = small_batch(env_id, number, team_rule=rule, reward_mode="dpp")
+    audit(batch, number, sensors=False)
+    assert_array_equal(pickle.loads(pickle.dumps(batch)).state(), batch.state())
 
 
 def test_a_rule_that_reads_past_its_attendance_raises():
@@ -109,20 +84,19 @@ def test_a_faulty_reward_mode_is_named(reward, message):
         drive("required", [[FAR, FAR]], reward_mode=reward)
 
 
-@pytest.mark.parametrize("env_id", RULES)
+@pytest.mark.parametrize("env_id", PAPER_IDS)
 def test_counterfactuals_match_the_reference(env_id):
-    env, _ = played(env_id, 5)
-    episode = env.episode()
-    assert counterfactual(episode) == env.objectives().system
-    paths, types, pois = as_plain(episode)
+    episode = played(small_batch(env_id, 5, record_trajectories=True), 5)[0].episode()
+    assert counterfactual(episode) == episode.objectives.system
     parked = np.tile(episode.poi_positions[0], (len(episode.rover_positions), 1))
-    names = list(env.config.rover_counts)
+    names = list(episode.config.rover_counts)
     changed = counterfactual(
         episode, remove=[0, 8], replace={3: parked}, add=[parked], add_types=names[:1]
     )
-    paths[3] = parked[1:].tolist()
-    facts = [*paths[1:8], paths[3]], [*types[1:8], 0], pois
-    assert changed == approx(reference.system(RULES[env_id], env.config, *facts), rel=1e-5)
+    facts = facts_of(episode)
+    cast = [*scoring.real_cast(*facts)[:8], (names[0], parked.tolist())]
+    cast[3] = cast[3][0], parked.tolist()
+    assert changed == approx(scoring.system_with(*facts, cast[1:]).sum(), rel=1e-5)
 
 
 @pytest.mark.parametrize(

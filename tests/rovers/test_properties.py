@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose
 
 from rover_envs import make_batch
 from tests.playing import random_actions
-from tests.rovers.driving import RULES
+from tests.rovers.driving import PAPER_IDS
 
 SCALES = st.sampled_from([1e-6, 0.3, 7.0, 100.1, 1e6])
 SHARES = st.sampled_from([0, 0.37, 1])
@@ -21,7 +21,7 @@ SHARES = st.sampled_from([0, 0.37, 1])
 
 @st.composite
 def worlds(draw):
-    env_id = draw(st.sampled_from(list(RULES)))
+    env_id = draw(st.sampled_from(list(PAPER_IDS)))
     n_rovers, n_pois = draw(st.sampled_from([2, 3, 16, 17, 64, 65, 130])), draw(st.integers(1, 9))
     choices = {
         "max_cycles": st.integers(1, 7),
