@@ -1,0 +1,29 @@
+"""Compiled kernels against the plain reference, on random scenarios that share a few of them."""
+
+import pytest
+
+from rover_envs import make_batch
+from tests.rovers.auditing import audit
+from tests.rovers.random_scenarios import TEAM_RULES, random_scoring, with_every_feature
+
+SENSORS = {"sectors": "edged", "sensor_reduce": "mean", "empty_reading": -1, "n_sectors": 6}
+
+
+def scenario(seed, mode):
+    settings = with_every_feature(random_scoring(seed, TEAM_RULES[:5]))
+    return settings | SENSORS | {"reward_mode": mode}
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("mode", ["dpp", "standing_still"])
+def test_every_feature_at_once(mode, seed):
+    audit(make_batch("rover_classic_v0", 2, **scenario(seed, mode)), seed)
+
+
+@pytest.mark.parametrize("mode", ["dpp", "indirect"])
+def test_more_rovers_than_a_word_has_bits(mode):
+    settings = scenario(7, mode) | {"max_cycles": 3, "observation_radius": 2, "time_window": 1}
+    for kind in settings["rovers"].values():
+        kind["count"] = 1 + 66 // len(settings["rovers"])
+    [episode] = audit(make_batch("rover_classic_v0", 1, **settings), 0, sensors=False)
+    assert episode.paid[64:].any()
