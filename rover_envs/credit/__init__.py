@@ -1,8 +1,23 @@
-"""Rewards of your own, and the ground truth to test them against."""
+"""Rewards of your own, and the ground truth and measures to test them with."""
 
 from rover_envs.core.rewards import Batched
 from rover_envs.credit.games import Shapley, coalitions, shapley
+from rover_envs.credit.measures import Measures, Share, measure
+from rover_envs.credit.plot import plot_measures
+from rover_envs.credit.replays import TrainedTeam
 from rover_envs.rovers.scoring.influence import nearby
 from rover_envs.rovers.scoring.modes import Difference
 
-__all__ = ["Batched", "Difference", "Shapley", "coalitions", "nearby", "shapley"]
+__all__ = [
+    "Batched",
+    "Difference",
+    "Measures",
+    "Shapley",
+    "Share",
+    "TrainedTeam",
+    "coalitions",
+    "measure",
+    "nearby",
+    "plot_measures",
+    "shapley",
+]
