@@ -8,7 +8,7 @@ from benchmarl.environments.common import TaskClass
 from gymnasium import spaces
 from tensordict import TensorDictBase
 from torchrl.data import Composite
-from torchrl.envs import EnvBase, Transform
+from torchrl.envs import EnvBase, RewardSum, Transform
 
 from rover_envs.api.learning import EVALUATION_SEED
 from rover_envs.api.make import new_batch
@@ -52,7 +52,7 @@ class BenchMARLTask(TaskClass):
         Returns:
             A function that makes a `TorchRLEnv`.
         """
-        settings = {"render_mode": "rgb_array"} | self.config
+        settings = dict(self.config)
         if self._either:
             settings["actions"] = "continuous" if continuous_actions else "discrete"
         self._seed = seed
@@ -60,11 +60,12 @@ class BenchMARLTask(TaskClass):
         return partial(TorchRLEnv, self.name, num_envs, seed=own_seed, device=device, **settings)
 
     def get_reward_sum_transform(self, env: EnvBase) -> Transform:
-        """BenchMARL's transform, for the evaluation's `env`, which is given its seed here."""
-        # BenchMARL asks for both envs alike. This call is what tells them apart.
+        """The transform that adds up rewards. The evaluation's `env` is set apart here."""
+        # BenchMARL asks for both envs alike, and only this call tells which is which.
         if self._seed is not None:
             env.set_seed(EVALUATION_SEED + self._seed)
-        return super().get_reward_sum_transform(env)
+        env.render_mode = "rgb_array"
+        return _LockingRewardSum(reset_keys=["_reset"] * len(env.group_map))
 
     def supports_continuous_actions(self) -> bool:
         """Whether the agents can take continuous actions."""
@@ -117,6 +118,17 @@ class BenchMARLTask(TaskClass):
         if not done.any():
             return {}
         return {f"collection/{name}": each[done].mean().item() for name, each in info.items()}
+
+
+class _LockingRewardSum(RewardSum):
+    """Also locks the specs of its env, or TorchRL would list all their keys again at each step."""
+
+    def _reset(
+        self, tensordict: TensorDictBase, tensordict_reset: TensorDictBase
+    ) -> TensorDictBase:
+        if not self.container.is_spec_locked:
+            self.container.set_spec_lock_()
+        return super()._reset(tensordict, tensordict_reset)
 
 
 def _observed(env: EnvBase, *keys: str) -> Composite:

@@ -16,6 +16,7 @@ from rover_envs.api.make import new_batch
 from rover_envs.core.batch import Info
 from rover_envs.core.validation import numeric_array, optional, whole_number
 
+_CPU = torch.device("cpu")
 _ENDINGS = ("done", "terminated", "truncated")
 
 
@@ -48,17 +49,26 @@ class TorchRLEnv(BatchAdapter[object], EnvBase):
     ) -> None:
         batch = new_batch(env_id, settings, n_worlds, n_threads)
         super().__init__(device=device, batch_size=[batch.n_worlds])
-        self._batch, self.render_mode = batch, render_mode
-        self._display = Display(env_id, batch, render_mode)
+        self._env_id, self._batch = env_id, batch
+        self.render_mode = render_mode
         self.group_map = {kind: list(names) for kind, names in groupby(batch.agents, agent_type)}
-        self._columns = {
-            group: slice(batch.agents.index(names[0]), batch.agents.index(names[-1]) + 1)
-            for group, names in self.group_map.items()
-        }
+        self._groups = {}  # each one's columns of the batch, and its shape
+        for group, names in self.group_map.items():
+            first, shape = batch.agents.index(names[0]), torch.Size([batch.n_worlds, len(names)])
+            self._groups[group] = slice(first, first + len(names)), shape
         self._action_shape = tuple(batch.action_space.shape or ())
         self._ended = np.zeros((batch.n_worlds, 1), np.bool_)
         self._declare_specs()
         self._set_seed(seed)
+
+    @property
+    def render_mode(self) -> RenderMode | None:
+        """How world 0 is shown. Set it before a reset."""
+        return self._render_mode
+
+    @render_mode.setter
+    def render_mode(self, mode: RenderMode | None) -> None:
+        self._display, self._render_mode = Display(self._env_id, self._batch, mode), mode
 
     def metrics(self) -> Info:
         """Measures of each world's episode so far, by name."""
@@ -135,26 +145,30 @@ class TorchRLEnv(BatchAdapter[object], EnvBase):
         actions = tensordict.get((group, "action"))
         if actions is None:
             raise ValueError(f"missing actions: the tensordict has no key {(group, 'action')}")
-        shape = (self._batch.n_worlds, len(self.group_map[group]), *self._action_shape)
+        shape = (*self._groups[group][1], *self._action_shape)
         return numeric_array(f"the actions of {group}", actions.detach().cpu(), shape)
 
     def _tensordict(
         self, by_agent: Mapping[str, np.ndarray], info: Info, *endings: np.ndarray
     ) -> TensorDictBase:
-        device, n_worlds = self.device, self._batch.n_worlds
-
-        def nest(arrays: Mapping[str, np.ndarray], *shape: int) -> TensorDict:
-            tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
-            return TensorDict(tensors, shape, device=device)
-
-        root = dict(zip(_ENDINGS, endings, strict=True), state=self._batch.state())
-        result = nest(root, n_worlds)
-        columns = {name: values.astype(np.float32)[:, None] for name, values in info.items()}
-        result.set("info", nest(columns, n_worlds))
-        for group, agents in self._columns.items():
+        entries: dict[str, object] = dict(
+            zip(_ENDINGS, map(torch.from_numpy, endings), strict=True)
+        )
+        entries["state"] = torch.from_numpy(self._batch.state())
+        columns = np.array(list(info.values()), np.float32)[..., None]
+        entries["info"] = _nest(
+            dict(zip(info, map(torch.from_numpy, columns), strict=True)), self.batch_size
+        )
+        for group, (agents, shape) in self._groups.items():
             own = {name: np.ascontiguousarray(each[:, agents]) for name, each in by_agent.items()}
-            result.set(group, nest(own, n_worlds, agents.stop - agents.start))
-        return result
+            entries[group] = _nest({name: torch.from_numpy(own[name]) for name in own}, shape)
+        result = _nest(entries, self.batch_size)
+        return result if self.device == _CPU else result.to(self.device)
+
+
+def _nest(entries: dict, batch_size: torch.Size) -> TensorDict:
+    """As TorchRL's own envs do, skip the checks of shapes, which cost more than a step."""
+    return TensorDict._new_unsafe(entries, batch_size, _CPU, nested=False)
 
 
 def _mask(tensordict: TensorDictBase, key: str) -> np.ndarray | None:
