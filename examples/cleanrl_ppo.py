@@ -20,6 +20,7 @@ from tqdm import trange
 
 from baselines.experiments.command_line import parse_flags
 from rover_envs import evaluate, learning_settings, make_vec
+from rover_envs.api.adapter import require_scalar_rewards
 
 
 @dataclass
@@ -228,11 +229,13 @@ def main(args: Args) -> dict[str, Any]:
     settings |= json.loads(args.settings)
     n_worlds = -(-args.num_envs // make_vec(args.env_id, **settings).n_agents)
     envs = make_vec(args.env_id, n_worlds, **settings)
+    require_scalar_rewards(envs.config, "This PPO")
     agent = Agent(envs, args.hidden_size, args.centralised_critic)
     optimizer = torch.optim.Adam(agent.parameters(), args.learning_rate, eps=1e-5, fused=True)
     collector = Collector(gym.wrappers.vector.NormalizeReward(envs, args.gamma), agent, args)
 
-    folder = args.log_dir / f"{args.env_id}-{settings['reward_mode']}-{args.seed}-{time.time_ns()}"
+    mode = settings["reward_mode"].replace(":", ".")  # Windows allows no colon in a name
+    folder = args.log_dir / f"{args.env_id}-{mode}-{args.seed}-{time.time_ns()}"
     writer = SummaryWriter(str(folder))
     writer.add_text("arguments", f"{args}\n\n{envs.config}")
 

@@ -20,8 +20,8 @@ from ray.rllib.core.rl_module.default_model_config import DefaultModelConfig
 from tqdm import trange
 
 from baselines.experiments.command_line import parse_flags
-from rover_envs import evaluate, learning_settings, make_env
-from rover_envs.api.rllib import TeamScore, agent_type, register_envs
+from rover_envs import evaluate, learning_settings
+from rover_envs.api.rllib import RLlibEnv, TeamScore, agent_type, register_envs
 
 
 @dataclass
@@ -32,7 +32,7 @@ class Args:
     settings: str = "{}"
     """more settings of the env, as JSON: '{"n_rovers": 10}'"""
     share_policy: bool = False
-    """one policy for all, even where there are two types of rover"""
+    """one policy for all, even where there are several types of rover"""
     iterations: int = 20
     batch_size: int = 9600
     """agent-steps per iteration"""
@@ -122,7 +122,9 @@ def main(args: Args) -> dict[str, Any]:
     """Train, restore and evaluate. Scores are shares of the available value, or of the prey."""
     settings: dict[str, Any] = learning_settings(args.env_id) | {"reward_mode": args.reward_mode}
     settings |= json.loads(args.settings)
-    agents = make_env(args.env_id, **settings).possible_agents
+    agents = RLlibEnv(
+        args.env_id, settings
+    ).possible_agents  # a bad setting raises before Ray starts
     policy_of = {agent: "shared" if args.share_policy else agent_type(agent) for agent in agents}
     folder = args.log_dir.resolve() / f"{args.env_id}-{args.seed}-{time.time_ns()}"
 

@@ -21,8 +21,7 @@ if TYPE_CHECKING:
     from rover_envs.api.parallel_env import BatchParallelEnv as BatchParallelEnv
     from rover_envs.api.registry import list_envs as list_envs
     from rover_envs.api.registry import make_config as make_config
-    from rover_envs.api.registry import register as register
-    from rover_envs.api.signatures import *  # noqa: F403  # the makers, and a module per id
+    from rover_envs.api.signatures import *  # noqa: F403  # the makers, `register`, the ids
     from rover_envs.api.team_env import TeamEnv as TeamEnv
     from rover_envs.api.vector_env import BatchVectorEnv as BatchVectorEnv
     from rover_envs.core.batch import Batch as Batch
@@ -41,6 +40,7 @@ if TYPE_CHECKING:
     from rover_envs.rovers.tables import PoiType as PoiType
     from rover_envs.rovers.tables import RoverType as RoverType
     from rover_envs.rovers.tables import Tables as Tables
+    from rover_envs.rovers.tasks import RoverId as RoverId
     from rover_envs.rovers.trajectories import Episode as Episode
 
 __version__ = "0.1.0"
@@ -65,6 +65,7 @@ _NAMES_BY_MODULE = {
     "rover_envs.rovers.scoring.objectives": "Objectives",
     "rover_envs.rovers.scoring.rules": "Attendance TeamRule Terms",
     "rover_envs.rovers.tables": "PoiType RoverType Tables",
+    "rover_envs.rovers.tasks": "RoverId",
     "rover_envs.rovers.trajectories": "Episode",
 }
 _HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}

@@ -4,6 +4,7 @@ import socket
 import pytest
 
 from rover_envs import list_envs
+from rover_envs.api import registry
 
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 
@@ -11,6 +12,13 @@ os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 @pytest.fixture(params=list_envs())
 def env_id(request):
     return request.param
+
+
+@pytest.fixture
+def own_id(monkeypatch):
+    """An id for a test to register, which is gone from `list_envs()` afterwards."""
+    monkeypatch.setattr(registry, "_REGISTRY", dict(registry._REGISTRY))
+    return "my_rovers_v0"
 
 
 @pytest.fixture(scope="session")

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar, cast
 
 if TYPE_CHECKING:
+    from predator_prey_env.config import PredatorPreyConfig
     from rover_envs.core.batch import Batch
     from rover_envs.rovers.batch import RoverBatch
+    from rover_envs.rovers.config import RoverConfig
 
 ConfigT = TypeVar("ConfigT", covariant=True)
+EitherConfig: TypeAlias = "RoverConfig | PredatorPreyConfig"
 # Settings by name. Each has a type of its own, and only an open value type lets `**` pass them on.
 Settings: TypeAlias = dict[str, Any]
+_Raw = TypeVar("_Raw")
+_Delivered = TypeVar("_Delivered")
 
 
 class BatchAdapter(Generic[ConfigT]):
@@ -24,6 +30,11 @@ class BatchAdapter(Generic[ConfigT]):
         return self._batch.config
 
     @property
+    def observation_names(self) -> tuple[str, ...]:
+        """What each entry of an agent's observation is."""
+        return self._batch.observation_names
+
+    @property
     def max_cycles(self) -> int:
         """The longest episode. A new value applies to each world from its next reset."""
         return self._batch.max_cycles
@@ -32,10 +43,24 @@ class BatchAdapter(Generic[ConfigT]):
     def max_cycles(self, value: int) -> None:
         self._batch.max_cycles = value
 
+    def _deliver(self, convert: Callable[[_Raw], _Delivered], results: _Raw) -> _Delivered:
+        """Convert a step's results. If that is cut short they are lost, so a reset must follow."""
+        try:
+            return convert(results)
+        except BaseException:
+            self._batch.abandon()
+            raise
+
     def _rovers(self, method: str) -> RoverBatch:
         if not hasattr(self._batch, method):
             raise AttributeError(f"{method}() is for the rover ids only")
         return cast("RoverBatch", self._batch)
+
+
+def require_scalar_rewards(config: object, trainer: str) -> None:
+    """Raise if the settings `config` pay vectors, which the trainer of this name cannot take."""
+    if getattr(config, "vector_rewards", False):
+        raise ValueError(f"{trainer} learns from one number per agent: set vector_rewards=False")
 
 
 def agent_type(agent: str, *_: object, **__: object) -> str:

@@ -1,5 +1,9 @@
 """PettingZoo's turn-based form of `make_env`."""
 
+from collections.abc import Mapping
+
+import numpy as np
+from gymnasium import spaces
 from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
@@ -12,8 +16,27 @@ class BatchAECEnv(OneWorld[ConfigT], OrderEnforcingWrapper):
     """Agents hand in their actions one by one, and the world moves after the last."""
 
     def __init__(self, parallel_env: BatchParallelEnv[ConfigT]) -> None:
-        super().__init__(parallel_to_aec_wrapper(parallel_env))
+        in_turn = _VectorTurns if parallel_env.reward_spaces else parallel_to_aec_wrapper
+        super().__init__(in_turn(parallel_env))
         self._batch = parallel_env._batch
+        self.reward_spaces = parallel_env.reward_spaces
 
     def __str__(self) -> str:
         return str(self.env)
+
+    def reward_space(self, agent: str) -> spaces.Box:
+        """With `vector_rewards`, the rewards of the agent with this name."""
+        return self.unwrapped.reward_space(agent)
+
+
+class _VectorTurns(parallel_to_aec_wrapper):
+    """Between moves a reward is a vector of zeros, not PettingZoo's 0."""
+
+    def reset(self, seed: int | None = None, options: Mapping[str, object] | None = None) -> None:
+        super().reset(seed, options)
+        self._clear_rewards()
+        self._cumulative_rewards = {agent: zero.copy() for agent, zero in self.rewards.items()}
+
+    def _clear_rewards(self) -> None:
+        for agent in self.rewards:
+            self.rewards[agent] = np.zeros(self.env.reward_space(agent).shape, np.float32)

@@ -10,8 +10,10 @@ from tensordict import TensorDictBase
 from torchrl.data import Composite
 from torchrl.envs import EnvBase, RewardSum, Transform
 
+from rover_envs.api.adapter import require_scalar_rewards
 from rover_envs.api.learning import EVALUATION_SEED
 from rover_envs.api.make import new_batch
+from rover_envs.api.portable import PortableId
 from rover_envs.api.torchrl import TorchRLEnv
 
 # With `evaluation_static`, BenchMARL gives the evaluation the experiment's own seed.
@@ -21,7 +23,7 @@ _TRAINING_SEED = 2**64
 class BenchMARLTask(TaskClass):
     """The `task` of a BenchMARL `Experiment`. Its evaluation has worlds of its own.
 
-    Rovers take continuous or discrete actions, as the algorithm prefers, unless `actions` is set.
+    Rovers take continuous or discrete actions, as the algorithm prefers, unless `actions` is given.
 
     Args:
         env_id: Any of `list_envs()`.
@@ -30,12 +32,13 @@ class BenchMARLTask(TaskClass):
     """
 
     def __init__(self, env_id: str, **settings: object) -> None:
-        super().__init__(env_id, {"reward_mode": "system"} | settings)
+        super().__init__(PortableId(env_id), {"reward_mode": "system"} | settings)
         batch = new_batch(env_id, self.config)
+        require_scalar_rewards(batch.config, "BenchMARL")
         if isinstance(batch.action_space, spaces.MultiDiscrete):
             raise ValueError("BenchMARL takes one choice per agent: set message_size=0")
         self._continuous = isinstance(batch.action_space, spaces.Box)
-        self._either = hasattr(batch.config, "actions") and "actions" not in settings
+        self._either = self._continuous and "actions" not in settings
         self._seed: int | None = None
 
     def get_env_fun(

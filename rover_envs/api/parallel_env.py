@@ -14,11 +14,12 @@ from rover_envs.api.adapter import ConfigT
 from rover_envs.api.display import Display, RenderMode, metadata_of
 from rover_envs.api.generators import only_seed, seeded
 from rover_envs.api.views import OneWorld, as_numbers
-from rover_envs.core.batch import Batch, Info
+from rover_envs.core.batch import Batch, Info, Step
 from rover_envs.core.validation import numeric_array, unknown
 
 Observations: TypeAlias = dict[str, np.ndarray]
 Infos: TypeAlias = dict[str, dict[str, float]]
+Results: TypeAlias = tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]
 
 
 class BatchParallelEnv(OneWorld[ConfigT], ParallelEnv):
@@ -33,6 +34,9 @@ class BatchParallelEnv(OneWorld[ConfigT], ParallelEnv):
         self.action_spaces = {agent: deepcopy(batch.action_space) for agent in batch.agents}
         self.observation_spaces = dict.fromkeys(batch.agents, batch.observation_space)
         self.state_space = batch.state_space
+        self.reward_spaces: dict[str, spaces.Box] = (
+            {} if batch.reward_space is None else dict.fromkeys(batch.agents, batch.reward_space)
+        )
         self._batch = batch
         self._display = Display(env_id, batch, render_mode)
         self._action_shape = tuple(batch.action_space.shape or ())
@@ -51,6 +55,12 @@ class BatchParallelEnv(OneWorld[ConfigT], ParallelEnv):
     def action_space(self, agent: str) -> spaces.Space:
         """The actions of the agent with this name."""
         return self.action_spaces[self._known(agent)]
+
+    def reward_space(self, agent: str) -> spaces.Box:
+        """With `vector_rewards`, the rewards of the agent with this name: an entry per POI type."""
+        if not self.reward_spaces:
+            raise ValueError("reward_space() needs the rovers' setting vector_rewards=True")
+        return self.reward_spaces[self._known(agent)]
 
     def reset(
         self, seed: int | None = None, options: Mapping[str, object] | None = None
@@ -72,32 +82,20 @@ class BatchParallelEnv(OneWorld[ConfigT], ParallelEnv):
         self._display.update()
         return self._observations(observations), self._infos(info)
 
-    def step(
-        self, actions: Mapping[str, ArrayLike]
-    ) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+    def step(self, actions: Mapping[str, ArrayLike]) -> Results:
         """Advance the world by one step.
 
         Args:
             actions: An action for every agent, by name.
 
         Returns:
-            The observations, rewards, terminations, truncations and infos, by agent.
+            The observations, rewards, terminations, truncations and infos, by agent. With
+            `vector_rewards`, a reward is an array in `reward_space(agent)`.
         """
         batch = self._batch
         # With no episode running, the batch says so before it looks at the actions.
         stacked = self._stacked(actions) if batch.n_running else ()
-        observations, rewards, terminated, truncated, info = batch.step(stacked)
-        if not batch.n_running:
-            self.agents = []
-        if self.render_mode is not None:
-            self._display.update()
-        return (
-            self._observations(observations),
-            dict(zip(batch.agents, rewards.tolist()[0], strict=False)),
-            self._for_all[terminated.item(0)].copy(),
-            self._for_all[truncated.item(0)].copy(),
-            self._infos(info),
-        )
+        return self._deliver(self._by_agent, batch.step(stacked))
 
     def render(self) -> np.ndarray | None:
         """The frame as (height, width, 3) bytes under "rgb_array", and otherwise None."""
@@ -106,6 +104,21 @@ class BatchParallelEnv(OneWorld[ConfigT], ParallelEnv):
     def close(self) -> None:
         """Close the window, if there is one."""
         self._display.close()
+
+    def _by_agent(self, step: Step) -> Results:
+        batch, (observations, rewards, terminated, truncated, info) = self._batch, step
+        paid = rewards[0].astype(np.float32) if self.reward_spaces else rewards.tolist()[0]
+        if not batch.n_running:
+            self.agents = []
+        if self.render_mode is not None:
+            self._display.update()
+        return (
+            self._observations(observations),
+            dict(zip(batch.agents, paid, strict=False)),
+            self._for_all[terminated.item(0)].copy(),
+            self._for_all[truncated.item(0)].copy(),
+            self._infos(info),
+        )
 
     def _known(self, agent: str) -> str:
         if agent not in self.action_spaces:

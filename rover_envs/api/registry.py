@@ -4,10 +4,15 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import fields
 from pkgutil import resolve_name
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, overload
 
 from rover_envs.core.validation import known_keys, one_of
 from rover_envs.rovers.tasks import TASKS
+
+if TYPE_CHECKING:
+    from predator_prey_env.config import PredatorPreyConfig
+    from rover_envs.core.batch import Batch
+    from rover_envs.rovers.config import RoverConfig
 
 
 class _Entry(NamedTuple):
@@ -62,22 +67,37 @@ def registrations() -> dict[str, tuple[str, dict[str, object]]]:
     return {env_id: (bases[entry.config], dict(entry.settings)) for env_id, entry in own}
 
 
-def make_config(env_id: str, settings: Mapping[str, Any]) -> Any:
-    """The checked settings of `env_id`, with defaults filled in."""
+@overload
+def make_config(  # type: ignore[overload-overlap]
+    env_id: Literal["predator_prey_v0"], settings: Mapping[str, object]
+) -> "PredatorPreyConfig": ...
+@overload
+def make_config(env_id: str, settings: Mapping[str, object]) -> "RoverConfig": ...
+def make_config(env_id: str, settings: Mapping[str, object]) -> "RoverConfig | PredatorPreyConfig":
+    """Check settings without making an env.
+
+    Args:
+        env_id: Any of `list_envs()`.
+        settings: Those that differ from the id's own.
+
+    Returns:
+        All of its settings, as a frozen dataclass.
+    """
     entry = _entry(env_id)
     config_class = resolve_name(entry.config)
     names = [field.name for field in fields(config_class)]
     return config_class.resolve(entry.settings, known_keys(f"{env_id} setting", settings, names))
 
 
-def batch_class(env_id: str) -> Any:
+def batch_class(env_id: str) -> "type[Batch]":
     """The `Batch` that simulates `env_id`."""
     return resolve_name(_entry(env_id).batch)
 
 
 def for_each_id(announce: Callable[[str], None]) -> None:
     """Call `announce` with every id: those of today at once, and later ones as they are added."""
-    _LISTENERS.append(announce)
+    if announce not in _LISTENERS:
+        _LISTENERS.append(announce)
     for env_id in _REGISTRY:
         announce(env_id)
 

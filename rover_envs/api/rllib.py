@@ -13,10 +13,17 @@ from ray.rllib.env.multi_agent_episode import MultiAgentEpisode
 from ray.rllib.utils.metrics.metrics_logger import MetricsLogger
 from ray.tune.registry import register_env
 
-from rover_envs.api.adapter import BatchAdapter, Settings, agent_type
+from rover_envs.api.adapter import (
+    BatchAdapter,
+    EitherConfig,
+    Settings,
+    agent_type,
+    require_scalar_rewards,
+)
 from rover_envs.api.make import make_env
 from rover_envs.api.parallel_env import BatchParallelEnv
-from rover_envs.api.registry import list_envs
+from rover_envs.api.portable import PortableId
+from rover_envs.api.registry import for_each_id
 from rover_envs.core.validation import real_number
 
 __all__ = ["RLlibEnv", "TeamScore", "agent_type", "register_envs"]
@@ -30,9 +37,15 @@ _CHECKERS_RESET: tuple[int, dict] = (
 
 
 def register_envs() -> None:
-    """Let `config.environment(env_id, env_config=settings)` take every id. Starts no Ray."""
-    for env_id in list_envs():
-        register_env(env_id, partial(RLlibEnv, env_id))
+    """Let `config.environment(env_id, env_config=settings)` take every id. Starts no Ray.
+
+    Ids that you `register`, before or after, reach the env runners' processes too.
+    """
+    for_each_id(_register_env)
+
+
+def _register_env(env_id: str) -> None:
+    register_env(env_id, partial(RLlibEnv, PortableId(env_id)))
 
 
 class TeamScore(RLlibCallback):
@@ -46,7 +59,7 @@ class TeamScore(RLlibCallback):
             metrics_logger.log_value(name, float(value), reduce="mean")
 
 
-class RLlibEnv(BatchAdapter[object], MultiAgentEnv):
+class RLlibEnv(BatchAdapter[EitherConfig], MultiAgentEnv):
     """One world. `env` is the PettingZoo env inside, for its `state()` and `metrics()`.
 
     Args:
@@ -61,6 +74,7 @@ class RLlibEnv(BatchAdapter[object], MultiAgentEnv):
         self._reward_scale = real_number("reward_scale", scale, *_REWARD_SCALES)
         self.env: BatchParallelEnv = make_env(env_id, **settings)
         self._batch = self.env._batch
+        require_scalar_rewards(self.config, "RLlib")
         agents = self.env.possible_agents
         self.possible_agents, self.agents = list(agents), list(agents)
         self.observation_spaces = {name: self.env.observation_space(name) for name in agents}

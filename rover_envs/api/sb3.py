@@ -9,15 +9,15 @@ from numpy.typing import ArrayLike
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
-from rover_envs.api.adapter import BatchAdapter
+from rover_envs.api.adapter import BatchAdapter, EitherConfig, require_scalar_rewards
 from rover_envs.api.display import RenderMode
 from rover_envs.api.make import new_batch
-from rover_envs.api.vector_env import BatchVectorEnv, SlotInfo
+from rover_envs.api.vector_env import BatchVectorEnv, Results, SlotInfo
 from rover_envs.core.rng import Seed
 from rover_envs.core.validation import numeric_array
 
 
-class SB3VecEnv(BatchAdapter[object], VecEnv):
+class SB3VecEnv(BatchAdapter[EitherConfig], VecEnv):
     """Resets a world in the step that ends it, as SB3 expects. `vec` is the vector env inside.
 
     Slot `agent * n_worlds + world` is that agent's, so that neighbouring slots, from which SB3
@@ -41,7 +41,8 @@ class SB3VecEnv(BatchAdapter[object], VecEnv):
         **settings: object,
     ) -> None:
         self._batch = new_batch(env_id, settings, n_worlds, n_threads, reuse_buffers=True)
-        self.vec = vec = BatchVectorEnv[object](env_id, self._batch, "SameStep", render_mode)
+        require_scalar_rewards(self.config, "Stable-Baselines3")
+        self.vec = vec = BatchVectorEnv[EitherConfig](env_id, self._batch, "SameStep", render_mode)
         super().__init__(vec.num_envs, vec.single_observation_space, vec.single_action_space)
         self.metadata["render_fps"] = vec.metadata["render_fps"]
         self._vec_slots = np.arange(vec.num_envs).reshape(vec.n_worlds, -1).T.ravel()
@@ -70,21 +71,8 @@ class SB3VecEnv(BatchAdapter[object], VecEnv):
 
     def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict]]:
         """Step every world, and return each slot's observation, reward, ending and info."""
-        vec, order = self.vec, self._vec_slots
-        actions = numeric_array("actions", self._actions, vec.action_space.shape or ())
-        observations, rewards, terminated, truncated, info = vec.step(actions[self._own_slots])
-        ended, infos = (terminated | truncated)[order], self._as_list(info)
-        self._monitor.add(rewards)
-        if "final_info" in info:
-            last_infos = self._as_list(info["final_info"])  # type: ignore[arg-type]
-            for slot in np.flatnonzero(ended).tolist():
-                self.reset_infos[slot], infos[slot] = infos[slot], last_infos[slot]
-                infos[slot]["terminal_observation"] = info["final_obs"][order[slot]]
-                infos[slot]["TimeLimit.truncated"] = bool(truncated[order[slot]])
-            for world in np.flatnonzero(ended[: vec.n_worlds]).tolist():
-                agent, episode = self._monitor.finish(world)
-                infos[agent * vec.n_worlds + world]["episode"] = episode
-        return observations[order], rewards[order].astype(np.float32), ended, infos
+        actions = numeric_array("actions", self._actions, self.vec.action_space.shape or ())
+        return self._deliver(self._for_sb3, self.vec.step(actions[self._own_slots]))
 
     def get_images(self) -> list[np.ndarray | None]:
         """A frame per world, not per slot, since SB3 tiles them into one picture."""
@@ -135,6 +123,22 @@ class SB3VecEnv(BatchAdapter[object], VecEnv):
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         """For each slot, True for `Monitor`, whose work this env does, and False for the rest."""
         return self._for_each(wrapper_class is Monitor, indices)
+
+    def _for_sb3(self, results: Results) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict]]:
+        vec, order = self.vec, self._vec_slots
+        observations, rewards, terminated, truncated, info = results
+        ended, infos = (terminated | truncated)[order], self._as_list(info)
+        self._monitor.add(rewards)
+        if "final_info" in info:
+            last_infos = self._as_list(info["final_info"])  # type: ignore[arg-type]
+            for slot in np.flatnonzero(ended).tolist():
+                self.reset_infos[slot], infos[slot] = infos[slot], last_infos[slot]
+                infos[slot]["terminal_observation"] = info["final_obs"][order[slot]]
+                infos[slot]["TimeLimit.truncated"] = bool(truncated[order[slot]])
+            for world in np.flatnonzero(ended[: vec.n_worlds]).tolist():
+                agent, episode = self._monitor.finish(world)
+                infos[agent * vec.n_worlds + world]["episode"] = episode
+        return observations[order], rewards[order].astype(np.float32), ended, infos
 
     def _restart(
         self,

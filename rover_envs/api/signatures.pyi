@@ -1,4 +1,4 @@
-"""The functions of make.py as a type checker sees them.
+"""The functions that take settings, as a type checker sees them.
 
 Their keywords are taken from the config dataclasses, so a setting is declared there alone. An id
 that is only known to be a `str` counts as a rover id, unless its settings say otherwise.
@@ -17,8 +17,8 @@ from rover_envs.api.parallel_env import BatchParallelEnv
 from rover_envs.api.vector_env import Autoreset, BatchVectorEnv
 from rover_envs.rovers.batch import RoverBatch
 from rover_envs.rovers.config import RoverConfig
+from rover_envs.rovers.tasks import RoverId
 
-_RoverId: TypeAlias = str
 _PreyId: TypeAlias = Literal["predator_prey_v0"]
 
 _Rover = ParamSpec("_Rover")
@@ -33,7 +33,7 @@ class _Maker(Protocol[_Rover, _Prey, _RoverEnv_co, _PreyEnv_co]):
     ) -> _PreyEnv_co: ...
     @overload
     def __call__(
-        self, env_id: _RoverId, *args: _Rover.args, **settings: _Rover.kwargs
+        self, env_id: RoverId | str, *args: _Rover.args, **settings: _Rover.kwargs
     ) -> _RoverEnv_co: ...
     @overload
     def __call__(self, env_id: str, *args: _Prey.args, **settings: _Prey.kwargs) -> _PreyEnv_co: ...
@@ -92,6 +92,22 @@ make_vec = _maker(
     _RoverVector, _PreyVector, BatchVectorEnv[RoverConfig], BatchVectorEnv[PredatorPreyConfig]
 )
 
+class _Register(Protocol[_Rover, _Prey]):
+    @overload
+    def __call__(
+        self, env_id: str, base: RoverId | str, *args: _Rover.args, **settings: _Rover.kwargs
+    ) -> None: ...
+    @overload
+    def __call__(
+        self, env_id: str, base: str, *args: _Prey.args, **settings: _Prey.kwargs
+    ) -> None: ...
+
+def _register(
+    rover_keywords: Callable[_Rover, object], prey_keywords: Callable[_Prey, object]
+) -> _Register[_Rover, _Prey]: ...
+
+register = _register(RoverConfig, PredatorPreyConfig)
+
 class _IdModule(Protocol[_Rover, _RoverEnv_co]):
     def parallel_env(
         self, *args: _Rover.args, **settings: _Rover.kwargs
@@ -107,4 +123,6 @@ def _id_module(
 
 _rover_module = _id_module(_RoverSingle, RoverConfig)
 rover_classic_v0 = rover_required_v0 = rover_encouraged_v0 = rover_heterogeneous_v0 = _rover_module
+rover_depleting_v0 = rover_hidden_v0 = rover_ordered_v0 = rover_timed_v0 = _rover_module
+rover_moving_v0 = rover_typed_v0 = _rover_module
 predator_prey_v0 = _id_module(_PreySingle, PredatorPreyConfig)

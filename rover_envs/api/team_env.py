@@ -9,16 +9,19 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
+from rover_envs.api.adapter import EitherConfig
 from rover_envs.api.display import Display, RenderMode, metadata_of
 from rover_envs.api.generators import only_seed
 from rover_envs.api.make import new_batch
 from rover_envs.api.views import OneWorld, as_numbers
+from rover_envs.core.batch import Step
 from rover_envs.core.validation import flag, numeric_array
 
 Observations: TypeAlias = tuple[np.ndarray, ...]
+Results: TypeAlias = tuple[Observations, float | list[float], bool, bool, dict[str, float]]
 
 
-class TeamEnv(OneWorld[object], gymnasium.Env):
+class TeamEnv(OneWorld[EitherConfig], gymnasium.Env):
     """What `gymnasium.make` gives for an id: one world, with an entry per agent in each tuple.
 
     Args:
@@ -48,7 +51,7 @@ class TeamEnv(OneWorld[object], gymnasium.Env):
             deepcopy(batch.observation_space) for _ in self.agents
         )
         self.action_space = spaces.Tuple(deepcopy(batch.action_space) for _ in self.agents)
-        self.state_space = batch.state_space
+        self.state_space, self.reward_space = batch.state_space, batch.reward_space
         self._display = Display(env_id, batch, render_mode)
         self._action_shape = (self.n_agents, *(batch.action_space.shape or ()))
 
@@ -71,7 +74,7 @@ class TeamEnv(OneWorld[object], gymnasium.Env):
 
     def step(  # type: ignore[override]  # Gymnasium knows no reward per agent
         self, action: Sequence[ArrayLike] | ArrayLike
-    ) -> tuple[Observations, float | list[float], bool, bool, dict[str, float]]:
+    ) -> Results:
         """Advance the world by one step.
 
         Args:
@@ -82,15 +85,7 @@ class TeamEnv(OneWorld[object], gymnasium.Env):
             and the info. Its `episode_limit` repeats the truncation, for EPyMARL.
         """
         actions = numeric_array("the team's action", action, self._action_shape)
-        observations, rewards, terminated, truncated, info = self._batch.step(actions[None])
-        self._display.update()
-        return (
-            tuple(observations[0]),
-            self._reward(rewards[0]),
-            terminated.item(0),
-            truncated.item(0),
-            as_numbers(info) | {"episode_limit": truncated.item(0)},
-        )
+        return self._deliver(self._for_team, self._batch.step(actions[None]))
 
     def render(self) -> np.ndarray | None:  # type: ignore[override]
         """The frame as (height, width, 3) bytes under "rgb_array", and otherwise None."""
@@ -100,7 +95,20 @@ class TeamEnv(OneWorld[object], gymnasium.Env):
         """Close the window, if there is one."""
         self._display.close()
 
+    def _for_team(self, step: Step) -> Results:
+        observations, rewards, terminated, truncated, info = step
+        self._display.update()
+        return (
+            tuple(observations[0]),
+            self._reward(rewards[0]),
+            terminated.item(0),
+            truncated.item(0),
+            as_numbers(info) | {"episode_limit": truncated.item(0)},
+        )
+
     def _reward(self, rewards: np.ndarray) -> float | list[float]:
+        if self.reward_space is not None:
+            rewards = rewards.astype(self.reward_space.dtype)
         if self._reward_per_agent:
             return list(rewards)
         return rewards[0] + (rewards - rewards[0]).mean(axis=0)  # exact where all are the same

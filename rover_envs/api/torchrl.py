@@ -10,17 +10,17 @@ from tensordict import TensorDict, TensorDictBase
 from torchrl.data import Bounded, Categorical, Composite, MultiCategorical, TensorSpec, Unbounded
 from torchrl.envs import EnvBase
 
-from rover_envs.api.adapter import BatchAdapter, agent_type
+from rover_envs.api.adapter import BatchAdapter, EitherConfig, agent_type
 from rover_envs.api.display import Display, RenderMode
 from rover_envs.api.make import new_batch
-from rover_envs.core.batch import Info
+from rover_envs.core.batch import Info, Step
 from rover_envs.core.validation import numeric_array, optional, whole_number
 
 _CPU = torch.device("cpu")
 _ENDINGS = ("done", "terminated", "truncated")
 
 
-class TorchRLEnv(BatchAdapter[object], EnvBase):
+class TorchRLEnv(BatchAdapter[EitherConfig], EnvBase):
     """Many worlds that step in one call, with `batch_size=[n_worlds]`.
 
     Each type of agent is a group, with `observation`, `action` and `reward`. The root holds
@@ -100,7 +100,8 @@ class TorchRLEnv(BatchAdapter[object], EnvBase):
         shared = {"state": _spec_of(batch.state_space), "info": info}
         self.full_observation_spec = by_world(observations | shared)
         self.full_action_spec = by_world(by_group("action", _spec_of(batch.action_space)))
-        self.full_reward_spec = by_world(by_group("reward", Unbounded((1,))))
+        reward = Unbounded((1,) if batch.reward_space is None else batch.reward_space.shape)
+        self.full_reward_spec = by_world(by_group("reward", reward))
         self.full_done_spec = by_world(
             {name: Categorical(2, torch.Size([1]), dtype=torch.bool) for name in _ENDINGS}
         )
@@ -134,6 +135,9 @@ class TorchRLEnv(BatchAdapter[object], EnvBase):
             raise ValueError("all worlds step together: `_step` may leave out only ended ones")
         actions = [self._actions_of(group, tensordict) for group in self.group_map]
         step = self._batch.step(actions[0] if len(actions) == 1 else np.concatenate(actions, 1))
+        return self._deliver(self._after, step)
+
+    def _after(self, step: Step) -> TensorDictBase:
         terminated, truncated = step.terminated[:, :1].copy(), step.truncated[:, :1].copy()
         self._ended = terminated | truncated
         self._display.update()

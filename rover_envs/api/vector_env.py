@@ -13,7 +13,7 @@ from rover_envs.api.adapter import ConfigT
 from rover_envs.api.display import Display, RenderMode, metadata_of
 from rover_envs.api.generators import SlotGenerators
 from rover_envs.api.views import ManyWorlds
-from rover_envs.core.batch import Batch, Info
+from rover_envs.core.batch import Batch, Info, Step
 from rover_envs.core.rng import Seed
 from rover_envs.core.validation import boolean_mask, numeric_array, one_of
 
@@ -21,6 +21,7 @@ Autoreset: TypeAlias = Literal["NextStep", "SameStep", "Disabled"]
 _as_gymnasium_mode = getattr(gymnasium.vector, "AutoresetMode", str)  # Gymnasium 1.0 has no enum
 
 SlotInfo: TypeAlias = dict[str, np.ndarray]
+Results: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, SlotInfo]
 
 
 class BatchVectorEnv(ManyWorlds[ConfigT], gymnasium.vector.VectorEnv):
@@ -52,8 +53,12 @@ class BatchVectorEnv(ManyWorlds[ConfigT], gymnasium.vector.VectorEnv):
         self.observation_space = batch_space(batch.observation_space, self.num_envs)
         self.action_space = batch_space(batch.action_space, self.num_envs)
         self.state_space = batch_space(batch.state_space, self.n_worlds)
+        self.single_reward_space = rewards = batch.reward_space  # None unless they are vectors
+        self.reward_space = None if rewards is None else batch_space(rewards, self.num_envs)
 
         self._batch = batch
+        self._rewards_by_slot = (self.num_envs, *(() if rewards is None else rewards.shape))
+        self._reward_type = np.dtype(np.float64) if rewards is None else rewards.dtype
         one_action = tuple(batch.action_space.shape or ())
         self._actions_by_slot = (self.num_envs, *one_action)
         self._actions_by_world = (self.n_worlds, self.n_agents, *one_action)
@@ -103,9 +108,7 @@ class BatchVectorEnv(ManyWorlds[ConfigT], gymnasium.vector.VectorEnv):
         by_slot = self._by_slot(info) if worlds is None else self._only(worlds, info)
         return observations.reshape(self._observations_by_slot).copy(), by_slot
 
-    def step(
-        self, actions: ArrayLike
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, SlotInfo]:
+    def step(self, actions: ArrayLike) -> Results:
         """Advance every world, and restart ended ones as `autoreset_mode` says.
 
         Args:
@@ -121,40 +124,9 @@ class BatchVectorEnv(ManyWorlds[ConfigT], gymnasium.vector.VectorEnv):
                 f"world {waiting.argmax()} has ended and autoreset is disabled: "
                 "call reset(options={'reset_mask': ...}) first"
             )
-        if waiting is None or batch.n_running:
-            step = batch.step(actions.reshape(self._actions_by_world))
-            observations, rewards, terminated, truncated, info = step
-            # These copy. The batch reuses its buffers, and a reset below would overwrite them.
-            rewards = rewards.flatten()
-            if batch.n_running == self.n_worlds:
-                terminated, truncated = self._no_slots.copy(), self._no_slots.copy()
-            else:
-                terminated, truncated = terminated.flatten(), truncated.flatten()
-        else:
-            rewards = np.zeros(self.num_envs)
-            terminated, truncated = np.zeros((2, *rewards.shape), np.bool_)
-        if waiting is not None:
-            observations, info = batch.reset(worlds=waiting)
-            slots = waiting[self._world_of_slot]
-            terminated[slots] = truncated[slots] = False
-
-        final, self._ended = None, None
-        if batch.n_running < self.n_worlds:
-            ended = (terminated | truncated)[:: self.n_agents].copy()
-            if self._mode == "SameStep":
-                final = self._final(ended, observations, info)
-                observations, info = batch.reset(worlds=ended)
-            else:
-                self._ended = ended
-        if self.render_mode is not None:
-            self._update_displays()
-        return (
-            observations.reshape(self._observations_by_slot).copy(),
-            rewards,
-            terminated,
-            truncated,
-            self._by_slot(info) if final is None else self._by_slot(info) | final,
-        )
+        only_resets = waiting is not None and not batch.n_running
+        step = None if only_resets else batch.step(actions.reshape(self._actions_by_world))
+        return self._deliver(self._autoreset, step)
 
     def render(self) -> tuple[np.ndarray, ...] | None:  # type: ignore[override]
         """Under "rgb_array", for each slot, the frame of its world. Otherwise None."""
@@ -165,6 +137,43 @@ class BatchVectorEnv(ManyWorlds[ConfigT], gymnasium.vector.VectorEnv):
         """Close the window, if there is one."""
         for display in getattr(self, "_displays", ()):  # Gymnasium 1.0 closes half-built envs too
             display.close()
+
+    def _autoreset(self, step: Step | None) -> Results:
+        """Restart the worlds that are due, and lay the results flat."""
+        batch, waiting, self._ended = self._batch, self._ended, None
+        if step is not None:
+            observations, rewards, terminated, truncated, info = step
+            # These copy. The batch reuses its buffers, and a reset below would overwrite them.
+            rewards = rewards.reshape(self._rewards_by_slot).astype(self._reward_type)
+            if batch.n_running == self.n_worlds:
+                terminated, truncated = self._no_slots.copy(), self._no_slots.copy()
+            else:
+                terminated, truncated = terminated.flatten(), truncated.flatten()
+        else:
+            rewards = np.zeros(self._rewards_by_slot, self._reward_type)
+            terminated, truncated = np.zeros((2, self.num_envs), np.bool_)
+        if waiting is not None:
+            observations, info = batch.reset(worlds=waiting)
+            slots = waiting[self._world_of_slot]
+            terminated[slots] = truncated[slots] = False
+
+        final, ended = None, None
+        if batch.n_running < self.n_worlds:
+            ended = (terminated | truncated)[:: self.n_agents].copy()
+            if self._mode == "SameStep":
+                final = self._final(ended, observations, info)
+                observations, info = batch.reset(worlds=ended)
+        if self.render_mode is not None:
+            self._update_displays()
+        results = (
+            observations.reshape(self._observations_by_slot).copy(),
+            rewards,
+            terminated,
+            truncated,
+            self._by_slot(info) if final is None else self._by_slot(info) | final,
+        )
+        self._ended = ended if final is None else None  # last, so that a lost step ends no world
+        return results
 
     def _update_displays(self, worlds: np.ndarray | None = None) -> None:
         for world, display in enumerate(self._displays):

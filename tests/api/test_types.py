@@ -22,7 +22,7 @@ import rover_envs
 from rover_envs import (
     BatchAECEnv, BatchParallelEnv, BatchVectorEnv, Beliefs, Episode, Objectives, PredatorPreyBatch,
     PredatorPreyConfig, RoverBatch, RoverConfig, Scene, Step, learning_settings, list_envs,
-    make_aec_env, make_batch, make_env, make_vec,
+    make_aec_env, make_batch, make_config, make_env, make_vec, register,
 )
 
 env = make_env("rover_classic_v0", n_rovers=3, render_mode="rgb_array", frame="world")
@@ -53,6 +53,8 @@ assert_type(make_vec("predator_prey_v0", 2).config, PredatorPreyConfig)
 for name in list_envs():
     make_vec(name, 2, **learning_settings(name)).reset()
     assert_type(make_batch(name, n_prey=2), PredatorPreyBatch)
+register("my_own_v0", "rover_classic_v0", scoring="first")
+assert_type(make_config("predator_prey_v0", {}), PredatorPreyConfig)
 assert_type(make_env("my_own_v0", n_rovers=3).scene(), Scene)
 
 make_env("rover_classic_v0", n_rovres=3)  # wrong
@@ -60,6 +62,9 @@ make_batch("rover_classic_v0", 2, n_rovres=3)  # wrong
 make_vec("my_own_v0", 2, n_rovres=3)  # wrong
 make_env("predator_prey_v0", n_pray=3)  # wrong
 make_env("rover_classic_v0", n_rovers="3")  # wrong
+register("my_own_v0", "rover_classic_v0", n_rovres=3)  # wrong
+make_env("rover_classic_v0", frame="wrold")  # wrong
+make_batch("predator_prey_v0", prey_strategy="gready")  # wrong
 make_env("rover_classic_v0", render_mode="rgb")  # wrong
 make_vec("rover_classic_v0", autoreset_mode="same_step")  # wrong
 rover_envs.rover_classic_v0.parallel_env(n_rovres=3)  # wrong

@@ -10,7 +10,7 @@ from benchmarl.experiment import Experiment
 from benchmarl.models import MlpConfig
 
 from examples.benchmarl_train import Args, experiment_config, main
-from rover_envs import list_envs
+from rover_envs import list_envs, register
 from rover_envs.api.benchmarl import BenchMARLTask
 from tests.snippets import DOCS, run_page
 
@@ -67,12 +67,12 @@ def test_no_world_is_shared_by_training_evaluation_or_another_seed(tmp_path):
     assert first_states(0).equal(states[:108])
 
 
-def test_the_evaluation_is_filmed_and_a_checkpoint_reloads(tmp_path):
-    experiment = experiment_of(
-        BenchMARLTask("rover_classic_v0", max_cycles=4), tmp_path, render=True
-    )
+def test_the_evaluation_is_filmed_and_a_checkpoint_reloads(own_id, tmp_path):
+    register(own_id, "rover_classic_v0", max_cycles=4)
+    experiment = experiment_of(BenchMARLTask(own_id), tmp_path, render=True)
     experiment.run()
     assert list(tmp_path.rglob("eval_video*"))
+    register(own_id, "rover_classic_v0", max_cycles=5)  # the checkpoint carries its own
     reloaded = Experiment.reload_from_file(str(next(tmp_path.rglob("checkpoint_*.pt"))))
     assert reloaded.total_frames == 4000 and reloaded.max_steps == 4
 
@@ -80,6 +80,8 @@ def test_the_evaluation_is_filmed_and_a_checkpoint_reloads(tmp_path):
 def test_what_benchmarl_cannot_train_is_refused_at_once():
     with pytest.raises(ValueError, match="did you mean 'n_rovers'"):
         BenchMARLTask("rover_classic_v0", n_rover=3)
+    with pytest.raises(ValueError, match="vector_rewards=False"):
+        BenchMARLTask("rover_classic_v0", vector_rewards=True)
     with pytest.raises(ValueError, match="message_size=0"):
         BenchMARLTask("predator_prey_v0", message_size=3)
 

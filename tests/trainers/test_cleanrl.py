@@ -49,6 +49,22 @@ def test_training_moves_every_weight_and_is_logged(env_id, centralised_critic, t
     assert log.Scalars("eval/team_score_share")[-1].value == pytest.approx(results["trained"])
 
 
+def test_it_takes_discrete_rovers_that_end_early_but_no_vector_rewards(tmp_path):
+    easy = {"n_pois": 1, "team_size": 1, "observation_radius": 10, "actions": "discrete"}
+    assert main(short_run(tmp_path, "rover_depleting_v0", **easy))["trained"] > 0.3
+    with pytest.raises(ValueError, match="vector_rewards=False"):
+        main(short_run(tmp_path, "rover_classic_v0", vector_rewards=True))
+
+
+def test_the_command_line_takes_a_reward_from_the_working_folder(tmp_path):
+    source = "def mine(episode):\n    open('called', 'w').close()\n    return [0] * 12\n"
+    (tmp_path / "my_rewards.py").write_text(source)
+    flags = "--env-id rover_classic_v0 --reward-mode my_rewards:mine --total-timesteps 1"
+    flags += " --num-envs 12 --eval-episodes 1"
+    subprocess.run([sys.executable, cleanrl_ppo.__file__, *flags.split()], cwd=tmp_path, check=True)
+    assert (tmp_path / "called").exists() and list(tmp_path.glob("results/cleanrl/*/agent.pt"))
+
+
 def test_a_seed_decides_the_run_however_often_it_is_evaluated(tmp_path):
     args = short_run(tmp_path / "one", "predator_prey_v0", message_size=3)  # MultiDiscrete
     main(args)

@@ -10,9 +10,10 @@ from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
 
 from examples.rllib_ppo import Args, main
-from rover_envs import make_env
+from rover_envs import make_env, register
 from rover_envs.api.rllib import TeamScore, agent_type, register_envs
 from tests.snippets import DOCS, run_page
+from tests.trainers.rewards import one_a_step
 
 pytestmark = [pytest.mark.trainers, pytest.mark.usefixtures("loopback_only")]
 
@@ -62,6 +63,23 @@ def test_a_bad_setting_is_named():
         runner_of("rover_required_v0", n_rover=3)
     with pytest.raises(ValueError, match="reward_scale"):
         runner_of("rover_required_v0", reward_scale=0)
+    with pytest.raises(ValueError, match="vector_rewards=False"):
+        runner_of("rover_classic_v0", vector_rewards=True)
+
+
+@pytest.mark.parametrize("reward", [one_a_step, "tests.trainers.rewards:one_a_step"])
+def test_a_reward_of_ones_own_goes_in_the_env_config(reward):
+    runner = runner_of("rover_classic_v0", reward_mode=reward, actions="discrete", max_cycles=5)
+    (episode,) = runner.sample(num_episodes=1)
+    assert episode.get_return() == 12 * 5
+
+
+def test_remote_runners_get_a_registered_id_and_a_reward_by_name(own_id, tmp_path):
+    register_envs()
+    register(own_id, "rover_depleting_v0", n_rovers=3, max_cycles=10)
+    reward = "tests.trainers.rewards:one_a_step"
+    args = Args(own_id, reward, iterations=1, batch_size=600, num_env_runners=1, log_dir=tmp_path)
+    assert [steps for steps, _ in main(args)["curve"]] == [600]
 
 
 def test_the_example_learns_a_policy_per_type_and_restores_them(tmp_path):

@@ -9,7 +9,7 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import VecMonitor
 
-from rover_envs import make_env, make_vec
+from rover_envs import make_env, make_vec, register
 from rover_envs.api.sb3 import SB3VecEnv
 from tests.playing import action_dict, vector_actions
 from tests.snippets import DOCS, run_page
@@ -39,6 +39,14 @@ def test_ppo_trains_and_repeats_under_its_seed(env_id):
         trained_on(SB3VecEnv(env_id, 2, max_cycles=10), seed=seed) for seed in (1, 1, 2)
     )
     assert one.equal(again) and not one.equal(other)
+
+
+def test_ppo_trains_on_a_registered_id_with_discrete_actions_and_early_endings(own_id):
+    easy = {"n_pois": 1, "team_size": 1, "observation_radius": 8, "actions": "discrete"}
+    register(own_id, "rover_depleting_v0", **easy)
+    trained_on(SB3VecEnv(own_id, 4), seed=0)
+    with pytest.raises(ValueError, match="vector_rewards=False"):
+        SB3VecEnv(own_id, vector_rewards=True)
 
 
 def test_ppo_trains_through_supersuit(env_id, page):
@@ -135,6 +143,7 @@ def test_attributes_methods_and_pictures(env_id):
     env.seed(0), env.reset(), single.reset(seed=0)
     assert_array_equal(env.render(), single.render())
     assert env.get_attr("config", [0, 1]) == [single.config] * 2
+    assert env.observation_names == single.observation_names
     assert_equal(env.env_method("state", indices=0), [single.state()[None]])
     with pytest.raises(AttributeError, match="settings are fixed"):
         env.set_attr("reward_mode", "local")

@@ -26,11 +26,16 @@ def joined(env, data, name):
 
 @pytest.mark.parametrize(
     ("env_id", "settings"),
-    [*((each, {}) for each in list_envs()), ("predator_prey_v0", {"message_size": 3})],
+    [
+        *((each, {}) for each in list_envs()),
+        ("predator_prey_v0", {"message_size": 3}),
+        ("rover_typed_v0", {"actions": "discrete", "vector_rewards": True}),
+    ],
 )
 def test_the_specs_hold(env_id, settings):
     env = TorchRLEnv(env_id, 3, **settings)
     check_env_specs(env)
+    assert env.observation_names == make_env(env_id, **settings).observation_names
     agents = [agent for names in env.group_map.values() for agent in names]
     assert agents == make_env(env_id, **settings).possible_agents
     assert all(
