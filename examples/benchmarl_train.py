@@ -6,6 +6,7 @@ python examples/benchmarl_train.py --algorithm iql --reward-mode difference
 """
 
 import json
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +24,7 @@ from rover_envs.api.benchmarl import BenchMARLTask
 
 N_WORLDS = 100
 FRAMES_PER_ITERATION = 4000
+ON_POLICY = ("mappo", "ippo")
 
 
 @dataclass
@@ -33,15 +35,14 @@ class Args:
     """system, local, difference, any other mode, or module:name for a reward of your own"""
     settings: str = "{}"
     """more settings of the env, as JSON: '{"n_rovers": 10}'"""
-    iterations: int = 60
+    iterations: int = 40
     """each collects 4000 steps of whole worlds, and then trains"""
-    updates: int = 40
-    """gradient steps per iteration"""
-    learning_rate: float = 2e-3
+    epochs: int = 4
+    """how often a step is learned from, on average"""
     seed: int = 1
     log_dir: Path = Path("results/benchmarl")
     """each run makes a folder here, for its logs and checkpoint"""
-    num_evals: int = 6
+    num_evals: int = 8
     eval_episodes: int = 256
 
 
@@ -64,15 +65,15 @@ def experiment_config(args: Args) -> ExperimentConfig:
     """BenchMARL's defaults are for a GPU and hours. These are for one core and minutes."""
     config = ExperimentConfig.get_from_yaml()
     config.max_n_frames = args.iterations * FRAMES_PER_ITERATION
-    config.lr, config.gamma, config.polyak_tau = args.learning_rate, 0.95, 0.02
+    config.lr, config.gamma = (2e-3, 0.95) if args.algorithm in ON_POLICY else (1e-3, 0.9)
     config.on_policy_n_envs_per_worker = config.off_policy_n_envs_per_worker = N_WORLDS
     config.on_policy_collected_frames_per_batch = FRAMES_PER_ITERATION
     config.off_policy_collected_frames_per_batch = FRAMES_PER_ITERATION
-    config.on_policy_minibatch_size = config.off_policy_train_batch_size = 400
-    config.on_policy_n_minibatch_iters = -(-args.updates * 400 // FRAMES_PER_ITERATION)
-    config.off_policy_n_optimizer_steps = args.updates
+    config.on_policy_minibatch_size, config.on_policy_n_minibatch_iters = 400, args.epochs
+    config.off_policy_train_batch_size = 128
+    config.off_policy_n_optimizer_steps = args.epochs * FRAMES_PER_ITERATION // 128
     config.off_policy_memory_size = 25 * FRAMES_PER_ITERATION
-    config.exploration_eps_end = 0.05
+    config.exploration_eps_end, config.polyak_tau = 0.05, 0.02
 
     config.evaluation_interval = max(args.iterations // args.num_evals, 1) * FRAMES_PER_ITERATION
     config.evaluation_episodes, config.render = args.eval_episodes, False
@@ -86,9 +87,13 @@ def main(args: Args) -> dict[str, Any]:
     """Train and evaluate. Scores are shares of the available value, or of the prey."""
     torch.set_num_threads(1)
     settings = learning_settings(args.env_id) | {"reward_mode": args.reward_mode}
+    if args.algorithm not in ON_POLICY:
+        settings.pop("scale_rewards", None)  # a new Q-network's errors would drown small rewards
     settings |= json.loads(args.settings)
     task, scores = BenchMARLTask(args.env_id, **settings), TeamScores()
     algorithm = algorithm_config_registry[args.algorithm].get_from_yaml()
+    if args.algorithm == "qmix":
+        algorithm.mixing_embed_dim = 8
     model = MlpConfig(
         num_cells=[64, 64], layer_class=torch.nn.Linear, activation_class=torch.nn.ReLU
     )
@@ -109,4 +114,5 @@ def main(args: Args) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
+    sys.path.append(str(Path.cwd()))  # where the module of a reward of your own is likely to be
     main(parse_flags(Args, __doc__))

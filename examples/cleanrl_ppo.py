@@ -6,6 +6,7 @@ tensorboard --logdir results/cleanrl
 """
 
 import json
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -277,4 +278,5 @@ def main(args: Args) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
+    sys.path.append(str(Path.cwd()))  # where the module of a reward of your own is likely to be
     main(parse_flags(Args, __doc__))

@@ -6,6 +6,7 @@ python examples/rllib_ppo.py --address auto --num-env-runners 30   # on a Ray cl
 
 import json
 import os
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -144,4 +145,5 @@ def main(args: Args) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
+    sys.path.append(str(Path.cwd()))  # where the module of a reward of your own is likely to be
     main(parse_flags(Args, __doc__))

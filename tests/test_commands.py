@@ -20,7 +20,7 @@ SHORTER = {
     "baselines.reproduce": "--runs 1",
     "examples/cleanrl_ppo.py": "--total-timesteps 1 --num-envs 40 --eval-episodes 2",
     "examples/rllib_ppo.py": "--iterations 1 --batch-size 2400 --eval-episodes 2",
-    "examples/benchmarl_train.py": "--iterations 1 --updates 1 --eval-episodes 2",
+    "examples/benchmarl_train.py": "--iterations 1 --epochs 1 --eval-episodes 2",
 }
 NEEDS = {"cleanrl": "trainers", "rllib": "trainers", "benchmarl": "benchmarl"}
 # .ci/run makes the venv and calls pytest. The benchmarks only time, tensorboard only serves, and

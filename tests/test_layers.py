@@ -33,7 +33,7 @@ def imports_in(pattern):
     ("pattern", "allowed"),
     [
         ("rover_envs/core/**/*.py", ("rover_envs.core",)),
-        ("rover_envs/api/*.py", ("rover_envs.core", "rover_envs.api")),
+        ("rover_envs/api/*.py", ("rover_envs.core", "rover_envs.api", "rover_envs.rovers.tasks")),
         ("predator_prey_env/*.py", ("rover_envs.core", "predator_prey_env")),
     ],
 )

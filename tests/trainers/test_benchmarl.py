@@ -18,7 +18,7 @@ pytestmark = pytest.mark.benchmarl
 
 
 def experiment_of(task, folder, seed=0, **changes):
-    config = experiment_config(Args(log_dir=folder, iterations=1, updates=1, eval_episodes=4))
+    config = experiment_config(Args(log_dir=folder, iterations=1, epochs=1, eval_episodes=4))
     vars(config).update(changes)
     return Experiment(task, MappoConfig.get_from_yaml(), MlpConfig.get_from_yaml(), seed, config)
 
@@ -38,7 +38,7 @@ def experiment_of(task, folder, seed=0, **changes):
 )
 def test_each_algorithm_trains_and_logs_the_teams_score(algorithm, env_id, tmp_path):
     settings = json.dumps({"max_cycles": 10} | ({"n_rovers": 4} if "rover" in env_id else {}))
-    args = Args(algorithm, env_id, "system", settings, 2, 2, log_dir=tmp_path, eval_episodes=4)
+    args = Args(algorithm, env_id, "system", settings, 2, 1, log_dir=tmp_path, eval_episodes=4)
     (steps, _), (later_steps, score) = main(args)["curve"]
     assert later_steps == 2 * steps and 0 <= score <= 1
     logged = np.loadtxt(next(tmp_path.rglob("collection_team_score_share.csv")), delimiter=",")
@@ -86,8 +86,9 @@ def test_what_benchmarl_cannot_train_is_refused_at_once():
         BenchMARLTask("predator_prey_v0", message_size=3)
 
 
-def test_mappo_learns(tmp_path):
-    results = main(Args(iterations=20, num_evals=1, log_dir=tmp_path))
+@pytest.mark.parametrize("algorithm", ["mappo", "qmix"])
+def test_it_learns(algorithm, tmp_path):
+    results = main(Args(algorithm, iterations=20, num_evals=1, log_dir=tmp_path))
     assert results["trained"] > 2 * results["random"]
 
 
