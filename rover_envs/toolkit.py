@@ -1,5 +1,6 @@
 """For writing learners as fast and as careful as the simulators. `baselines` is built on it."""
 
+from rover_envs.api.registry import registrations
 from rover_envs.core.fingerprint import LOADED_AT, OWN_PACKAGES, Reach, fingerprint
 from rover_envs.core.jit import Kernel, jit
 from rover_envs.core.memory import aligned_zeros, allocate
@@ -39,6 +40,7 @@ __all__ = [
     "random_index",
     "random_word",
     "real_number",
+    "registrations",
     "seed_streams",
     "uniform",
     "whole_number",

@@ -17,12 +17,15 @@ SHORTER = {
     "examples/evolve_difference.py": "--runs 2 --episodes 20",
     "examples/openmas_td.py": "--episodes 2 --training-episodes 2 --predators 30",
     "examples/comm_range_sweep.py": "--episodes 2",
+    "examples/quality_diversity.py": "--generations 2",
+    "examples/pareto_front.py": "--generations 2",
     "baselines.reproduce": "--runs 1",
     "examples/cleanrl_ppo.py": "--total-timesteps 1 --num-envs 40 --eval-episodes 2",
     "examples/rllib_ppo.py": "--iterations 1 --batch-size 2400 --eval-episodes 2",
     "examples/benchmarl_train.py": "--iterations 1 --epochs 1 --eval-episodes 2",
 }
 NEEDS = {"cleanrl": "trainers", "rllib": "trainers", "benchmarl": "benchmarl"}
+NEEDS |= {"quality": "trainers", "pareto": "trainers"}
 # .ci/run makes the venv and calls pytest. The benchmarks only time, tensorboard only serves, and
 # src/main.py is EPyMARL's.
 NOT_RUN_HERE = {"venv", "pytest", "benchmarks", "tensorboard", "pip", "src/main.py"}

@@ -1,9 +1,7 @@
 """Run a function over a grid of settings, many runs each, so that an interruption loses little."""
 
-import hashlib
-import json
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import partial
 from itertools import product
@@ -11,23 +9,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 from tqdm import tqdm
 
+from baselines.experiments.keys import Cell, Code, Function, identify, name_of
 from baselines.experiments.parallel import RUNS_PER_BATCH, in_batches, run_seeds
 from baselines.experiments.provenance import require_unedited, versions
 from baselines.experiments.run_files import Arrays, load_run, save_run, stored_runs
-from baselines.experiments.shipping import Mismatch, Shipment, users_code
+from baselines.experiments.shipping import Mismatch, Shipment
 from baselines.experiments.workers import on_cluster, on_this_machine
 from baselines.storage import Json, PathLike, plain_data
-from rover_envs.toolkit import whole_number
+from rover_envs import register
+from rover_envs.toolkit import registrations, whole_number
 
 __all__ = ["MAX_RUNS", "Arrays", "Cell", "Function", "Result", "grid", "stored_runs", "sweep"]
 
 MAX_RUNS = 10**6
-
-Cell = dict[str, Json]
-Function = Callable[[Cell, list[int]], Mapping[str, ArrayLike]]
 
 
 class Result(NamedTuple):
@@ -36,13 +32,6 @@ class Result(NamedTuple):
     cell: Cell
     seeds: list[int]
     arrays: Arrays
-
-
-class _Code(NamedTuple):
-    """What workers must have exactly as it is here."""
-
-    function: Function
-    cells: dict[str, Cell]  # by digest, those that hold or name code
 
 
 def grid(**axes: Iterable[object]) -> list[Cell]:
@@ -93,7 +82,7 @@ def sweep(
     if not callable(function):
         raise TypeError(f"a sweep needs a function, not {function!r}")
     own_cells = [_checked_cell(cell) for cell in cells]
-    digests, origins, code = _identify(function, own_cells)
+    digests, origins, code = identify(function, own_cells)
 
     def file(digest: str, run_seed: int) -> Path:
         return store / digest / f"{run_seed}.npz"
@@ -122,43 +111,11 @@ def _checked_cell(cell: Mapping[str, object]) -> Cell:
     return plain_data("cell", dict(cell), lambda _, code: code)
 
 
-def _name(code: object) -> str:
-    return getattr(code, "__name__", type(code).__name__)
-
-
-def _key(what: str, value: object) -> str:
-    reach = users_code(value)
-    if reach.unreadable:
-        warnings.warn(
-            f"these runs will not be resumed: {what} reaches {reach.unreadable[0]}, "
-            "whose changes cannot be seen",
-            stacklevel=4,
-        )
-    return reach.digest
-
-
-def _identify(function: Function, cells: list[Cell]) -> tuple[list[str], dict[str, Json], _Code]:
-    """Each cell's digest, the header of each digest's runs, and the code behind them."""
-    name = _name(function)
-    shared = {"function": f"{name} {_key(name, function)}", "versions": versions()}
-    digests, origins, code = [], {}, _Code(function, {})
-    for cell in cells:
-        described = plain_data("cell", cell, lambda _, own: f"<{_name(own)}>")
-        # Only the order of a cell's own keys has no meaning.
-        origin = shared | {"cell": described, "key": _key("a cell", sorted(cell.items()))}
-        digest = hashlib.sha256(json.dumps([shared, origin["key"]]).encode()).hexdigest()[:24]
-        digests.append(digest)
-        origins[digest] = origin
-        if described != cell or users_code(cell).modules:
-            code.cells[digest] = cell
-    return digests, origins, code
-
-
 Job = tuple[str, list[int]]
 
 
 def _finished(
-    code: _Code, origins: dict[str, Json], jobs: list[Job], ray_address: str | None
+    code: Code, origins: dict[str, Json], jobs: list[Job], ray_address: str | None
 ) -> Iterator[tuple[Job, Arrays]]:
     if not jobs:
         return
@@ -175,7 +132,7 @@ def _finished(
                 del left[number]
                 yield jobs[number], arrays
     except Mismatch as cause:
-        problem = f"workers cannot get the code of {_name(code.function)} as it is loaded here"
+        problem = f"workers cannot get the code of {name_of(code.function)} as it is loaded here"
         if ray_address:
             raise RuntimeError(f"{problem}: {cause}") from cause
         warnings.warn(f"running on one core, because {problem}: {cause}", stacklevel=3)
@@ -183,17 +140,20 @@ def _finished(
             yield jobs[number], call()
 
 
-def _compute(shipment: Shipment[_Code], digest: str, origin: Json, seeds: list[int]) -> Arrays:
+def _compute(shipment: Shipment[Code], digest: str, origin: Json, seeds: list[int]) -> Arrays:
     if versions() != origin["versions"]:
         raise RuntimeError(f"a worker has {versions()}, but the sweep has {origin['versions']}")
-    function, cells = shipment.open()
+    function, cells, ids = shipment.open()
+    for env_id, (base, settings) in ids.items():
+        if registrations().get(env_id) != (base, settings):
+            register(env_id, base, **settings)
     results = function(_checked_cell(cells.get(digest, origin["cell"])), list(seeds))
     if not isinstance(results, Mapping) or not all(isinstance(name, str) for name in results):
-        raise TypeError(f"{_name(function)} must give a dict of arrays by name, not {results!r}")
+        raise TypeError(f"{name_of(function)} must give a dict of arrays by name, not {results!r}")
     arrays = {name: np.asarray(values) for name, values in results.items()}
     for name, array in arrays.items():
         if array.shape[:1] != (len(seeds),) or array.dtype.kind not in "biuf":
-            raise ValueError(f"{_name(function)} must give numbers, a row per seed, as {name!r}")
+            raise ValueError(f"{name_of(function)} must give numbers, a row per seed, as {name!r}")
     return arrays
 
 

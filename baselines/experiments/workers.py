@@ -4,11 +4,13 @@ import os
 import threading
 import time
 from collections.abc import Callable, Generator, Sequence
+from contextlib import nullcontext
 from typing import Any, TypeVar
 
 import joblib
 
 Result = TypeVar("Result")
+_WORKERS = threading.Lock()  # joblib has one set, which another thread would replace in mid-run
 
 
 def _numbered(number: int, call: Callable[[], Result]) -> tuple[int, Result]:
@@ -38,14 +40,17 @@ def on_this_machine(
         A call's place in `calls`, and its result.
     """
     surroundings = code, os.getcwd(), dict(os.environ)
-    yield from joblib.Parallel(
-        max(1, min(len(calls), joblib.cpu_count())),
+    n_workers = max(1, min(len(calls), joblib.cpu_count()))
+    pool = joblib.Parallel(
+        n_workers,
         backend="loky",
         batch_size=1,
         return_as="generator_unordered",
         initializer=_end_with_parent,
         initargs=(os.getpid(), surroundings),  # joblib keeps its workers while these stay equal
-    )(joblib.delayed(_numbered)(*each) for each in enumerate(calls))
+    )
+    with _WORKERS if n_workers > 1 else nullcontext():
+        yield from pool(joblib.delayed(_numbered)(*each) for each in enumerate(calls))
 
 
 def on_cluster(

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from baselines.neuroevolution.episodes import complete_settings, episodic_batch
+from baselines.neuroevolution.episodes import changed_settings, complete_settings, episodic_batch
 from baselines.storage import Json
 from rover_envs import RoverBatch
 from rover_envs.toolkit import whole_number
@@ -58,9 +58,9 @@ def stages_of(
         raise ValueError(
             f"the curriculum takes {episodes - left} episodes, but episodes is {episodes}"
         )
-    stages = []
+    stages, plain = [], complete_settings(env_id, settings)
     for place, (count, changes) in enumerate(plan + [(left, {})] * (left > 0)):
-        complete = complete_settings(env_id, {**settings, **changes})
+        complete = changed_settings(plain, changes)
         own_seeds = [_later_seed(seed, place) for seed in seeds] if place else seeds
         stages.append(
             Stage(episodic_batch(env_id, len(seeds), complete), complete, own_seeds, count)

@@ -7,7 +7,7 @@ import numpy as np
 
 from baselines.storage import Json
 from rover_envs import RoverBatch, RoverConfig, make_batch, make_config
-from rover_envs.toolkit import as_array, whole_number
+from rover_envs.toolkit import as_array, known_keys, whole_number
 
 Seeds: TypeAlias = Sequence[int] | np.ndarray
 Policy = Callable[[np.ndarray], np.ndarray]
@@ -34,9 +34,16 @@ def complete_settings(env_id: str, settings: Mapping[str, object]) -> dict[str, 
     return dict(vars(config))
 
 
+def changed_settings(settings: Mapping[str, Json], changes: Mapping[str, Json]) -> dict[str, Json]:
+    """Complete `settings` with `changes`, in which a new count is shared out between the types."""
+    return dict(vars(RoverConfig.resolve(settings, known_keys("setting", changes, settings))))
+
+
 def episodic_batch(env_id: str, n_worlds: int, settings: Mapping[str, Json]) -> RoverBatch:
-    """A batch that pays each rover one number, at the end of its world's episode."""
-    paid_once = {**settings, "reward_timing": "episode"}
+    """A batch that pays each rover once, at the end of its world's episode."""
+    paid_once, mode = {**settings, "reward_timing": "episode"}, settings["reward_mode"]
+    if isinstance(mode, str) and ":" not in mode:  # a user's reward may be written for vectors
+        paid_once["vector_rewards"] = False
     return cast(RoverBatch, make_batch(env_id, n_worlds, reuse_buffers=True, **paid_once))
 
 
@@ -51,13 +58,14 @@ def play_episode(
         policy: From observations to actions.
 
     Returns:
-        Each rover's objective as (worlds, rovers), and the last info.
+        Each rover's objective, summed over POI types, as (worlds, rovers), and the last info.
     """
     objectives, running = np.zeros(observations.shape[:2]), batch.n_running
     while running:
         observations, rewards, _, _, info = batch.step(policy(observations))
         if batch.n_running < running:
-            objectives, running = objectives + rewards, batch.n_running
+            objectives += rewards.sum(axis=2) if rewards.ndim == 3 else rewards
+            running = batch.n_running
     return objectives, info
 
 

@@ -98,7 +98,7 @@ class Evaluator:
         self._one_world = settings_of_worlds(self._settings, 0)
         batch = self._new_batch(1)
         self.network = default_network(batch, hidden_size, biases=True)
-        self._agents, self._n_poi_types = batch.agents, len(self._settings.get("pois") or [None])
+        self._agents, self._n_poi_types = batch.agents, len(self._settings["pois"] or [None])
         by_type = flag("shared", shared)
         self._owners = batch.config.rover_types if by_type else np.arange(len(batch.agents))
         self._n_networks = int(self._owners[-1]) + 1
@@ -175,7 +175,7 @@ class Evaluator:
         )
         observations, _ = batch.reset([seeds[world] for world in worlds], {"layout": layout})
         objectives, info = play_episode(batch, observations, controllers.act)
-        by_type = getattr(batch.objectives(), "system_by_type", info["team_score"][:, None])
+        by_type = batch.objectives().system_by_type
         results = info["team_score"], info["team_score_share"], objectives, by_type
         for field, values in zip(scores, (*results, batch.scene().rover_positions), strict=True):
             field[start : start + size] = values

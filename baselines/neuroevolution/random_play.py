@@ -54,7 +54,7 @@ def run_random(
 def _random_policy(batch: RoverBatch, generators: list[np.random.Generator]) -> Policy:
     """For one episode."""
     space, n_rovers = batch.action_space, len(batch.agents)
-    if getattr(batch.config, "end_when_done", False):
+    if batch.config.end_when_done:
         # How much is drawn then depends on the other runs, so each episode has its own generator.
         generators = [each.spawn(1)[0] for each in generators]
 

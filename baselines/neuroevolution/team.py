@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from baselines import storage
-from baselines.neuroevolution.episodes import complete_settings
+from baselines.neuroevolution.episodes import changed_settings, complete_settings
 from baselines.neuroevolution.networks import Controllers, Network
 from baselines.neuroevolution.stored_settings import require_code, without_code
 from baselines.storage import Json
-from rover_envs import Batch, BatchParallelEnv, make_env
-from rover_envs.toolkit import bounded_array, numeric_array, one_of
+from rover_envs import Batch, BatchParallelEnv, list_envs, make_env
+from rover_envs.toolkit import bounded_array, known_keys, numeric_array, one_of
 
 _KIND, _FORMAT_VERSION = "rover team", 2
 LARGEST_WEIGHT = 1e30
@@ -102,9 +102,13 @@ class Team:
 
     def env_arguments(self, **changes: object) -> tuple[str, dict[str, Json]]:
         """The id and the complete settings of the team's env, with any `changes` to them."""
-        settings = self.settings | changes
-        require_code(settings)
-        return self.env_id, complete_settings(self.env_id, settings)
+        require_code(self.settings | changes)
+        env_id = self.env_id
+        if env_id not in list_envs() and "task" in self.settings:
+            env_id = "rover_required_v0"  # its own was registered elsewhere, and these are complete
+        defaults = complete_settings(env_id, {})
+        own = {**defaults, **known_keys("setting", self.settings, defaults)}
+        return env_id, changed_settings(own, changes)
 
     def make_env(
         self, render_mode: Literal["human", "rgb_array"] | None = None, **changes: object

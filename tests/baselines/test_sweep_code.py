@@ -6,6 +6,7 @@ import pickle
 import signal
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import joblib
@@ -97,6 +98,15 @@ def test_workers_run_the_loaded_code(tmp_path, write_helpers):
 
 
 @needs_workers
+def test_two_threads_sweep_at_once(tmp_path):
+    def one_sweep(n):
+        return values(lambda cell, seeds: {"value": [n]}, tmp_path, runs=12)
+
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(one_sweep, [1, 2])) == [[1] * 12, [2] * 12]
+
+
+@needs_workers
 def test_code_that_cannot_reach_workers_runs_here(tmp_path, write_helpers):
     write_helpers("N = 1")
     importlib.import_module("helpers").N = 2
@@ -141,7 +151,7 @@ SLEEPER = """
 import os, sys, time
 from baselines.experiments.sweep import sweep
 def f(cell, seeds):
-    print(os.getpid(), flush=True)
+    os.write(1, b"%d\\n" % os.getpid())
     time.sleep(600)
 sweep(f, [{}], runs=2, store=sys.argv[1], batch_size=1)
 """
@@ -159,8 +169,10 @@ def is_running(process):
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_workers_end_with_a_killed_sweep(tmp_path, pytestconfig):
     with start(pytestconfig.rootpath, SLEEPER, tmp_path) as process:
-        workers = [int(process.stdout.readline()) for _ in range(2)]
-        process.kill()
+        try:
+            workers = [int(process.stdout.readline()) for _ in range(2)]
+        finally:
+            process.kill()
     for _ in range(600):
         if not any(map(is_running, workers)):
             return

@@ -5,7 +5,11 @@ import pytest
 import ray
 from ray.cluster_utils import Cluster
 
+from baselines.experiments.rover_runs import rover_runs
 from baselines.experiments.sweep import grid, sweep
+from baselines.neuroevolution import train
+from rover_envs import credit, register
+from rover_envs.api import registry
 
 pytestmark = pytest.mark.trainers
 
@@ -33,6 +37,17 @@ def test_both_nodes_work(address, tmp_path):
     )
     assert len(set(result.arrays["node"])) == 2
     assert not ray.is_initialized()
+
+
+def test_a_registered_id_and_its_reward_reach_the_nodes(address, tmp_path, monkeypatch):
+    monkeypatch.setattr(registry, "_REGISTRY", dict(registry._REGISTRY))
+    monkeypatch.setattr(registry, "_LISTENERS", [])
+    reward = credit.Batched(lambda scene, objectives: objectives.local)
+    register("mine_v0", "rover_classic_v0", reward_mode=reward)
+    cells = [{"env_id": "mine_v0", "episodes": 15}]
+    (result,) = sweep(rover_runs, cells, runs=2, store=tmp_path, ray_address=address)
+    expected = train("rover_classic_v0", result.seeds, 15, reward_mode="local").shares
+    assert result.arrays["shares"].tolist() == expected.tolist()
 
 
 def test_a_cluster_gives_the_same_table(address, tmp_path):
