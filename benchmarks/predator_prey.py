@@ -31,7 +31,7 @@ def against_pursuit() -> None:
     seconds = time_env(make_env(ENV_ID))
     print_row("ParallelEnv.step", seconds, peer / seconds, "× pursuit", at_least=100)
     seconds, _ = time_batch(256)
-    print_row("batch step, per world of 256", seconds, peer / seconds, "× pursuit", at_least=1000)
+    print_row("batch step, per world of 256", seconds, peer / seconds, "× pursuit", at_least=2000)
     for name, value in (
         ("reward_mode", "difference"),
         ("observation", "binary"),

@@ -18,9 +18,11 @@ from predator_prey_env.grid import (
     distance,
     offset,
 )
-from predator_prey_env.observations import ObservationLayout, observation_layout
-from predator_prey_env.scene import Beliefs
+from predator_prey_env.observation_fields import ObservationLayout, observation_layout
+from predator_prey_env.scene import Beliefs, Scene
 from predator_prey_env.scoring.metrics import coordination_quality
+from predator_prey_env.scoring.objectives import Objectives
+from predator_prey_env.trajectories import Episode
 
 __all__ = [
     "EAST",
@@ -33,9 +35,12 @@ __all__ = [
     "STEP_Y",
     "WEST",
     "Beliefs",
+    "Episode",
+    "Objectives",
     "ObservationLayout",
     "PredatorPreyBatch",
     "PredatorPreyConfig",
+    "Scene",
     "coordination_quality",
     "distance",
     "observation_layout",

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
@@ -10,17 +10,21 @@ from gymnasium import spaces
 from predator_prey_env import kernels, layouts
 from predator_prey_env.config import PredatorPreyConfig
 from predator_prey_env.global_state import WRITE_STATE
-from predator_prey_env.grid import N_MOVES
-from predator_prey_env.messages import COPY, LINK, reception_table
-from predator_prey_env.observations import observation_layout, observation_names
-from predator_prey_env.scene import REPORT_BELIEFS, Beliefs
+from predator_prey_env.grid import is_dense
+from predator_prey_env.kernels import Outputs
+from predator_prey_env.observation_fields import observation_layout, observation_names
+from predator_prey_env.scene import Beliefs, Scene, beliefs_kernel, heard_in, positions_of, scene_of
 from predator_prey_env.scoring.metrics import coordination_quality
-from predator_prey_env.state import NOBODY, new_params, new_worlds
-from rover_envs.core.batch import Batch, Info, Outputs, Renderer
-from rover_envs.core.bitset import WORD_BITS, words_for
+from predator_prey_env.scoring.objectives import Objectives, objectives_of
+from predator_prey_env.state import NOBODY
+from predator_prey_env.trajectories import Episode, new_recorder
+from rover_envs.core.batch import Batch, Info, Renderer, one_world
+from rover_envs.core.layouts import checked_arrays
 from rover_envs.core.memory import Zeros, allocate
-from rover_envs.core.simd import lanes
-from rover_envs.core.threads import run_over_worlds
+from rover_envs.core.packed import pack
+from rover_envs.core.rewards import Batched, pay_objective
+from rover_envs.core.threads import run_on_threads, run_over_worlds
+from rover_envs.core.user_code import imported
 from rover_envs.core.validation import numeric_array, whole_number
 
 
@@ -38,6 +42,7 @@ class PredatorPreyBatch(Batch):
     """
 
     config: PredatorPreyConfig
+    output_type = Outputs
     info_types: ClassVar[dict[str, type]] = {
         "team_score": np.float64,
         "team_score_share": np.float64,
@@ -56,61 +61,71 @@ class PredatorPreyBatch(Batch):
         self.observation_space = spaces.Box(
             0 if layout.binary else -1, 1, (layout.length,), np.float32
         )
+        counts = np.array(config.action_counts)
         self.action_space = (
-            spaces.MultiDiscrete([N_MOVES, config.message_size])
-            if config.message_size
-            else spaces.Discrete(N_MOVES)
+            spaces.MultiDiscrete(counts) if len(counts) > 1 else spaces.Discrete(counts[0])
         )
         self.state_space = spaces.Box(0, 1, (2 * config.n_animals + config.n_prey + 1,), np.float32)
-        self._action_shape = (self.n_worlds, config.n_predators, *(self.action_space.shape or ()))
+
+        def new_arrays(zeros: Zeros) -> tuple[tuple[kernels.Simulation, ...], np.ndarray]:
+            sims = kernels.new_simulations(zeros, self.n_worlds, self.n_threads, config)
+            return sims, zeros((self.n_worlds, config.n_predators), np.float64)
 
         size = f"{self.n_worlds:,} worlds of {config.n_predators:,} predators"
         size += f" and {config.n_prey:,} prey"
-        self._sim, self._actions = allocate(size, self._new_arrays, self._output_specs)
-        self._action_limits = np.array(
-            [N_MOVES, config.message_size][: self._actions.shape[2]], float
-        )
+        size += f" with a message_delay of {config.message_delay:,}" * bool(config.message_delay)
+        self._sims, self._own_paid = allocate(size, new_arrays, self._output_specs)
+        self._worlds, self._params = self._sims[0].worlds, self._sims[0].params
         self._world_numbers = np.arange(self.n_worlds)
-        self._one_word = config.n_animals <= WORD_BITS
+        self._lasting_cells = self._start_cells({})
+        mode = imported("reward_mode", config.reward_mode)
+        self._own_reward = mode if isinstance(mode, Batched) else None
+        self._recorder = None
+        if config.record_trajectories:
+            no_worlds = scene_of(self._worlds, self._params, self._world_numbers[:0])
+            self._recorder = new_recorder(no_worlds, self.n_worlds, config.max_cycles)
+        self._pack()
+
+    def __getstate__(self) -> dict[str, Any]:
+        made = "_packed", "_packed_state", "_packed_actions", "_actions", "_kernel"
+        return super().__getstate__() | dict.fromkeys(made)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._pack()
+
+    def _pack(self) -> None:
+        self._packed = tuple(map(pack, self._sims))
+        self._packed_state = pack(self._worlds), pack(self._params)
+        actions, shape = self._sims[0].actions, self.action_space.shape or ()
+        self._packed_actions = pack(actions)
+        self._actions = actions.given.reshape(self.n_worlds, len(self.agents), *shape)
+        self._kernel = kernels.advance_kernel(self.config)
 
     @cached_property
     def observation_names(self) -> tuple[str, ...]:
         """What each entry of an observation is. Slots count from the nearest: `prey_0_dx`."""
         return observation_names(self.config)
 
-    def _new_arrays(self, zeros: Zeros) -> tuple[kernels.Simulation, np.ndarray]:
-        config, n_worlds, n_predators = self.config, self.n_worlds, self.config.n_predators
-        n_words = words_for(config.n_animals)
-        sim = kernels.Simulation(
-            new_params(config),
-            observation_layout(config),
-            kernels.Tables(
-                np.full(n_predators, config.skip_probability),
-                config.capability_table,
-                reception_table(config),
-            ),
-            new_worlds(zeros, n_worlds, config),
-            kernels.Workspace(
-                sensed=zeros((n_worlds, config.n_animals, n_words), np.uint64),
-                news=zeros((n_worlds, config.n_animals, n_words), np.uint64),
-                links=zeros((n_worlds, n_predators, n_predators), LINK),
-                n_links=zeros((n_worlds, n_predators), np.uint32),
-                copies=zeros((n_worlds, n_predators**2 + 1), COPY),
-                ranks=zeros((n_worlds, config.n_animals + lanes.WIDTH), np.float32),
-                nearest=zeros((n_worlds, config.n_animals), np.int64),
-            ),
+    def _start_cells(self, layout: Mapping[str, object]) -> np.ndarray:
+        lasting, given = (
+            checked_arrays(each, self.config.layout_limits, self.n_worlds)
+            for each in (self.config.layout or {}, layout)
         )
-        return sim, zeros((n_worlds, n_predators, 2 if config.message_size else 1), np.float64)
+        return layouts.start_cells(lasting | given, self.config)
 
     def _checked_layout(self, layout: Mapping[str, object]) -> np.ndarray:
-        return layouts.checked_layout(layout, self.config)
+        return (
+            self._lasting_cells
+            if type(layout) is dict and not layout
+            else self._start_cells(layout)
+        )
 
     def _checked_actions(self, actions: object) -> np.ndarray:
-        given = numeric_array("actions", actions, self._action_shape)
+        given = numeric_array("actions", actions, self._actions.shape)
         # Kernels see only this copy, whatever the type, strides or owner of the caller's array.
-        self._actions.reshape(given.shape)[...] = given
-        limits = self._action_limits
-        invalid = kernels.FIRST_INVALID.run(self._actions.reshape(-1, len(limits)), limits)
+        self._actions[...] = given
+        invalid = kernels.FIRST_INVALID.run(self._packed_actions)
         if invalid != NOBODY:
             world, predator = divmod(invalid, len(self.agents))
             where = f" in world {world}" if self.n_worlds > 1 else ""
@@ -120,24 +135,33 @@ class PredatorPreyBatch(Batch):
             )
         return self._actions
 
+    def _make_room(self, max_cycles: int) -> None:
+        if self._recorder is not None:
+            self._recorder.make_room(max_cycles)
+
     def _reset(self, selected: np.ndarray, reseeded: bool, layout: np.ndarray, out: Outputs) -> int:
-        worlds = self._sim.worlds
-        for array in worlds:
-            array[selected] = 0
-        worlds.episodes["last_step"][selected] = self.config.max_cycles
-        layouts.PLACE.run(selected, self._streams, layout, worlds, self._sim.params)
-        return self._step(self._actions[:0], out)
+        layouts.PLACE.run(selected, self._streams, layout, self.max_cycles, *self._packed_state)
+        if self._own_reward is not None:
+            self._own_paid[selected] = 0
+        return self._advance(False, out)
 
     def _step(self, actions: np.ndarray, out: Outputs) -> int:
-        return run_over_worlds(
-            kernels.advance_kernel(self._one_word),
-            self.n_worlds,
-            self.n_threads,
-            self._sim,
-            self._streams,
-            actions,
-            out,
-        )
+        if self._own_reward is None:
+            return self._advance(True, out)
+        steps_before = self._worlds.episodes["step"].copy()
+        n_running = self._advance(True, out)
+        moved, shaping = self._worlds.episodes["step"] > steps_before, out.rewards.copy()
+        function, unit = self._own_reward.function, np.ones(self.n_worlds)
+        earned = function(self.scene(), self.objectives())
+        pay_objective(function, earned, moved, unit, self._own_paid, out.rewards)
+        out.rewards[...] += shaping
+        return n_running
+
+    def _advance(self, stepping: bool, out: Outputs) -> int:
+        n_running = run_on_threads(self._kernel.run, self._packed, self._streams, stepping, out)
+        if self._recorder is not None:
+            self._recorder.record(scene_of(self._worlds, self._params, self._world_numbers))
+        return n_running
 
     def _numbers(self, method: str, worlds: slice) -> np.ndarray:
         self._require_reset(method)
@@ -155,10 +179,44 @@ class PredatorPreyBatch(Batch):
         Returns:
             (worlds, animals, 2): each one's (x, y), or (−1, −1) once it is captured.
         """
-        animals = self._sim.worlds.animals[self._numbers("positions", worlds)]
-        cells = np.stack([animals["x"], animals["y"]], -1)
-        cells[animals["captured_at"] > 0] = NOBODY
-        return cells
+        return positions_of(self._worlds.animals.take(self._numbers("positions", worlds), 0))
+
+    def scene(self, worlds: slice = slice(None)) -> Scene:
+        """The truth as named arrays: where everyone is, and what the last step brought.
+
+        Args:
+            worlds: The worlds to report on.
+
+        Returns:
+            Fields with a leading axis of worlds.
+        """
+        return scene_of(self._worlds, self._params, self._numbers("scene", worlds))
+
+    def objectives(self) -> Objectives:
+        """What each built-in reward mode would have paid so far, whichever is in use.
+
+        Returns:
+            Fields with a leading axis of worlds.
+        """
+        self._require_reset("objectives")
+        return objectives_of(self._worlds, self._params, self._world_numbers)
+
+    def episode(self, world: int = 0) -> Episode:
+        """One world's episode so far. It needs the setting `record_trajectories=True`.
+
+        Args:
+            world: Its number.
+
+        Returns:
+            The scene at the start and after each step, and the objectives.
+        """
+        if self._recorder is None:
+            raise RuntimeError("episode() needs the setting record_trajectories=True")
+        self._require_reset("episode")
+        world = whole_number("world", world, 0, self.n_worlds - 1)
+        state = self._worlds, self._params, np.array([world])
+        scenes = self._recorder.scenes(world, one_world(scene_of(*state), 0))
+        return Episode(self.config, scenes, one_world(objectives_of(*state), 0))
 
     def beliefs(self, worlds: slice = slice(None)) -> Beliefs:
         """All that each predator knows of where the others are. Its observation is a digest.
@@ -171,10 +229,12 @@ class PredatorPreyBatch(Batch):
         """
         numbers = self._numbers("beliefs", worlds)
         shape = len(numbers), self.config.n_predators, self.config.n_animals
-        out = np.empty((*shape, 2), np.int32), np.empty(shape, np.float32), np.empty(shape, bool)
-        known = numbers, self._sim.worlds, self.config.belief_lifetime
-        run_over_worlds(REPORT_BELIEFS, len(numbers), self.n_threads, *known, out)
-        return Beliefs(*out)
+        out = Beliefs(
+            np.empty((*shape, 2), np.int32), np.empty(shape, np.float32), np.empty(shape, bool)
+        )
+        kernel = beliefs_kernel(is_dense(self.config.n_animals))
+        run_over_worlds(kernel, len(numbers), self.n_threads, numbers, self._packed[0], out)
+        return out
 
     def heard(self, worlds: slice = slice(None)) -> np.ndarray:
         """Whose message each predator accepted in the last step.
@@ -185,10 +245,7 @@ class PredatorPreyBatch(Batch):
         Returns:
             Booleans of (worlds, receiver, origin).
         """
-        as_bytes = (
-            self._sim.worlds.heard[self._numbers("heard", worlds)].astype("<u8").view(np.uint8)
-        )
-        return np.unpackbits(as_bytes, -1, len(self.agents), "little").astype(bool)
+        return heard_in(self._worlds, self._params, self._numbers("heard", worlds))
 
     def state(self) -> np.ndarray:
         """The truth, for centralised critics.
@@ -199,27 +256,28 @@ class PredatorPreyBatch(Batch):
         """
         self._require_reset("state")
         state = np.empty((self.n_worlds, *self.state_space.shape), np.float32)
-        WRITE_STATE.run(self._sim.worlds, self._sim.params, state)
+        WRITE_STATE.run(*self._packed_state, state)
         return state
 
     def metrics(self) -> Info:
         """Measures of each world's episode so far.
 
         Returns:
-            `steps`, `captured`, `captured_share`, `collisions`, `messages_received` and
-            `coordination`, each with an entry per world.
+            `steps`, `captured`, `captured_share`, `collisions`, `messages_sent`,
+            `messages_received` and `coordination`, each with an entry per world.
         """
         self._require_reset("metrics")
-        episodes = self._sim.worlds.episodes
+        episodes = self._worlds.episodes
         share = episodes["captured"] / self.config.n_prey
         return {
             "steps": episodes["step"].copy(),
             "captured": episodes["captured"].copy(),
             "captured_share": share,
             "collisions": episodes["collisions"].copy(),
-            "messages_received": episodes["messages"].copy(),
+            "messages_sent": episodes["sent"].copy(),
+            "messages_received": episodes["received"].copy(),
             "coordination": coordination_quality(
-                share, episodes["messages"], episodes["collisions"], len(self.agents)
+                share, episodes["received"], episodes["collisions"], len(self.agents)
             ),
         }
 

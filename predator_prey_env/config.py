@@ -1,11 +1,14 @@
 """The settings of the predator/prey task."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, get_args
+from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from predator_prey_env.grid import N_MOVES
+from rover_envs.core import layouts, rewards
 from rover_envs.core.config import Config
 from rover_envs.core.validation import (
     bounded_array,
@@ -15,6 +18,10 @@ from rover_envs.core.validation import (
     real_number,
     whole_number,
 )
+
+if TYPE_CHECKING:
+    from predator_prey_env.scene import Scene
+    from predator_prey_env.scoring.objectives import Objectives
 
 PreyStrategy: TypeAlias = Literal["random", "linear", "greedy"]
 Observation: TypeAlias = Literal["features", "binary"]
@@ -51,6 +58,8 @@ class PredatorPreyConfig(Config):
     """The chance that a predator's move becomes a stay: one number, or one per predator."""
     capabilities: Sequence[Sequence[float]] | np.ndarray | None = None
     """C of Eq. 1.1, in [0, 1]: a row per predator, for a prey's north, south, east and west."""
+    layout: Mapping[str, ArrayLike] | None = None
+    """Starts that last through every reset. An array may have a leading axis of worlds."""
 
     perception_range: int = 2
     """How many cells away a predator senses, on each axis."""
@@ -60,10 +69,20 @@ class PredatorPreyConfig(Config):
     """How many hops a message may travel."""
     lossless: bool = False
     """Whether reception is the same throughout the range, in place of fading with distance."""
+    loss_probability: float = 0.0
+    """The chance that a transmission is dropped on its way to a receiver, on top of any fading."""
+    message_delay: int = 0
+    """Steps from the sending of a message until it arrives, whatever its hops."""
+    share_sightings: bool = True
+    """Whether a message tells where its origin is and what it senses, or holds only the symbol."""
     intention_filter: bool = False
     """Whether a predator that is after a prey ignores those who are not after the same one."""
     message_size: int = 0
     """How many symbols a predator can choose from, to send one with its message."""
+    allow_silence: bool | None = None
+    """Whether an action can send nothing. None allows it if there is a `message_cost`."""
+    message_cost: float = 0.0
+    """The cost of one predator not staying silent for one step."""
     belief_lifetime: int = 10
     """Steps from a sighting until the belief in it expires."""
 
@@ -73,12 +92,14 @@ class PredatorPreyConfig(Config):
     """How many of the nearest known prey an observation shows. None is all."""
     observed_predators: int = 3
     """How many of the nearest other known predators an observation shows."""
-    reward_mode: RewardMode = "system"
-    """Whether a predator is paid the team's outcome, its own part, or the difference it made."""
+    reward_mode: "RewardMode | rewards.Batched[Scene, Objectives]" = "system"
+    """The team's outcome, a predator's own part, the difference that it made, or your own."""
     collision_penalty: float = 0.01
     """The cost of one predator being held back for one step. A capture pays 1."""
     shaping_reward: float = 0.0
     """Paid to a predator, in any mode, for each cell that it gains on the nearest prey."""
+    record_trajectories: bool = False
+    """Keep every step, for `episode()`."""
 
     def __post_init__(self) -> None:
         self._clean("grid_size", whole_number, 3, MAX_GRID_SIZE)
@@ -88,15 +109,24 @@ class PredatorPreyConfig(Config):
         self._clean("max_cycles", whole_number, 1, MAX_STEPS)
         self._clean("belief_lifetime", whole_number, 1, LARGEST)
         self._clean("comm_range collision_penalty shaping_reward", real_number, 0, LARGEST)
-        self._clean("lossless intention_filter", flag)
+        self._clean("lossless intention_filter share_sightings record_trajectories", flag)
+        self._clean("allow_silence", optional(flag))
+        self._clean("message_delay", whole_number, 0, LARGEST)
+        self._clean("message_cost", real_number, 0, LARGEST)
         self._clean("prey_strategy", one_of, PREY_STRATEGIES)
         self._clean("observation", one_of, OBSERVATIONS)
-        self._clean("reward_mode", one_of, REWARD_MODES)
-        self._clean("prey_move_probability", real_number, 0, 1)
+        self._clean("reward_mode", rewards.reward_mode, REWARD_MODES, (rewards.Batched,))
+        self._clean("prey_move_probability loss_probability", real_number, 0, 1)
         self._clean("skip_probability", _chance_for_each, self.n_predators)
         self._clean("capabilities", optional(_capabilities), self.n_predators)
         self._clean("observed_prey", optional(whole_number), 1, self.n_prey)
         self._check_room()
+        if self.layout is not None:
+            object.__setattr__(self, "layout", layouts.as_setting(self.layout, self.layout_limits))
+        if self.intention_filter and not self.share_sightings:
+            raise ValueError(
+                "intention_filter needs share_sightings=True: a bare symbol names no prey"
+            )
 
     def _check_room(self) -> None:
         size = self.grid_size
@@ -115,6 +145,26 @@ class PredatorPreyConfig(Config):
     def n_animals(self) -> int:
         """Predators and prey together."""
         return self.n_predators + self.n_prey
+
+    @property
+    def layout_limits(self) -> layouts.Limits:
+        """Each layout key's shape, and its least and greatest coordinate."""
+        return {
+            "predator_positions": ((self.n_predators, 2), 0, self.grid_size - 1),
+            "prey_positions": ((self.n_prey, 2), 1, self.grid_size - 2),  # off the edge
+        }
+
+    @property
+    def silence(self) -> int | None:
+        """The second part of an action that sends nothing, if any. It follows the symbols."""
+        allowed = self.message_cost > 0 if self.allow_silence is None else self.allow_silence
+        return max(self.message_size, 1) if allowed else None
+
+    @property
+    def action_counts(self) -> tuple[int, ...]:
+        """The choices in each part of an action: the move, and then any symbols and silence."""
+        n_symbols = self.message_size if self.silence is None else self.silence + 1
+        return (N_MOVES, n_symbols) if n_symbols else (N_MOVES,)
 
     @property
     def capability_table(self) -> np.ndarray:

@@ -1,7 +1,8 @@
 """The torus, and an index that finds the animals in a square without looking at the others.
 
-`prefix_sets[axis, k]` is the set of animals whose coordinate on that axis is below k. A band of
-rows or columns is then the difference of two sets, and a square is where two bands cross.
+Each axis has a set of animals for each line between cells, over two laps. From one line to the
+next, the animals in the cells between them join the set, or leave it. A band of rows or columns is
+then the difference of two sets, even across the edge, and a square is where two bands cross.
 """
 
 from typing import NamedTuple, TypeVar
@@ -10,6 +11,7 @@ import numpy as np
 
 from rover_envs.core.bitset import EMPTY, bit_of, word_of
 from rover_envs.core.jit import jit
+from rover_envs.core.simd import lanes
 
 STAY, NORTH, SOUTH, EAST, WEST = range(5)
 N_MOVES = 5
@@ -23,10 +25,20 @@ class Grid(NamedTuple):
     """One world's animals and where they are."""
 
     animals: np.ndarray
-    prefix_sets: np.ndarray
+    line_sets: np.ndarray  # a table of sets, with row 2 × line + axis
     size: int
     n_predators: int
     n_words: int
+    dense: bool
+
+
+@jit
+def is_dense(n_animals: int) -> bool:
+    """Whether messages and beliefs are worked out for every pair, or only where there are any.
+
+    Among few animals, the mispredicted branches of the sparse way cost more than the work saved.
+    """
+    return n_animals <= lanes.WIDTH
 
 
 @jit
@@ -75,16 +87,18 @@ def distance(x: int, y: int, other_x: int, other_y: int, size: int) -> int:
 
 
 @jit
+def entry(grid: Grid, row: int, word: int) -> np.uint64:
+    """Where a word lies in a table of sets. These are flat, so that one word costs no stride."""
+    return np.uint64(row * grid.n_words + word)
+
+
+@jit
 def _band(grid: Grid, axis: int, centre: int, radius: int, word: int) -> np.uint64:
-    size = grid.size
-    start = centre - min(radius, size >> 1)
-    start += size * (start < 0)
-    stop = start + min(2 * radius + 1, size)
-    wraps = stop > size
-    everyone = grid.prefix_sets[axis, size, word]
-    band = grid.prefix_sets[axis, np.uint64(start), word]
-    band ^= grid.prefix_sets[axis, np.uint64(stop - size * wraps), word]
-    return band ^ (everyone if wraps else EMPTY)
+    start = centre - min(radius, grid.size >> 1)
+    start += grid.size * (start < 0)
+    stop = start + min(2 * radius + 1, grid.size)
+    sets = grid.line_sets
+    return sets[entry(grid, 2 * start + axis, word)] ^ sets[entry(grid, 2 * stop + axis, word)]
 
 
 @jit
@@ -94,18 +108,31 @@ def around(grid: Grid, x: int, y: int, radius: int, word: int) -> np.uint64:
 
 
 @jit
-def reindex(grid: Grid, animal: int, axis: int, old: int, new: int) -> None:
-    """Note a change of coordinate. An animal that is off the grid has the coordinate `size`."""
-    word, bit = word_of(animal), bit_of(animal)
-    low, high = min(old, new), max(old, new)
-    # An ordinary move changes one set or none; a branch on which would be mispredicted.
-    grid.prefix_sets[axis, high, word] ^= bit if low != high else EMPTY
-    for line in range(low + 1, high):
-        grid.prefix_sets[axis, line, word] ^= bit
+def cross(grid: Grid, animal: int, axis: int, line: int, moves: bool) -> None:
+    """Note that an animal crosses the line before cell `line`, in either direction."""
+    word, bit = word_of(animal), bit_of(animal) * np.uint64(moves)  # a branch would be mispredicted
+    grid.line_sets[entry(grid, 2 * line + axis, word)] ^= bit
+    grid.line_sets[entry(grid, 2 * (line + grid.size) + axis, word)] ^= bit
 
 
 @jit
-def toggle(grid: Grid, animal: int) -> None:
-    """Put an animal on the grid, or take it off."""
-    reindex(grid, animal, 0, grid.animals[animal]["x"], grid.size)
-    reindex(grid, animal, 1, grid.animals[animal]["y"], grid.size)
+def take_off(grid: Grid, animal: int) -> None:
+    word, bit = word_of(animal), bit_of(animal)
+    for row in range(4 * grid.size):
+        grid.line_sets[entry(grid, row, word)] &= ~bit
+
+
+@jit
+def build_index(grid: Grid) -> None:
+    """Fill an empty `line_sets`."""
+    for number in range(len(grid.animals)):
+        for axis in range(2):
+            cell = grid.animals[number]["y"] if axis else grid.animals[number]["x"]
+            line = wrapped(cell + 1, grid.size)
+            cross(grid, number, axis, line, True)
+    for word in range(grid.n_words):
+        for axis in range(2):
+            members = EMPTY
+            for line in range(2 * grid.size):
+                members ^= grid.line_sets[entry(grid, 2 * line + axis, word)]
+                grid.line_sets[entry(grid, 2 * line + axis, word)] = members

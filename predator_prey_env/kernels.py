@@ -1,57 +1,120 @@
 """The compiled loop that steps worlds, and the check of its actions."""
 
 from functools import cache
+from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
 
-from predator_prey_env.beliefs import BeliefState, learn
-from predator_prey_env.grid import STAY, Grid, toggle
-from predator_prey_env.messages import Radio, accept, broadcast
+from predator_prey_env.beliefs import dense as dense_beliefs
+from predator_prey_env.beliefs import sparse as sparse_beliefs
+from predator_prey_env.config import PredatorPreyConfig
+from predator_prey_env.grid import STAY, Grid, is_dense, take_off
+from predator_prey_env.messages import dense as dense_messages
+from predator_prey_env.messages import sparse as sparse_messages
+from predator_prey_env.messages.channel import filter_by_intention, reception_table
 from predator_prey_env.motion import aim, carry_out, hold_back
-from predator_prey_env.observations import ObservationLayout, observe
-from predator_prey_env.prey import aim_prey
+from predator_prey_env.observation_fields import ObservationLayout, observation_layout
+from predator_prey_env.observations import (
+    binary_writer,
+    choose_intentions,
+    write_capabilities,
+    write_symbols,
+)
+from predator_prey_env.prey import GREEDY, aim_prey, shun_predators
 from predator_prey_env.scoring.captures import capture
 from predator_prey_env.scoring.rewards import add_shaping, pay
-from predator_prey_env.sensors import Sightings, perceive
-from predator_prey_env.state import NOBODY, Params, Record, Worlds
-from rover_envs.core.batch import Outputs
+from predator_prey_env.sensors import perceive
+from predator_prey_env.state import (
+    NOBODY,
+    SILENT,
+    News,
+    Params,
+    Record,
+    Worlds,
+    new_params,
+    new_worlds,
+    ring_places,
+)
+from rover_envs.core.bitset import WORD_BITS
 from rover_envs.core.jit import Kernel, jit
+from rover_envs.core.memory import Zeros
 from rover_envs.core.rng import random_word, uniform
+from rover_envs.core.simd import lanes
+from rover_envs.core.threads import shares_of
 
 
-class Tables(NamedTuple):
-    skip_probability: np.ndarray  # (predators,)
-    capabilities: np.ndarray  # (predators, roles)
-    reception: np.ndarray
+class Outputs(NamedTuple):
+    observations: np.ndarray
+    rewards: np.ndarray
+    terminated: np.ndarray
+    truncated: np.ndarray
+    team_score: np.ndarray
+    team_score_share: np.ndarray
 
 
-class Workspace(NamedTuple):
-    """A thread uses the rows of its first world for all its worlds, which keeps them in cache."""
-
-    sensed: np.ndarray
-    news: np.ndarray
-    links: np.ndarray
-    n_links: np.ndarray
-    copies: np.ndarray
-    ranks: np.ndarray
-    nearest: np.ndarray
+class Actions(NamedTuple):
+    given: np.ndarray  # (worlds, predators, move and any symbol)
+    counts: np.ndarray  # of the choices in each part
 
 
 class Simulation(NamedTuple):
+    """All that one thread works on. The fields before `first` are the same for every thread."""
+
     params: Params
     layout: ObservationLayout
-    tables: Tables
+    skip_probability: np.ndarray  # (predators,)
+    capabilities: np.ndarray  # (predators, roles)
+    reception: np.ndarray
     worlds: Worlds
-    workspace: Workspace
+    store: tuple[np.ndarray, ...]  # of beliefs
+    actions: Actions
+    first: int  # its first world
+    stop: int
+    radio: tuple[np.ndarray, ...]
+    room: tuple[np.ndarray, ...]  # the store's workspace
+    slots: np.ndarray  # see `observations`
 
 
-def _first_invalid(actions: np.ndarray, limits: np.ndarray) -> int:
-    """The first of (predators, move and symbol) not whole and below its limit, or NOBODY."""
-    for predator in range(len(actions)):
-        for part in range(len(limits)):
-            action = actions[predator, part]
-            if not (0 <= action < limits[part] and action == int(action)):
+def ways(dense: bool) -> tuple[ModuleType, ModuleType]:
+    """The modules that pass messages and keep beliefs."""
+    return (dense_messages, dense_beliefs) if dense else (sparse_messages, sparse_beliefs)
+
+
+def new_simulations(
+    zeros: Zeros, n_worlds: int, n_threads: int, config: PredatorPreyConfig
+) -> tuple[Simulation, ...]:
+    (messages, beliefs), layout = ways(is_dense(config.n_animals)), observation_layout(config)
+    counts = config.action_counts
+    shared = (
+        new_params(config),
+        layout,
+        np.full(config.n_predators, config.skip_probability),
+        config.capability_table,
+        reception_table(config),
+        new_worlds(zeros, n_worlds, config),
+        beliefs.new_store(zeros, n_worlds, config),
+        Actions(zeros((n_worlds, config.n_predators, len(counts)), np.float64), np.array(counts)),
+    )
+    return tuple(
+        Simulation(
+            *shared,
+            *share,
+            messages.new_radio(zeros, config.n_predators),
+            beliefs.new_workspace(zeros, config),
+            zeros((layout.n_slots + 1, lanes.padded(config.n_predators)), np.float32),
+        )
+        for share in shares_of(n_worlds, n_threads)
+    )
+
+
+def _first_invalid(actions: Actions) -> int:
+    """The first predator, counting on through worlds, whose action is not whole and in range."""
+    given, counts = actions.given, actions.counts
+    for predator in range(given.size // len(counts)):
+        for part in range(len(counts)):
+            action = given.flat[np.uint64(predator * len(counts) + part)]
+            if not (0 <= action < counts[part] and action == int(action)):
                 return predator
     return NOBODY
 
@@ -65,82 +128,122 @@ def _is_running(episode: Record, params: Params) -> bool:
 
 
 @jit
-def _aim_predators(
-    grid: Grid, params: Params, tables: Tables, stream: np.ndarray, actions: np.ndarray
-) -> None:
+def _decode_actions(grid: Grid, sim: Simulation, world: int, now: int, stream: np.ndarray) -> int:
+    """Aim each predator and write its message's header. Returns how many are not silent."""
+    params, actions, headers = sim.params, sim.actions.given[world], sim.worlds.headers[world, now]
+    senders = 0
     for number in range(grid.n_predators):
         move = int(actions[number, 0])
-        if params.asynchronous and uniform(stream) < tables.skip_probability[number]:
+        if params.asynchronous and uniform(stream) < sim.skip_probability[number]:
             move = STAY
         aim(grid.animals[number], move, grid.size)
-        grid.animals[number]["symbol"] = actions[number, -1]
+        symbol = int(actions[number, 1]) if actions.shape[1] > 1 else 0
+        headers[number]["symbol"] = SILENT if symbol == params.silence else symbol
+        headers[number]["intention"] = grid.animals[number]["intention"]
+        senders += symbol != params.silence
+    return senders
+
+
+def advance_kernel(config: PredatorPreyConfig) -> Kernel:
+    """Steps the running worlds or, if not `stepping`, lets those that were just placed look round.
+
+    Either way it reports on all.
+    """
+    dense = is_dense(config.n_animals)
+    extras = (
+        config.prey_strategy == "greedy"
+        or config.observation == "binary"
+        or config.capabilities is not None
+        or config.intention_filter
+        or config.message_size > 0
+        or config.shaping_reward > 0
+        or not dense  # large worlds are not worth a further kernel
+    )
+    return _advance_kernel(dense, config.n_animals <= WORD_BITS, extras)
 
 
 @cache
-def advance_kernel(one_word: bool) -> Kernel:
-    """Steps the running worlds or, with no `actions`, lets those that were just placed look round.
+def _advance_kernel(dense: bool, one_word: bool, extras: bool) -> Kernel:
+    """`one_word` tells the compiler the length of a set. Without `extras`, it leaves those out."""
+    messages, beliefs = ways(dense)
+    broadcast = messages.broadcast
+    forget, learn, fill_slots = beliefs.forget, beliefs.learn, beliefs.fill_slots
+    write_binary = binary_writer(beliefs.believed)
 
-    Either way it reports on all. Up to 64 animals, the compiler is told that a set is one word.
-    """
-
-    def advance(
-        first: int,
-        stop: int,
-        sim: Simulation,
-        streams: np.ndarray,
-        actions: np.ndarray,
-        out: Outputs,
-    ) -> int:
-        params, layout, tables, worlds, space = sim
-        observations, rewards, terminated, truncated, score, share = out
-        n_words = 1 if one_word else worlds.prefix_sets.shape[3]
-        radio = Radio(
-            tables.reception, space.links[first], space.n_links[first], space.copies[first]
-        )
-        sightings = Sightings(space.sensed[first], space.news[first])
-        sorting, n_running = (space.ranks[first], space.nearest[first]), 0
-        for world in range(first, stop):
-            episode, stream, heard = worlds.episodes[world], streams[world], worlds.heard[world]
-            animals = worlds.animals[world]
+    def advance(sim: Simulation, streams: np.ndarray, stepping: bool, out: Outputs) -> int:
+        params, worlds, n_running = sim.params, sim.worlds, 0
+        n_words = 1 if one_word else worlds.heard.shape[2] // params.n_predators
+        for world in range(np.uint64(sim.first), np.uint64(sim.stop)):
+            episode, stream, animals = worlds.episodes[world], streams[world], worlds.animals[world]
             grid = Grid(
-                animals, worlds.prefix_sets[world], params.size, params.n_predators, n_words
+                animals, worlds.line_sets[world], params.size, params.n_predators, n_words, dense
             )
-            acting = len(actions) > 0 and _is_running(episode, params)
+            acting = stepping and _is_running(episode, params)
             step = episode["step"] = episode["step"] + acting
-            belief_state = BeliefState(
-                worlds.beliefs[world], worlds.remembered[world], heard, step, params.belief_lifetime
+            now, then = ring_places(step, params.message_delay)
+            cells, sensed = worlds.cells[world], worlds.sensed[world]
+            news = News(
+                step,
+                cells[now],
+                sensed[now],
+                cells[then],
+                sensed[then],
+                worlds.heard[world, then],
             )
-            captures = n_copies = 0
+            rewards, headers = out.rewards[world], worlds.headers[world, now]
+            for predator in range(params.n_predators):
+                rewards[predator] = 0
+            captures = 0
             if acting:
-                _aim_predators(grid, params, tables, stream, actions[world])
+                senders = _decode_actions(grid, sim, world, now, stream)
+                if extras and params.prey_strategy == GREEDY:
+                    shun_predators(grid, params.perception_range)
                 aim_prey(grid, params, stream)
                 collisions = hold_back(grid)
-                captures = capture(grid, tables.capabilities, step)
-                pay(grid, params, tables.capabilities, (captures, collisions), rewards[world])
-                if params.shaping_reward:
-                    add_shaping(grid, params.shaping_reward, step, rewards[world])
+                captures = capture(grid, sim.capabilities, step)
+                if captures or collisions or params.message_cost:
+                    team, objectives = (captures, collisions, senders), worlds.objectives[world]
+                    pay(grid, params, sim.capabilities, team, headers, objectives, rewards)
+                if extras and params.shaping_reward:
+                    add_shaping(grid, params.shaping_reward, step, rewards)
                 carry_out(grid)
+                key, heard = random_word(stream), worlds.heard[world, now]
+                worlds.receptions[world, now] = broadcast(
+                    grid, sim.reception, sim.radio, params.ttl, key, headers, heard
+                )
+                if extras and params.intention_filter:
+                    filter_by_intention(grid, worlds.headers[world, then], news.heard)
                 episode["captured"] += captures
                 episode["collisions"] += collisions
-                n_copies, received = broadcast(grid, radio, params.ttl, random_word(stream), heard)
-                episode["messages"] += received
+                episode["sent"] += senders
+                episode["received"] += worlds.receptions[world, then]
+            elif step == 0:
+                forget(sim.store, world)
             if acting or step == 0:
-                perceive(grid, params.perception_range, sightings)
-                accept(grid, radio.copies[:n_copies], params.intention_filter, sightings, heard)
-                for predator in range(params.n_predators):
-                    learn(grid, belief_state, sightings, predator)
+                perceive(grid, params.perception_range, step, news.cells, news.sensed)
+                learn(grid, params, news, sim.store, world, sim.room)
             for prey in range(params.n_predators, len(animals) if captures else 0):
-                if animals[prey]["captured_at"] == step:  # not sooner, so that the capture is seen
-                    toggle(grid, prey)
-            observe(grid, belief_state, layout, tables.capabilities, sorting, observations[world])
+                if animals[prey]["captured_at"] == step:
+                    take_off(grid, prey)
+
+            layout, slots, seen = sim.layout, sim.slots, out.observations[world]
+            fill_slots(grid, params, layout, news, sim.store, world, sim.room, slots, seen)
+            if extras and params.intention_filter:
+                choose_intentions(grid, slots)
+            if extras and layout.binary:
+                write_binary(grid, layout, sim.store, world, slots, seen)
+            if extras and layout.symbols_at > layout.capabilities_at:
+                write_capabilities(layout, sim.capabilities, seen)
+            if extras and layout.message_size:
+                write_symbols(grid, layout, worlds.headers[world, then], news.heard, slots, seen)
 
             running, won = _is_running(episode, params), episode["captured"] == params.n_prey
             for predator in range(params.n_predators):
-                terminated[world, predator], truncated[world, predator] = won, not (running or won)
-                if not acting:
-                    rewards[world, predator] = 0
-            score[world], share[world] = episode["captured"], episode["captured"] / params.n_prey
+                out.terminated[world, predator] = won
+                out.truncated[world, predator] = not (running or won)
+            out.team_score[world] = episode["captured"]
+            out.team_score_share[world] = episode["captured"] / params.n_prey
             n_running += running
         return n_running
 
-    return Kernel(advance, variant=f"one_word={one_word}")
+    return Kernel(advance, variant=f"{dense=} {one_word=} {extras=}")

@@ -1,45 +1,47 @@
 """Where an episode starts: drawn at random, or given by the user."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from predator_prey_env.config import PredatorPreyConfig
-from predator_prey_env.grid import Grid, toggle
-from predator_prey_env.state import NOBODY, Params, Worlds
+from predator_prey_env.grid import Grid, build_index
+from predator_prey_env.state import ANIMAL, EPISODE, NOBODY, Params, Worlds
 from rover_envs.core.jit import Kernel, jit
+from rover_envs.core.layouts import Layout
 from rover_envs.core.rng import random_index
-from rover_envs.core.validation import bounded_array, known_keys
+
+_NEW_EPISODE, _NEW_ANIMAL = np.zeros(1, EPISODE), np.zeros(1, ANIMAL)
 
 
-def checked_layout(layout: Mapping[str, object], config: PredatorPreyConfig) -> np.ndarray:
-    """Each animal's (x, y), or NOBODY where it is to be drawn."""
-    size, n_predators = config.grid_size, config.n_predators
-    cells = np.full((config.n_animals, 2), NOBODY, np.int64)
-    kinds = {
-        "predator_positions": (cells[:n_predators], 0),
-        "prey_positions": (cells[n_predators:], 1),  # prey keep off the edge
-    }
-    for key, given in known_keys("layout key", layout, kinds).items():
-        rows, margin = kinds[key]
-        positions = bounded_array(key, given, rows.shape, margin, size - 1 - margin)
-        if (positions % 1).any():
-            raise ValueError(f"{key} must hold whole numbers")
-        rows[:] = positions
+def start_cells(layout: Layout, config: PredatorPreyConfig) -> np.ndarray:
+    """(worlds or 1, animals, 2): each animal's (x, y), or NOBODY where it is to be drawn."""
+    n_rows = max(map(len, layout.values()), default=1)
+    cells = np.full((n_rows, config.n_animals, 2), NOBODY, np.int64)
+    for key, rows in zip(
+        config.layout_limits, np.split(cells, [config.n_predators], 1), strict=True
+    ):
+        if key in layout:
+            rows[:] = layout[key]
+            if (rows != layout[key]).any():
+                raise ValueError(f"{key} must hold whole numbers")
     if layout:
-        _check_room(cells, config)
+        _check_room(cells[:, cells[0, :, 0] != NOBODY], config, "prey_positions" not in layout)
     return cells
 
 
-def _check_room(cells: np.ndarray, config: PredatorPreyConfig) -> None:
-    given, counts = np.unique(cells[cells[:, 0] != NOBODY], axis=0, return_counts=True)
-    if (counts > 1).any():
-        cell = tuple(given[counts.argmax()].tolist())
-        raise ValueError(f"the layout puts {counts.max()} animals on the cell {cell}")
-    inside = ((given > 0) & (given < config.grid_size - 1)).all(1)
-    room = (config.grid_size - 2) ** 2 - inside.sum()
-    if cells[-1, 0] == NOBODY and room < config.n_prey:
-        raise ValueError(f"the layout leaves {room} cells off the edge for {config.n_prey} prey")
+def _check_room(given: np.ndarray, config: PredatorPreyConfig, prey_are_drawn: bool) -> None:
+    size, where = config.grid_size, " in world {}" if len(given) > 1 else ""
+    numbers = np.sort(given[..., 0] * size + given[..., 1])
+    for world, place in np.argwhere(numbers[:, 1:] == numbers[:, :-1]):
+        count = (numbers[world] == numbers[world, place]).sum()
+        cell = divmod(int(numbers[world, place]), size)
+        raise ValueError(f"the layout puts {count} animals on the cell {cell}{where.format(world)}")
+    if prey_are_drawn:
+        room = (size - 2) ** 2 - ((given > 0) & (given < size - 1)).all(2).sum(1)
+        if room.min() < config.n_prey:
+            raise ValueError(
+                f"the layout leaves {room.min()} cells off the edge for {config.n_prey} prey"
+                + where.format(room.argmin())
+            )
 
 
 @jit
@@ -50,16 +52,34 @@ def _is_taken(animals: np.ndarray, x: int, y: int) -> bool:
     return taken
 
 
+@jit
+def _clear(worlds: Worlds, world: int) -> None:
+    """The arrays left out are written before they count."""
+    worlds.line_sets[world] = 0
+    worlds.objectives[world] = 0
+    worlds.heard[world] = 0
+    worlds.receptions[world] = 0
+    worlds.episodes[world] = _NEW_EPISODE[0]
+    for number in range(worlds.animals.shape[1]):
+        worlds.animals[world, number] = _NEW_ANIMAL[0]
+
+
 def _place(
-    selected: np.ndarray, streams: np.ndarray, cells: np.ndarray, worlds: Worlds, params: Params
+    selected: np.ndarray,
+    streams: np.ndarray,
+    cells: np.ndarray,
+    last_step: int,
+    worlds: Worlds,
+    params: Params,
 ) -> None:
     for world in range(len(selected)):
         if not selected[world]:
             continue
-        animals, index = worlds.animals[world], worlds.prefix_sets[world]
-        grid = Grid(animals, index, params.size, params.n_predators, index.shape[2])
+        _clear(worlds, world)
+        worlds.episodes[world]["last_step"] = last_step
+        animals, given = worlds.animals[world], cells[world if len(cells) > 1 else 0]
         for number in range(len(animals)):
-            animals[number]["x"], animals[number]["y"] = cells[number, 0], cells[number, 1]
+            animals[number]["x"], animals[number]["y"] = given[number, 0], given[number, 1]
         # The prey come first, so that predators cannot use up the cells off the edge.
         for number in range(len(animals) - 1, -1, -1):
             margin = int(number >= params.n_predators)
@@ -68,7 +88,10 @@ def _place(
                 y = margin + random_index(streams[world], params.size - 2 * margin)
                 if not _is_taken(animals, x, y):
                     animals[number]["x"], animals[number]["y"] = x, y
-            toggle(grid, number)
+        n_words = worlds.sensed.shape[2] // len(animals)
+        build_index(
+            Grid(animals, worlds.line_sets[world], params.size, params.n_predators, n_words, False)
+        )
 
 
 PLACE = Kernel(_place)

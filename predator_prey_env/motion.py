@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from predator_prey_env.grid import STEP_X, STEP_Y, Grid, around, reindex, wrapped
-from predator_prey_env.state import NOBODY, Record
+from predator_prey_env.grid import SOUTH, STAY, STEP_X, STEP_Y, Grid, around, cross, wrapped
+from predator_prey_env.state import NOBODY, Record, all_but
 from rover_envs.core.bitset import pop
 from rover_envs.core.jit import jit
 
 
 @jit
 def aim(animal: Record, move: int, size: int) -> None:
-    animal["to_x"] = wrapped(animal["x"] + STEP_X[move], size)
-    animal["to_y"] = wrapped(animal["y"] + STEP_Y[move], size)
+    animal["move"] = move
+    animal["to_x"] = wrapped(animal["x"] + STEP_X[np.uint64(move)], size)
+    animal["to_y"] = wrapped(animal["y"] + STEP_Y[np.uint64(move)], size)
 
 
 @jit
@@ -24,14 +25,14 @@ def _find_conflicts(grid: Grid, number: int) -> None:
     """One who stays wants its own cell, and so is a rival of whoever runs into it."""
     animal = grid.animals[number]
     x, y = animal["to_x"], animal["to_y"]
-    rivals, ahead = -1, NOBODY  # the animal will find itself
+    rivals, ahead = 0, NOBODY
     for word in range(grid.n_words):
-        near = around(grid, x, y, 1, word)
+        near = around(grid, x, y, 1, word) & all_but(number, word)
         while near:
             other_number, near = pop(near, word)
             other = grid.animals[other_number]
             rivals += _wants(other, x, y)
-            if (other["x"] == x) & (other["y"] == y) & (other_number != number):
+            if (other["x"] == x) & (other["y"] == y):
                 ahead = other_number
     animal["rivals"], animal["ahead"] = rivals, ahead
 
@@ -70,8 +71,7 @@ def hold_back(grid: Grid) -> int:
     collisions = 0
     for number in range(len(animals) if contested else 0):
         animal = animals[number]
-        stays = _wants(animal, animal["x"], animal["y"])
-        if is_blocked(animals, number, NOBODY) and not stays and not animal["captured_at"]:
+        if animal["move"] != STAY and is_blocked(animals, number, NOBODY):
             animal["held"] = True
             collisions += number < grid.n_predators
     return collisions
@@ -96,7 +96,10 @@ def destination(animals: np.ndarray, number: int, absent: int) -> tuple[int, int
 def carry_out(grid: Grid) -> None:
     for number in range(len(grid.animals)):
         animal = grid.animals[number]
-        if not animal["held"]:
-            reindex(grid, number, 0, animal["x"], animal["to_x"])
-            reindex(grid, number, 1, animal["y"], animal["to_y"])
-            animal["x"], animal["y"] = animal["to_x"], animal["to_y"]
+        move, x, y = animal["move"], animal["x"], animal["y"]
+        moves = (move != STAY) & (animal["held"] == 0)
+        to_x, to_y = (animal["to_x"], animal["to_y"]) if moves else (x, y)
+        along_y, upwards = move <= SOUTH, move & 1
+        line = (to_y if along_y else to_x) if upwards else (y if along_y else x)
+        cross(grid, number, int(along_y), line, moves)
+        animal["x"], animal["y"] = to_x, to_y

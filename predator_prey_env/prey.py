@@ -10,7 +10,7 @@ from rover_envs.core.bitset import EMPTY, count_bits, pop
 from rover_envs.core.jit import jit
 from rover_envs.core.rng import uniform
 
-_LINEAR, _GREEDY = PREY_STRATEGIES.index("linear"), PREY_STRATEGIES.index("greedy")
+_LINEAR, GREEDY = PREY_STRATEGIES.index("linear"), PREY_STRATEGIES.index("greedy")
 # Row s lists the moves in the set s, so that picking one takes no loop.
 _MOVES_IN = np.array(
     [
@@ -58,6 +58,14 @@ def _safest_moves(grid: Grid, prey: Record, moves: int, perception_range: int) -
 
 
 @jit
+def shun_predators(grid: Grid, perception_range: int) -> None:
+    """Leave each greedy prey only its safest moves."""
+    for number in range(grid.n_predators, len(grid.animals)):
+        prey = grid.animals[number]
+        prey["shunned"] = ~_safest_moves(grid, prey, _free_moves(grid, prey), perception_range)
+
+
+@jit
 def aim_prey(grid: Grid, params: Params, stream: np.ndarray) -> None:
     for number in range(grid.n_predators, len(grid.animals)):
         prey = grid.animals[number]
@@ -66,11 +74,9 @@ def aim_prey(grid: Grid, params: Params, stream: np.ndarray) -> None:
         pick = uniform(stream)
         move = STAY
         if not prey["captured_at"]:
-            moves = _free_moves(grid, prey) * restless
-            if params.prey_strategy == _GREEDY:
-                moves = _safest_moves(grid, prey, moves, params.perception_range)
-            elif params.prey_strategy == _LINEAR and moves >> prey["heading"] & 1:
+            moves = (_free_moves(grid, prey) & ~prey["shunned"]) * restless
+            if params.prey_strategy == _LINEAR and moves >> prey["heading"] & 1:
                 moves = 1 << prey["heading"]
-            move = _MOVES_IN[moves, int(pick * count_bits(np.uint64(moves)))]
+            move = _MOVES_IN[np.uint64(moves), np.uint32(pick * count_bits(np.uint64(moves)))]
             prey["heading"] = move if move != STAY else prey["heading"]
         aim(prey, move, grid.size)

@@ -1,12 +1,41 @@
-"""One moment of a world in plain arrays: what the predators believe."""
+"""One moment of a world in plain arrays: the truth, and what the predators believe."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from predator_prey_env.beliefs import confidence
-from predator_prey_env.state import Worlds
+from predator_prey_env.grid import is_dense
+from predator_prey_env.kernels import Simulation, ways
+from predator_prey_env.state import (
+    NOBODY,
+    SILENT,
+    Params,
+    Worlds,
+    ring_places,
+)
 from rover_envs.core.jit import Kernel
+
+
+class Scene(NamedTuple):
+    """The truth after a step. From a batch, each field has a leading axis of worlds."""
+
+    predator_positions: np.ndarray
+    """(predators, 2): each one's (x, y)."""
+    predator_collided: np.ndarray
+    """Whether each was held back in this step."""
+    predator_captures: np.ndarray
+    """How many of this step's captures each had a part in."""
+    predator_symbols: np.ndarray
+    """The symbol that each sent in this step: 0 where there are none, and −1 for silence."""
+    prey_positions: np.ndarray
+    """(prey, 2): each one's (x, y), or (−1, −1) once it is captured."""
+    prey_captured: np.ndarray
+    """Whether each has been captured."""
+    step: np.ndarray
+    """The steps taken so far."""
+    last_step: np.ndarray
+    """The step at which the episode is truncated."""
 
 
 class Beliefs(NamedTuple):
@@ -23,27 +52,59 @@ class Beliefs(NamedTuple):
     """Whether it knows that this prey was captured."""
 
 
-def _report_beliefs(
-    first: int,
-    stop: int,
-    numbers: np.ndarray,
-    worlds: Worlds,
-    lifetime: int,
-    out: tuple[np.ndarray, ...],
-) -> int:
-    positions, confidences, captured = out
-    for row in range(np.uint64(first), np.uint64(stop)):
-        world = np.uint64(numbers[row])
-        step = worlds.episodes[world]["step"]
-        for predator in range(worlds.beliefs.shape[1]):
-            for number in range(worlds.beliefs.shape[2]):
-                at, belief = (row, predator, number), worlds.beliefs[world, predator, number]
-                captured_at = worlds.animals[world, number]["captured_at"]
-                captured[at] = saw_capture = (captured_at > 0) & (belief["seen_at"] == captured_at)
-                confidences[at] = sure = confidence(belief, step, lifetime) * (not saw_capture)
-                positions[row, predator, number, 0] = (belief["x"] + 1) * (sure > 0) - 1
-                positions[row, predator, number, 1] = (belief["y"] + 1) * (sure > 0) - 1
-    return 0
+def positions_of(animals: np.ndarray) -> np.ndarray:
+    cells = np.stack([animals["x"], animals["y"]], -1)
+    cells[animals["captured_at"] > 0] = NOBODY
+    return cells
 
 
-REPORT_BELIEFS = Kernel(_report_beliefs)
+def scene_of(worlds: Worlds, params: Params, numbers: np.ndarray) -> Scene:
+    animals, episodes, n = worlds.animals.take(numbers, 0), worlds.episodes, params.n_predators
+    positions, step = positions_of(animals), episodes["step"][numbers]
+    symbols = worlds.headers["symbol"][numbers, ring_places(step, params.message_delay)[0]]
+    symbols[step == 0] = SILENT
+    return Scene(
+        predator_positions=positions[:, :n],
+        predator_collided=animals["held"][:, :n] > 0,
+        predator_captures=animals["captures"][:, :n].copy(),
+        predator_symbols=symbols,
+        prey_positions=positions[:, n:],
+        prey_captured=animals["captured_at"][:, n:] > 0,
+        step=step,
+        last_step=episodes["last_step"][numbers],
+    )
+
+
+def heard_in(worlds: Worlds, params: Params, numbers: np.ndarray) -> np.ndarray:
+    _, arrived = ring_places(worlds.episodes["step"][numbers], params.message_delay)
+    n, words = params.n_predators, worlds.heard[numbers, arrived].astype("<u8")
+    rows = words.reshape(len(words), n, words.shape[1] // n).view(np.uint8)
+    heard = np.unpackbits(rows, -1, n, "little")
+    return (heard.swapaxes(1, 2) if is_dense(n + params.n_prey) else heard).astype(bool, order="C")
+
+
+@cache
+def beliefs_kernel(dense: bool) -> Kernel:
+    kind = ways(dense)[1]
+    believed, knows_capture = kind.believed, kind.knows_capture
+
+    def report_beliefs(
+        first: int, stop: int, numbers: np.ndarray, sim: Simulation, out: Beliefs
+    ) -> int:
+        (_, n_predators, n_animals), lifetime = out.confidence.shape, sim.params.belief_lifetime
+        for row in range(np.uint64(first), np.uint64(stop)):
+            world = np.uint64(numbers[row])
+            step, animals = sim.worlds.episodes[world]["step"], sim.worlds.animals[world]
+            for predator in range(n_predators):
+                for number in range(n_animals):
+                    at, captured_at = (row, predator, number), animals[number]["captured_at"]
+                    x, y, sure = believed(sim.store, world, predator, number, step, lifetime)
+                    out.captured[at] = gone = knows_capture(
+                        sim.store, world, predator, number, captured_at
+                    )
+                    out.confidence[at] = sure = sure * (not gone)
+                    out.positions[row, predator, number, 0] = (x + 1) * (sure > 0) - 1
+                    out.positions[row, predator, number, 1] = (y + 1) * (sure > 0) - 1
+        return 0
+
+    return Kernel(report_beliefs, variant=f"{dense=}")

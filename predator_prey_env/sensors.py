@@ -1,24 +1,18 @@
 """What each predator senses for itself: every animal in a square round it."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from predator_prey_env.grid import Grid, around
+from predator_prey_env.grid import Grid, around, entry
 from rover_envs.core.jit import jit
 
 
-class Sightings(NamedTuple):
-    """Sets of animals, as (animals, words), for this step."""
-
-    sensed: np.ndarray  # sensing is mutual, so a row also holds the predators that sense the animal
-    news: np.ndarray  # those that a predator senses or is told of
-
-
 @jit
-def perceive(grid: Grid, perception_range: int, sightings: Sightings) -> None:
+def perceive(grid: Grid, reach: int, step: int, cells: np.ndarray, sensed: np.ndarray) -> None:
+    """Note where each animal is, and who is near it. A prey is last seen as it is captured."""
     for number in range(len(grid.animals)):
         animal = grid.animals[number]
+        cells[0, number], cells[1, number] = animal["x"], animal["y"]
+        present = (animal["captured_at"] == 0) | (animal["captured_at"] == step)
         for word in range(grid.n_words):
-            near = around(grid, animal["x"], animal["y"], perception_range, word)
-            sightings.sensed[number, word] = sightings.news[number, word] = near
+            near = around(grid, animal["x"], animal["y"], reach, word) * np.uint64(present)
+            sensed[entry(grid, number, word)] = near

@@ -1,7 +1,7 @@
 """The arrays that kernels work on.
 
 Predators and prey are both animals, numbered with the predators first. A set of animals is a row
-of words, as in `core.bitset`.
+of words, as in `core.bitset`. A table of sets has its rows end to end: see `grid.entry`.
 """
 
 from typing import Any, NamedTuple, TypeAlias
@@ -9,17 +9,21 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from predator_prey_env.config import PREY_STRATEGIES, REWARD_MODES, PredatorPreyConfig
-from rover_envs.core.bitset import ONE, WORD_BITS, bit_of, words_for
+from predator_prey_env.grid import Coordinate
+from rover_envs.core.bitset import EMPTY, ONE, WORD_BITS, bit_of, word_of, words_for
 from rover_envs.core.jit import jit
 from rover_envs.core.memory import Zeros
+from rover_envs.core.simd import lanes
 
 Record: TypeAlias = Any
 NOBODY = -1
+SILENT = -1  # as a symbol
 
 ANIMAL = np.dtype(
     [
         ("x", np.int32),
         ("y", np.int32),
+        ("move", np.int32),  # that it intends in this step
         ("to_x", np.int32),  # the cell that it wants in this step
         ("to_y", np.int32),
         ("rivals", np.int32),  # how many others want that cell
@@ -27,18 +31,19 @@ ANIMAL = np.dtype(
         ("held", np.int32),  # whether it was held back
         ("captures", np.int32),  # a predator's, in this step
         ("known_captures", np.int32),  # that a predator has seen or heard of
-        ("intention", np.int32),
-        ("symbol", np.int32),
+        ("intention", np.int32),  # the nearest prey in a predator's last observation
         ("heading", np.int32),  # a prey's last move
+        ("shunned", np.int32),  # the set of moves that a greedy prey will not make
         ("cornered", np.int32),  # whether enough predators are near to capture a prey
         ("captured_at", np.int32),  # the step, or 0 while it is free
     ]
 )
-BELIEF = np.dtype(
-    [("x", np.int32), ("y", np.int32), ("seen_at", np.int32), ("strength", np.float32)]
-)
+HEADER = np.dtype([("symbol", np.int32), ("intention", np.int32)])
 EPISODE = np.dtype(
-    [(name, np.int64) for name in ("step", "last_step", "captured", "collisions", "messages")]
+    [
+        (name, np.int64)
+        for name in ("step", "last_step", "captured", "collisions", "sent", "received")
+    ]
 )
 
 
@@ -53,14 +58,19 @@ class Params(NamedTuple):
     asynchronous: bool
     perception_range: int
     ttl: int
+    message_delay: int
+    share_sightings: bool
     intention_filter: bool
+    silence: int  # the action that sends nothing, or NOBODY
+    message_cost: float
     belief_lifetime: int
-    reward_mode: int
+    reward_mode: int  # NOBODY for a user's own
     collision_penalty: float
     shaping_reward: float
 
 
 def new_params(config: PredatorPreyConfig) -> Params:
+    mode = config.reward_mode
     return Params(
         size=config.grid_size,
         n_predators=config.n_predators,
@@ -70,35 +80,73 @@ def new_params(config: PredatorPreyConfig) -> Params:
         asynchronous=bool(np.any(config.skip_probability)),
         perception_range=config.perception_range,
         ttl=config.ttl,
+        message_delay=config.message_delay,
+        share_sightings=config.share_sightings,
         intention_filter=config.intention_filter,
+        silence=config.silence or NOBODY,
+        message_cost=config.message_cost,
         belief_lifetime=config.belief_lifetime,
-        reward_mode=REWARD_MODES.index(config.reward_mode),
+        reward_mode=REWARD_MODES.index(mode) if mode in REWARD_MODES else NOBODY,
         collision_penalty=config.collision_penalty,
         shaping_reward=config.shaping_reward,
     )
 
 
 class Worlds(NamedTuple):
-    """What lasts from step to step. Each array has the world as its first axis."""
+    """What lasts from step to step, but for beliefs. Each array has the world as first axis."""
 
     episodes: np.ndarray  # EPISODE
     animals: np.ndarray  # (animals,) of ANIMAL
-    prefix_sets: np.ndarray  # (x and y, size + 1, words): see `grid`
-    beliefs: np.ndarray  # (predators, animals) of BELIEF
-    remembered: np.ndarray  # (predators, words): whom each has a live belief about
-    heard: np.ndarray  # (predators, words): whose messages each accepted in this step
+    line_sets: np.ndarray  # see `grid`
+    objectives: np.ndarray  # (REWARD_MODES, predators): the sums of their rewards, but for shaping
+    # These have a second axis, a ring of the last `message_delay` + 1 steps.
+    cells: np.ndarray  # (x and y, padded animals)
+    sensed: np.ndarray  # by animal, the set of those in its square: sensing is mutual
+    headers: np.ndarray  # (predators,) of HEADER: the rest of each one's message
+    # By receiver, the set of others whose messages of that step it gets; if dense, the transpose.
+    heard: np.ndarray
+    receptions: np.ndarray  # their number, with repeats
 
 
 def new_worlds(zeros: Zeros, n_worlds: int, config: PredatorPreyConfig) -> Worlds:
-    n_words = words_for(config.n_animals)
+    n_predators, n_animals = config.n_predators, config.n_animals
+    n_words = words_for(n_animals)
+    ring = n_worlds, config.message_delay + 1
     return Worlds(
         episodes=zeros((n_worlds,), EPISODE),
-        animals=zeros((n_worlds, config.n_animals), ANIMAL),
-        prefix_sets=zeros((n_worlds, 2, config.grid_size + 1, n_words), np.uint64),
-        beliefs=zeros((n_worlds, config.n_predators, config.n_animals), BELIEF),
-        remembered=zeros((n_worlds, config.n_predators, n_words), np.uint64),
-        heard=zeros((n_worlds, config.n_predators, n_words), np.uint64),
+        animals=zeros((n_worlds, n_animals), ANIMAL),
+        line_sets=zeros((n_worlds, 4 * config.grid_size * n_words), np.uint64),
+        objectives=zeros((n_worlds, len(REWARD_MODES), n_predators), np.float64),
+        cells=zeros((*ring, 2, lanes.padded(n_animals)), np.float32),
+        sensed=zeros((*ring, n_animals * n_words), np.uint64),
+        headers=zeros((*ring, n_predators), HEADER),
+        heard=zeros((*ring, n_predators * n_words), np.uint64),
+        receptions=zeros(ring, np.int64),
     )
+
+
+class News(NamedTuple):
+    """One world's rows of the ring: this step's, and those of the messages that arrive in it."""
+
+    step: int
+    cells: np.ndarray
+    sensed: np.ndarray
+    told_cells: np.ndarray
+    told_sensed: np.ndarray
+    heard: np.ndarray
+
+
+@jit
+def ring_places(step: Coordinate, delay: int) -> tuple[Coordinate, Coordinate]:
+    """Where this step's messages are kept, and where those are that arrive in it."""
+    sending = step % (delay + 1)
+    return sending, (sending + 1) * (sending < delay)
+
+
+@jit
+def all_but(animal: int, word: int) -> np.uint64:
+    """One word of the set of the other animals."""
+    return ~(bit_of(animal) if word == word_of(animal) else EMPTY)
 
 
 @jit

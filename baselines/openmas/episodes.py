@@ -24,6 +24,8 @@ def agent_config(settings: Settings | None, observation: str) -> PredatorPreyCon
     needed: dict[str, Any] = {
         "observation": observation,
         "message_size": 0,
+        "allow_silence": False,
+        "message_cost": 0.0,
         "reward_mode": "local",  # so its sign tells a predator of its own capture or collision
         "collision_penalty": PredatorPreyConfig.collision_penalty,
         "shaping_reward": 0.0,

@@ -2,14 +2,11 @@
 
 import numpy as np
 
-from predator_prey_env.config import REWARD_MODES
 from predator_prey_env.grid import Grid, distance
 from predator_prey_env.motion import destination, is_held
 from predator_prey_env.scoring.captures import N_SIDES, count_captors
-from predator_prey_env.state import NOBODY, Params
+from predator_prey_env.state import NOBODY, SILENT, Params
 from rover_envs.core.jit import jit
-
-_LOCAL, _DIFFERENCE = REWARD_MODES.index("local"), REWARD_MODES.index("difference")
 
 
 @jit
@@ -25,21 +22,37 @@ def _outcome_without(grid: Grid, capabilities: np.ndarray, absent: int) -> tuple
 
 
 @jit
+def _worth(params: Params, captures: float, collisions: int, senders: int) -> float:
+    return captures - params.collision_penalty * collisions - params.message_cost * senders
+
+
+@jit
 def pay(
-    grid: Grid, params: Params, capabilities: np.ndarray, team: tuple[int, int], rewards: np.ndarray
+    grid: Grid,
+    params: Params,
+    capabilities: np.ndarray,
+    team: tuple[int, int, int],
+    headers: np.ndarray,
+    objectives: np.ndarray,
+    rewards: np.ndarray,
 ) -> None:
-    """`team` is the number of captures and of collisions in this step."""
+    """`team` is this step's number of captures, of collisions and of predators not silent."""
+    captures, collisions, senders = team
+    system = _worth(params, float(captures), collisions, senders)
     for number in range(grid.n_predators):
-        predator = grid.animals[number]
-        captures, collisions = float(team[0]), float(team[1])
-        if params.reward_mode == _LOCAL:
-            captures, collisions = float(predator["captures"]) / N_SIDES, float(predator["held"])
-        elif params.reward_mode == _DIFFERENCE:
-            without = team
-            if predator["captures"] | predator["held"] | predator["rivals"]:  # else it changed none
-                without = _outcome_without(grid, capabilities, number)
-            captures, collisions = captures - without[0], collisions - without[1]
-        rewards[number] = captures - params.collision_penalty * collisions
+        predator, sent = grid.animals[number], int(headers[number]["symbol"] != SILENT)
+        without = captures, collisions
+        if predator["captures"] | predator["held"] | predator["rivals"]:  # else it changed none
+            without = _outcome_without(grid, capabilities, number)
+        earned = (  # in the order of REWARD_MODES
+            system,
+            _worth(params, predator["captures"] / N_SIDES, int(predator["held"]), sent),
+            _worth(params, float(captures - without[0]), collisions - without[1], sent),
+        )
+        for mode in range(len(earned)):
+            objectives[mode, number] += earned[mode]
+        if params.reward_mode != NOBODY:
+            rewards[number] = earned[params.reward_mode]
 
 
 @jit

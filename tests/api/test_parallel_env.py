@@ -126,9 +126,8 @@ def test_np_random_follows_the_seed_and_leaves_the_world_alone():
     assert env.np_random.random() == first
 
 
-def test_rover_methods_are_refused_for_predators():
-    with pytest.raises(AttributeError, match=r"scene\(\) is for the rover ids only"):
-        started("predator_prey_v0").scene()
+def test_predators_have_a_scene_too():
+    assert started("predator_prey_v0").scene().prey_positions.shape == (2, 2)
 
 
 @pytest.mark.parametrize(

@@ -37,6 +37,12 @@ def assert_carry_on_alike(batch, twin):
         ({"skip_probability": 1.5}, "skip_probability must be from 0 to 1"),
         ({"capabilities": np.full((8, 4), -1)}, r"capabilities\[0, 0\] must be from 0 to 1"),
         ({"observed_prey": 3}, "observed_prey must be from 1 to 2"),
+        ({"loss_probability": 1.1}, "loss_probability must be from 0 to 1"),
+        ({"message_delay": -1}, "message_delay must be from 0"),
+        ({"message_delay": 10**6, "n_worlds": 100}, "message_delay of 1,000,000 would need"),
+        ({"share_sightings": False, "intention_filter": True}, "needs share_sightings=True"),
+        ({"layout": {"prey_positions": [(1, 1), (1, 1)]}}, "2 animals on the cell"),
+        ({"reward_mode": len}, "or a Batched"),
         ({"lossless": "no"}, "lossless must be True or False"),
     ],
 )

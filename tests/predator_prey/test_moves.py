@@ -203,6 +203,7 @@ def test_metrics_and_state_of_a_short_episode():
             "captured": 1,
             "captured_share": 0.5,
             "collisions": 1,
+            "messages_sent": 8,
             "messages_received": 24,
             "coordination": quality,
         }

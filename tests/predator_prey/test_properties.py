@@ -27,6 +27,8 @@ def worlds(draw):
         "ttl": st.sampled_from([1, 2, 2000]),
         "lossless": st.booleans(),
         "intention_filter": st.booleans(),
+        "message_delay": st.sampled_from([0, 1, 3, 50]),
+        "loss_probability": CHANCES,
         "message_size": st.integers(0, 3),
         "belief_lifetime": st.sampled_from([1, 3, 10**6]),
         "observation": st.sampled_from(OBSERVATIONS),

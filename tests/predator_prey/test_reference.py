@@ -39,7 +39,21 @@ CASES = {
         "max_cycles": 8,
     },
     "prey_across_words": {"grid_size": 13, "n_predators": 60, "n_prey": 9, "max_cycles": 6},
+    "sixteen": {"grid_size": 7, "n_predators": 15, "n_prey": 1, "ttl": 4, "comm_range": 2},
 }
+# Few animals and many take different kernels.
+for size, team in {"few": CROWDED | {"n_predators": 11}, "many": CROWDED}.items():
+    CASES |= {
+        f"{size}_{name}": team | channel
+        for name, channel in {
+            "delayed": {"message_delay": 2, "loss_probability": 0.3, "belief_lifetime": 5},
+            "too_late": {"message_delay": 4, "belief_lifetime": 3, "observation": "binary"},
+            "filtered_late": {"message_delay": 1, "intention_filter": True, "message_size": 2},
+            "symbols_only": {"share_sightings": False, "message_size": 3, "message_cost": 0.05},
+            "may_be_silent": {"allow_silence": True, "ttl": 3, "reward_mode": "local"},
+        }.items()
+    }
+CASES["two_words_delayed"] = CASES["two_words"] | {"message_delay": 1, "message_cost": 0.5}
 
 
 def hunt(model, rng):
@@ -51,17 +65,22 @@ def hunt(model, rng):
             gaps = [min(model.distance(e, model.cells[q]) for q in model.free_prey) for e in ends]
             moves[predator] = np.argmin(np.abs(np.array(gaps) - 1) + rng.random(5) / 2)
     size = model.config.message_size
+    if model.config.allow_silence or model.config.message_cost:
+        size = (size or 1) + 1
     return np.stack([moves, rng.integers(size, size=len(moves))], 1) if size else moves
 
 
 def assert_agree(batch, models, observations):
     positions, beliefs, heard = batch.positions(), batch.beliefs(), batch.heard()
-    metrics = batch.metrics()
+    metrics, objectives = batch.metrics(), batch.objectives()._asdict()
     for world, model in enumerate(models):
         animals = range(model.prey.stop)
         assert positions[world].tolist() == [list(model.cells.get(a, (-1, -1))) for a in animals]
         assert [set(np.flatnonzero(row)) for row in heard[world]] == model.heard
         assert metrics["messages_received"][world] == model.messages
+        assert metrics["messages_sent"][world] == model.n_sent
+        for mode, expected in model.objectives.items():
+            assert np.abs(objectives[mode][world] - expected).max() < 1e-9
         assert metrics["collisions"][world] == model.collisions
         assert metrics["steps"][world] == model.time
         assert [set(np.flatnonzero(row)) for row in beliefs.captured[world]] == model.known_captures

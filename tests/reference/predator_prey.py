@@ -10,12 +10,22 @@ from typing import NamedTuple
 import numpy as np
 
 STEPS = [(0, 0), (0, 1), (0, -1), (1, 0), (-1, 0)]
+MODES = ("system", "local", "difference")
 
 
 class Belief(NamedTuple):
     cell: tuple
     seen_at: int
     strength: float
+
+
+class Message(NamedTuple):
+    origin: int
+    sent_at: int
+    symbol: int
+    intention: int | None
+    sightings: dict
+    captured: set
 
 
 def split_mix(seed, number):
@@ -59,12 +69,16 @@ class PredatorPrey:
                 cell = tuple(margin + int(self.rng.random() * span) for _ in "xy")
                 if cell not in self.cells.values():
                     self.cells[animal] = cell
-        self.time = self.collisions = self.messages = 0
-        self.headings, self.symbols = {}, {}
+        self.time = self.collisions = self.messages = self.n_sent = 0
+        self.headings, self.in_flight, self.inbox = {}, {}, [[] for _ in self.predators]
+        self.objectives = {mode: np.zeros(len(self.predators)) for mode in MODES}
         self.beliefs = [{} for _ in self.predators]
         self.known_captures = [set() for _ in self.predators]
-        self.heard = [set() for _ in self.predators]
         self.update_beliefs(captured=set())
+
+    @property
+    def heard(self):
+        return [{message.origin for message in inbox} for inbox in self.inbox]
 
     @property
     def free_prey(self):
@@ -123,13 +137,23 @@ class PredatorPrey:
 
     def reward(self, predator, wanted, outcome):
         config, (cells, held, captors) = self.config, outcome
-        reward = len(captors) - config.collision_penalty * len(held)
-        if config.reward_mode == "local":
-            reward = sum(predator in team for team in captors.values()) / 4
-            reward -= config.collision_penalty * (predator in held)
-        if config.reward_mode == "difference":
-            _, held, captors = self.outcome(wanted, absent=predator)
-            reward -= len(captors) - config.collision_penalty * len(held)
+
+        def worth(captures, held, senders):
+            return (
+                captures - config.collision_penalty * len(held) - config.message_cost * len(senders)
+            )
+
+        senders, system = set(self.symbols), worth(len(captors), held, self.symbols)
+        own_captures = sum(predator in team for team in captors.values())
+        _, held_without, captors_without = self.outcome(wanted, absent=predator)
+        rewards = {
+            "system": system,
+            "local": worth(own_captures / 4, held & {predator}, senders & {predator}),
+            "difference": system - worth(len(captors_without), held_without, senders - {predator}),
+        }
+        for mode, value in rewards.items():
+            self.objectives[mode][predator] += value
+        reward = rewards[config.reward_mode]
         before, after = (
             min(self.distance(where[predator], where[prey]) for prey in self.free_prey)
             for where in (self.cells, cells)
@@ -143,7 +167,11 @@ class PredatorPrey:
         intentions = [next(iter(self.nearest(p, self.prey)), None) for p in self.predators]
         self.time += 1
         moves = {p: int(np.ravel(actions[p])[0]) for p in self.predators}
-        self.symbols = {p: int(np.ravel(actions[p])[-1]) for p in self.predators}
+        said = {p: int(actions[p][1]) if np.ndim(actions[p]) else 0 for p in self.predators}
+        self.symbols = {
+            p: symbol for p, symbol in said.items() if symbol < (config.message_size or 1)
+        }
+        self.n_sent += len(self.symbols)
         if np.any(config.skip_probability):
             for p, chance in enumerate(np.broadcast_to(config.skip_probability, len(moves))):
                 moves[p] *= self.rng.random() >= chance
@@ -153,10 +181,12 @@ class PredatorPrey:
         rewards = [self.reward(p, wanted, outcome) for p in self.predators]
         self.cells, held, captors = outcome
         self.collisions += len(held)
-        self.broadcast()
+        self.in_flight[self.time + config.message_delay] = self.broadcast(intentions, set(captors))
+        self.inbox, n_receptions = self.in_flight.pop(self.time, (self.inbox, 0))
+        self.messages += n_receptions
         for p, intention in enumerate(intentions):
             if config.intention_filter and intention is not None:
-                self.heard[p] = {o for o in self.heard[p] if intentions[o] == intention}
+                self.inbox[p] = [each for each in self.inbox[p] if each.intention == intention]
         self.update_beliefs(set(captors))
         for prey in captors:
             del self.cells[prey]
@@ -167,13 +197,22 @@ class PredatorPrey:
         d = math.hypot(*self.offsets(self.cells[sender], self.cells[receiver]))
         if not 0 < d <= config.comm_range:
             return 0
-        return 1 if config.lossless else math.exp(-(d**2) / (2 * (config.comm_range / 2) ** 2))
+        fading = 1 if config.lossless else math.exp(-(d**2) / (2 * (config.comm_range / 2) ** 2))
+        return fading * (1 - config.loss_probability)
 
-    def broadcast(self):
+    def sightings(self, predator):
+        return {a: cell for a, cell in self.cells.items() if self.senses(predator, a)}
+
+    def broadcast(self, intentions, captured):
+        """What each predator is going to get, and the number of receptions."""
         seed, n = int(self.rng.bit_generator.random_raw()), len(self.predators)
         chances = [[self.reception(s, r) for r in self.predators] for s in self.predators]
-        self.heard = [set() for _ in self.predators]
-        for origin in self.predators:
+        inbox, n_receptions = [[] for _ in self.predators], 0
+        for origin, symbol in self.symbols.items():
+            told = self.sightings(origin) if self.config.share_sightings else {}
+            message = Message(
+                origin, self.time, symbol, intentions[origin], told, captured & set(told)
+            )
             reached, senders = {origin}, {origin}
             for _ in range(self.config.ttl):
                 arrivals = [
@@ -182,24 +221,28 @@ class PredatorPrey:
                     for receiver, chance in enumerate(chances[sender])
                     if chance and split_mix(seed, (origin * n + sender) * n + receiver) < chance
                 ]
-                self.messages += len(arrivals)
-                senders = set(arrivals) - reached
-                reached |= senders
+                n_receptions += len(arrivals)
+                senders = (set(arrivals) - reached) & set(self.symbols)
+                reached |= set(arrivals)
             for receiver in reached - {origin}:
-                self.heard[receiver].add(origin)
+                inbox[receiver].append(message)
+        return inbox, n_receptions
 
     def update_beliefs(self, captured):
-        for animal, cell in self.cells.items():
-            witnesses = {p for p in self.predators if self.senses(p, animal)}
-            for p in self.predators:
-                told_by = witnesses & self.heard[p]
-                if p not in witnesses and not told_by:
-                    continue
-                strength = 1 if p in witnesses else 1 - 0.5 ** len(told_by)
-                self.beliefs[p][animal] = Belief(cell, self.time, strength)
-                if animal in captured:
-                    del self.beliefs[p][animal]
-                    self.known_captures[p].add(animal)
+        for p, beliefs in enumerate(self.beliefs):
+            for animal, cell in self.sightings(p).items():
+                beliefs[animal] = Belief(cell, self.time, 1)
+                self.known_captures[p] |= captured & {animal}
+            witnesses = Counter(animal for message in self.inbox[p] for animal in message.sightings)
+            for message in self.inbox[p]:
+                self.known_captures[p] |= message.captured
+                for animal, cell in message.sightings.items():
+                    if animal not in beliefs or beliefs[animal].seen_at < message.sent_at:
+                        beliefs[animal] = Belief(
+                            cell, message.sent_at, 1 - 0.5 ** witnesses[animal]
+                        )
+            for prey in self.known_captures[p]:
+                beliefs.pop(prey, None)
 
     def confidence(self, predator, animal):
         belief = self.beliefs[predator].get(animal)
@@ -237,7 +280,7 @@ class PredatorPrey:
                 values += [self.confidence(predator, animal)]
         if config.capabilities:
             values += self.capabilities[predator]
-        said = {origin: self.symbols[origin] for origin in self.heard[predator]}
+        said = {message.origin: message.symbol for message in self.inbox[predator]}
         symbols = range(config.message_size)
         values += [list(said.values()).count(s) / max(len(said), 1) for s in symbols]
         values += [said.get(mate) == s for mate in mates for s in symbols]

@@ -1,0 +1,220 @@
+"""Beliefs for any number of animals. A step visits only those that are live or have news."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from predator_prey_env.beliefs.common import (
+    LAST_RANK,
+    PER_KIND,
+    PER_MOVE,
+    confidence,
+    number_in,
+    write_own_features,
+)
+from predator_prey_env.config import MAX_GRID_SIZE, PredatorPreyConfig
+from predator_prey_env.grid import Grid, distance, entry, offset
+from predator_prey_env.observation_fields import SLOT_LENGTH, ObservationLayout
+from predator_prey_env.state import News, Params, Record, all_but, first_animals
+from rover_envs.core.bitset import EMPTY, bit_of, count_bits, list_members, pop, words_for
+from rover_envs.core.jit import jit
+from rover_envs.core.memory import Zeros
+from rover_envs.core.simd import lanes
+
+# Each distinct witness halves the doubt. From the last entry on, float32 holds no doubt at all.
+_STRENGTH = (1 - 0.5 ** np.arange(26)).astype(np.float32)
+_CERTAIN = len(_STRENGTH) - 1
+# A sighting holds its witnesses, y and x. Cache misses on beliefs are a large world's chief cost.
+_BELIEF = np.dtype([("sighting", np.int32), ("seen_at", np.int32)])
+_BITS = MAX_GRID_SIZE.bit_length()
+_COORDINATE = 2**_BITS - 1
+
+
+class Store(NamedTuple):
+    """Each array has the world as its first axis."""
+
+    beliefs: np.ndarray  # (predators, animals) of _BELIEF
+    remembered: np.ndarray  # by predator, the set of others about whom it has a live belief
+
+
+class Workspace(NamedTuple):
+    origins: np.ndarray  # of the messages that one predator gets
+    ranks: np.ndarray  # of the animals that one predator knows
+    nearest: np.ndarray  # the same, sorted
+
+
+def new_store(zeros: Zeros, n_worlds: int, config: PredatorPreyConfig) -> Store:
+    return Store(
+        zeros((n_worlds, config.n_predators, config.n_animals), _BELIEF),
+        zeros((n_worlds, config.n_predators * words_for(config.n_animals)), np.uint64),
+    )
+
+
+def new_workspace(zeros: Zeros, config: PredatorPreyConfig) -> Workspace:
+    ranks = (config.n_animals + lanes.WIDTH,)
+    origins = zeros((config.n_predators,), np.int64)
+    return Workspace(origins, zeros(ranks, np.float32), zeros(ranks, np.float32))
+
+
+@jit
+def forget(store: Store, world: int) -> None:
+    for predator in range(store.beliefs.shape[1]):
+        for number in range(store.beliefs.shape[2]):
+            belief = store.beliefs[world, predator, number]
+            belief["sighting"] = belief["seen_at"] = 0
+    for place in range(store.remembered.shape[1]):
+        store.remembered[world, place] = EMPTY
+
+
+@jit
+def _cell(belief: Record) -> tuple[int, int]:
+    return belief["sighting"] & _COORDINATE, belief["sighting"] >> _BITS & _COORDINATE
+
+
+@jit
+def _confidence(belief: Record, step: int, lifetime: int) -> float:
+    left = np.float32(max(belief["seen_at"] + lifetime - step, 0))
+    return confidence(_STRENGTH[np.uint64(belief["sighting"] >> 2 * _BITS)], left, lifetime)
+
+
+@jit
+def believed(
+    store: Store, world: int, predator: int, number: int, step: int, lifetime: int
+) -> tuple[int, int, float]:
+    """The x, y and confidence of one belief. It means nothing if its holder `knows_capture`."""
+    belief = store.beliefs[world, predator, number]
+    x, y = _cell(belief)
+    return x, y, _confidence(belief, step, lifetime)
+
+
+@jit
+def knows_capture(store: Store, world: int, predator: int, number: int, captured_at: int) -> bool:
+    return (captured_at > 0) & (store.beliefs[world, predator, number]["seen_at"] == captured_at)
+
+
+@jit
+def learn(
+    grid: Grid, params: Params, news: News, store: Store, world: int, room: Workspace
+) -> None:
+    """Replace the beliefs of which a predator has newer news."""
+    delay = params.message_delay
+    for predator in range(grid.n_predators):
+        row = predator * grid.n_words
+        n_origins = list_members(news.heard[row : row + grid.n_words], room.origins)
+        beliefs = store.beliefs[world, predator]
+        for word in range(grid.n_words):
+            at = entry(grid, predator, word)
+            seen, remembered = news.sensed[at], store.remembered[world, at]
+            subjects = seen
+            for place in range(n_origins * params.share_sightings):
+                subjects |= news.told_sensed[entry(grid, room.origins[place], word)]
+            while subjects:
+                number, subjects = pop(subjects, word)
+                belief, animal = beliefs[np.uint64(number)], grid.animals[np.uint64(number)]
+                first_hand = seen & bit_of(number) != EMPTY
+                x, y, seen_at = animal["x"], animal["y"], news.step
+                if delay and not first_hand:
+                    x, y = (
+                        np.int32(news.told_cells[0, number]),
+                        np.int32(news.told_cells[1, number]),
+                    )
+                    seen_at -= delay
+                    if belief["seen_at"] >= seen_at:
+                        continue
+                witnesses = _CERTAIN * first_hand
+                for heard_word in range(grid.n_words):
+                    witnesses += count_bits(
+                        news.told_sensed[entry(grid, number, heard_word)]
+                        & news.heard[entry(grid, predator, heard_word)]
+                    )
+                belief["sighting"] = (min(witnesses, _CERTAIN) << _BITS | y) << _BITS | x
+                belief["seen_at"] = seen_at
+                remembered |= bit_of(number)
+                if animal["captured_at"] and animal["captured_at"] == seen_at:
+                    remembered ^= bit_of(number)
+                    grid.animals[predator]["known_captures"] += 1
+            store.remembered[world, at] = remembered & all_but(predator, word)
+
+
+@jit
+def _recall(
+    grid: Grid,
+    beliefs: np.ndarray,
+    remembered: np.ndarray,
+    predator: int,
+    oldest: int,
+    room: Workspace,
+) -> tuple[int, int]:
+    """List in `room.nearest` the other predators that `predator` knows of, and then the prey.
+
+    Returns how many there are of each. Beliefs from before step `oldest` are dropped on the way.
+    """
+    x, y, ranks = grid.animals[predator]["x"], grid.animals[predator]["y"], room.ranks
+    count = n_predators = 0
+    for word in range(grid.n_words):
+        live = candidates = remembered[entry(grid, predator, word)]
+        while candidates:
+            number, candidates = pop(candidates, word)
+            belief = beliefs[np.uint64(number)]
+            expired = belief["seen_at"] < oldest
+            live ^= bit_of(number) * np.uint64(expired)
+            believed_x, believed_y = _cell(belief)
+            moves = distance(x, y, believed_x, believed_y, grid.size)
+            ranks[np.uint64(count)] = (
+                (number >= grid.n_predators) * PER_KIND + moves * PER_MOVE + number
+            )
+            count += not expired
+        remembered[entry(grid, predator, word)] = live
+        n_predators += count_bits(live & first_animals(grid.n_predators, word))
+    # Counting the lower ranks, sixteen at a time, sorts without a branch to mispredict.
+    lanes.store(ranks, count, lanes.splat(LAST_RANK))
+    first_ranks = lanes.load(ranks, 0)
+    for candidate in range(count):
+        place = count_bits(lanes.to_bits(first_ranks < ranks[candidate]))
+        start = lanes.WIDTH
+        while start < count:
+            place += count_bits(lanes.to_bits(lanes.load(ranks, start) < ranks[candidate]))
+            start += lanes.WIDTH
+        room.nearest[np.uint64(place)] = ranks[candidate]
+    return n_predators, count - n_predators
+
+
+@jit
+def fill_slots(
+    grid: Grid,
+    params: Params,
+    layout: ObservationLayout,
+    news: News,
+    store: Store,
+    world: int,
+    room: Workspace,
+    slots: np.ndarray,
+    observations: np.ndarray,
+) -> None:
+    """Put the nearest known animals in each predator's slots, and write their features."""
+    lifetime, size, scale = params.belief_lifetime, grid.size, np.float32(2 / grid.size)
+    remembered, oldest = store.remembered[world], news.step - lifetime + 1
+    for predator in range(grid.n_predators):
+        own, beliefs, out = (
+            grid.animals[predator],
+            store.beliefs[world, predator],
+            observations[predator],
+        )
+        n_mates, n_prey = _recall(grid, beliefs, remembered, predator, oldest, room)
+        for place in range(len(out)):
+            out[place] = 0
+        write_own_features(grid, predator, out)
+        shown_mates = min(n_mates, layout.n_slots - layout.prey_slots)
+        shown_prey = min(n_prey, layout.prey_slots)
+        for empty in (shown_prey, layout.prey_slots + shown_mates):
+            slots[np.uint64(empty), predator] = LAST_RANK + len(grid.animals)
+        for shown in range(shown_mates + shown_prey):
+            is_mate = shown < shown_mates
+            slot = shown + layout.prey_slots if is_mate else shown - shown_mates
+            rank = room.nearest[np.uint64(shown if is_mate else n_mates + slot)]
+            slots[np.uint64(slot), predator] = rank
+            belief, at = beliefs[np.uint64(number_in(rank))], np.uint32(SLOT_LENGTH * (1 + slot))
+            x, y = _cell(belief)
+            out[at] = np.float32(offset(own["x"], x, size)) * scale
+            out[at + 1] = np.float32(offset(own["y"], y, size)) * scale
+            out[at + 2] = _confidence(belief, news.step, lifetime)

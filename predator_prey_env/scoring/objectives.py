@@ -1,0 +1,25 @@
+"""What each reward mode has paid in an episode so far."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from predator_prey_env.state import Params, Worlds
+
+
+class Objectives(NamedTuple):
+    """The sums of each mode's rewards, without shaping. A batch adds a leading axis of worlds."""
+
+    system: np.ndarray
+    """G: the captures, less the cost of the team's collisions and messages."""
+    local: np.ndarray
+    """Per predator: a quarter for each of its captures, less its own costs."""
+    difference: np.ndarray
+    """Per predator: summed over the steps, what G gained, less what it would have without it."""
+    available: np.ndarray
+    """The most that G can be: the number of prey."""
+
+
+def objectives_of(worlds: Worlds, params: Params, numbers: np.ndarray) -> Objectives:
+    system, local, difference = worlds.objectives.swapaxes(0, 1).take(numbers, 1)
+    return Objectives(system[:, 0], local, difference, np.full(len(numbers), float(params.n_prey)))
