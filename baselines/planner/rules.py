@@ -1,0 +1,100 @@
+"""What the planner knows of a scenario. Points are complex numbers, and times count from now."""
+
+import numpy as np
+
+from rover_envs import RoverConfig, Scene
+
+FREE = -1  # the target of a rover that has none
+_ENOUGH = 0.999  # of a POI's available value
+
+
+def as_complex(points: np.ndarray) -> np.ndarray:
+    return points @ np.array([1, 1j])
+
+
+class Rules:
+    """The settings as arrays by POI or by rover, for the episode that `scene` is from.
+
+    A team is made of groups: one per rover type where it is by type, and otherwise just one.
+    """
+
+    def __init__(self, config: RoverConfig, scene: Scene) -> None:
+        self.config, tables = config, config.tables()
+        self.size, self.speeds = tables.size, tables.per_rover("max_speed")
+        self.types, self.radii = tables.poi_types, tables.per_poi("observation_radius")
+        self.floor = config.min_sq_distance**0.5  # coming any nearer earns no more
+
+        self.observers = tables.observers[self.types][:, tables.rover_types]  # (POIs, rovers)
+        self.team_sizes = tables.per_poi("team_size")
+        n_groups = len(tables.rovers) if any(kind.team for kind in tables.pois) else 1
+        self.places = np.zeros((n_groups, config.n_pois), int)
+        self.group_of = np.zeros_like(self.observers, int)
+        self.places[0] = self.team_sizes
+        for number, kind in enumerate(tables.pois):
+            if kind.team:
+                self.places[:, self.types == number] = np.array(kind.team)[:, None]
+                self.group_of[self.types == number] = tables.rover_types
+        # (groups, POIs, rovers)
+        self.eligible = self.observers & (self.group_of == np.arange(n_groups)[:, None, None])
+
+        rules, scoring = [kind.team_rule for kind in tables.pois], tables.per_poi("scoring")
+        self.by_distance = np.array([rule.uses_distances for rule in rules])[self.types]
+        self.needs_team = np.array([rule.needs_full_team for rule in rules])[self.types]
+        is_named = np.array([rule.is_built_in for rule in rules])[self.types]
+        self.minds_crowds = ~self.by_distance & ~(is_named & self.needs_team)
+        self.pays_first, self.pays_sum = scoring == "first", scoring == "sum"
+        self.pays_last = scoring == "last"
+        self.held_to_close = self.pays_sum | self.pays_last
+
+        self.opens, closes = tables.per_poi("open_steps").T
+        self.closes = np.minimum(closes, scene.last_step)
+        self.has_deadline = self.held_to_close | ~tables.per_poi("is_always_open")
+        self.after = tables.prerequisites
+        self.unlocks = self.after.T.copy()  # also through other types
+        for _ in tables.pois:
+            self.unlocks |= self.unlocks @ self.unlocks
+
+        self.weights = tables.per_poi("poi_weight")
+        self._first_values = scene.poi_values
+        available, values = (
+            np.bincount(self.types, each)[self.types]
+            for each in (scene.poi_available, scene.poi_values)
+        )
+        known = (available > 0) & (values > 0)
+        scales = np.divide(available, values, out=self.weights.astype(float), where=known)
+        self._scales = scales / (abs(scales).max() or 1)
+
+    def worth(self, scene: Scene) -> np.ndarray:
+        """What each POI can pay, in a common unit. A hazard's is below 0."""
+        return scene.poi_values * self._scales
+
+    def finished(self, scene: Scene) -> np.ndarray:
+        """Whether no visit could add to what each POI has paid."""
+        first = self._first_values  # `dynamics` may have lowered them since
+        left = np.divide(scene.poi_values, first, out=np.ones_like(first), where=first > 0)
+        exhausted = scene.poi_paid >= _ENOUGH * scene.poi_available * np.minimum(left, 1)
+        paid = np.where(self.by_distance & ~self.pays_first, exhausted, scene.poi_observed)
+        return (paid & ~self.held_to_close) | (scene.step >= self.closes)
+
+    def hazards(self, scene: Scene) -> np.ndarray:
+        """Whether each POI can still do harm."""
+        pays_once = self.pays_first | ~(self.by_distance | self.minds_crowds | self.held_to_close)
+        return (self.weights < 0) & ~(pays_once & scene.poi_observed) & (scene.step < self.closes)
+
+    def observed_types(self, scene: Scene) -> np.ndarray:
+        """For each POI type, whether one has been fully observed."""
+        return np.bincount(self.types, scene.poi_observed) > 0
+
+    def waits(self, scene: Scene) -> np.ndarray:
+        """The steps until a visit to each POI would pay, locks aside."""
+        first = np.where(self.pays_last, self.closes, self.opens)
+        return np.maximum(first - scene.step, 0)
+
+    def forecast(self, scene: Scene, poi: int | slice, steps: int | np.ndarray) -> np.ndarray:
+        """Where POIs will be after some steps."""
+        start, velocity = scene.poi_positions[poi], scene.poi_velocities[poi]
+        points = start + np.multiply.outer(steps, velocity)
+        if self.config.walls and velocity.any():
+            size = np.array(self.size)
+            points = size - abs(points % (2 * size) - size)
+        return as_complex(points)

@@ -1,0 +1,98 @@
+"""Which rovers go to which POI."""
+
+import numpy as np
+
+from baselines.planner.rules import FREE, Rules, as_complex
+from rover_envs import Scene
+
+
+class Teams:
+    """Forms one team per POI, most worth per step first, and keeps it until its POI is done."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._rules = rules
+        self.targets = np.full(len(rules.speeds), FREE)
+        self._given_up = np.zeros_like(rules.observers)
+
+    def give_up(self, rovers: np.ndarray) -> None:
+        """These rovers can do no more for their POIs, and are not sent there again."""
+        rovers = np.flatnonzero(rovers & (self.targets != FREE))
+        self._given_up[self.targets[rovers], rovers] = True
+        self.targets[rovers] = FREE
+
+    def update(self, scene: Scene) -> None:
+        """Break up teams that are done or have lost a member, and form new ones."""
+        rules, targets = self._rules, self.targets
+        is_key = rules.unlocks.any(axis=1) & ~rules.observed_types(scene)
+        wanted = ~rules.finished(scene) & (rules.weights > 0)
+        wanted |= is_key[rules.types] & (scene.step < rules.closes)
+        # A team for a locked POI is formed anew at each step, as it may be needed to unlock it.
+        targets[(~wanted | scene.poi_locked)[targets] | ~scene.rover_active] = FREE
+        served = (targets == np.arange(len(wanted))[:, None]).sum(axis=1) == rules.team_sizes
+        targets[~served[targets]] = FREE
+        wanted &= ~served & (rules.places <= len(targets)).all(axis=0)
+        if (wanted & (rules.team_sizes <= (targets == FREE).sum())).any():
+            self._form_teams(scene, wanted)
+
+    def _form_teams(self, scene: Scene, wanted: np.ndarray) -> None:
+        rules, targets = self._rules, self.targets
+        positions = as_complex(scene.poi_positions)
+        steps = abs(positions[:, None] - as_complex(scene.rover_positions)) / rules.speeds
+        worth, waits = self._net_worth(scene, positions), rules.waits(scene)
+        deadlines = np.where(rules.has_deadline, rules.closes - scene.step, np.inf)
+        open_steps = np.maximum(rules.closes - np.maximum(rules.opens, 1) + 1, 1)
+        pace = np.where(rules.observers, rules.speeds, np.inf).min(axis=1)
+        able = rules.eligible & scene.rover_active & ~self._given_up
+
+        while wanted.any():
+            travel = np.where(able & (targets == FREE), steps, np.inf)
+            ranks = np.where(wanted, rules.places - 1, 0)[..., None]
+            slowest = np.take_along_axis(np.sort(travel), ranks, 2)[..., 0]
+            slowest = slowest.max(axis=0, where=rules.places > 0, initial=0)
+            starts, unlocked = self._through_locks(scene, steps, waits, worth)
+            arrivals = np.maximum(slowest, starts)
+            # A team that is a little late is still well inside the radius.
+            in_time = (slowest - rules.radii / pace / 2 <= deadlines) & (starts <= deadlines)
+            steps_paid = (rules.closes - scene.step - arrivals + 1).clip(0, open_steps)
+            share = np.where(rules.pays_sum, steps_paid / open_steps, 1)
+            busy = np.maximum(arrivals, np.where(rules.held_to_close, deadlines, 0))
+            gain = (worth * share + unlocked) / (1 + busy)
+            gain = np.where(wanted & in_time, gain, 0)
+            if not (candidates := gain > 0).any():
+                return
+            # Another goes first if it costs this one nothing, or closes sooner and leaves it time.
+            while candidates.any():
+                poi = (gain * candidates).argmax()
+                back = busy + abs(positions - positions[poi]) / pace[poi]
+                is_urgent = (deadlines < deadlines[poi]) & (back <= deadlines[poi])
+                candidates &= (back < starts[poi]) | (is_urgent & ~rules.pays_sum[poi])
+                candidates[poi] = False
+            wanted[poi] = False
+            for nearest, n in zip(travel[:, poi].argsort(), rules.places[:, poi], strict=True):
+                targets[nearest[:n]] = poi
+
+    def _net_worth(self, scene: Scene, positions: np.ndarray) -> np.ndarray:
+        """Each POI's worth, less the harm from hazards that its team would stand in."""
+        rules = self._rules
+        worth, hazards = rules.worth(scene), np.flatnonzero(rules.hazards(scene))
+        covered = abs(positions[:, None] - positions[hazards]) < rules.radii[hazards]
+        enough = np.where(rules.needs_team, rules.team_sizes, 1)[hazards]
+        covered &= (rules.team_sizes[:, None] >= enough) & (rules.weights[:, None] >= 0)
+        return worth + covered @ worth[hazards]
+
+    def _through_locks(
+        self, scene: Scene, steps: np.ndarray, waits: np.ndarray, worth: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray | float]:
+        """When each POI can first pay, given the teams so far, and the worth that it unlocks."""
+        rules = self._rules
+        if not scene.poi_locked.any():
+            return waits, 0.0
+        members = self.targets == np.arange(len(waits))[:, None]
+        arrivals = np.where(members.any(axis=1), (steps * members).max(axis=1), np.inf)
+        observed_at = np.where(rules.observed_types(scene), 0, np.inf)
+        for _ in observed_at:  # once per link of the longest chain
+            unlocked_at = np.where(rules.after, observed_at + 1, 0).max(axis=1)
+            starts = np.maximum(waits, unlocked_at[rules.types])
+            np.minimum.at(observed_at, rules.types, np.maximum(arrivals, starts))
+        behind = rules.unlocks @ np.bincount(rules.types, worth.clip(min=0))
+        return starts, (behind * np.isinf(observed_at))[rules.types]

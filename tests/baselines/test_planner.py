@@ -1,0 +1,109 @@
+import pytest
+from pytest import approx
+
+from baselines.planner import Planner, planner_scores
+from rover_envs import make_env
+
+ALONE = {"team_size": 1, "observation_radius": 1}
+
+
+def play(rovers_at, pois_at, values=None, velocities=None, **settings):
+    """The last scene of an episode of the classic task on this map."""
+    layout = {
+        "rover_positions": rovers_at,
+        "poi_positions": pois_at,
+        "poi_values": values or [10] * len(pois_at),
+    } | ({"poi_velocities": velocities} if velocities else {})
+    sizes = {"n_rovers": len(rovers_at), "n_pois": len(pois_at)}
+    env = make_env("rover_classic_v0", layout=layout, **sizes, **settings)
+    env.reset(seed=0)
+    planner = Planner(env)
+    while env.agents:
+        env.step(planner())
+    return env.scene()
+
+
+@pytest.mark.parametrize(
+    ("task", "share"),
+    [
+        ("required", 0.761083),
+        ("encouraged", 0.840448),
+        ("heterogeneous", 0.808482),
+        ("classic", 0.522051),
+    ],
+)
+def test_the_scores_of_the_first_release_repeat(task, share):
+    settings = {"n_rovers": 8, "n_pois": 20, "max_cycles": 20}
+    assert planner_scores(f"rover_{task}_v0", [0, 1], **settings).mean() == approx(share, abs=1e-5)
+
+
+def test_the_faster_of_the_rovers_that_count_is_sent():
+    rovers = {"uav": {"count": 1}, "slow": {"count": 1}, "fast": {"count": 1, "max_speed": 4}}
+    settings = {"rovers": rovers, "observed_by": ["slow", "fast"], "max_cycles": 5, **ALONE}
+    assert play([(24, 5), (17, 5), (5, 5)], [(25, 5)], **settings).poi_paid == [10]
+
+
+def test_a_team_by_type_passes_over_nearer_rovers_of_the_wrong_type():
+    rovers = {"scout": {"count": 3}, "digger": {"count": 1}}
+    starts, team = [(5, 5), (5, 6), (5, 7), (25, 5)], {"scout": 2, "digger": 1}
+    assert play(starts, [(4, 4)], rovers=rovers, team_size=team).poi_paid == [10]
+
+
+def test_worthless_keys_are_fetched_in_order_before_the_nearer_prize():
+    pois = {
+        "prize": {"count": 1, "after": ["second"]},
+        "second": {"count": 1, "after": ["first"], "poi_weight": 0},
+        "first": {"count": 1, "poi_weight": 0},
+    }
+    scene = play([(15, 5)], [(16, 5), (10, 5), (5, 5)], pois=pois, max_cycles=22, **ALONE)
+    assert scene.poi_paid.tolist() == [10, 0, 0]
+
+
+def test_what_closes_soon_comes_first_and_what_opens_late_is_not_waited_for():
+    pois = {
+        "soon": {"count": 1, "open_steps": (1, 6)},
+        "steady": {"count": 1},
+        "late": {"count": 1, "open_steps": (30, 30)},
+        "out_of_reach": {"count": 1, "open_steps": (1, 3)},
+    }
+    places, values = [(10, 5), (17, 5), (15, 6), (29, 29)], [1, 9, 900, 900]
+    assert play([(15, 5)], places, values, pois=pois, **ALONE).poi_paid.tolist() == [1, 9, 900, 0]
+
+
+@pytest.mark.parametrize("walls", [True, False])
+def test_a_poi_that_outruns_the_rover_is_cut_off(walls):
+    settings = {"world_size": (30, 12), "walls": walls, "max_cycles": 12, **ALONE}
+    start = (25, 2) if walls else (45, 2)  # with walls, it is met on its way back
+    scene = play([(12, 9)], [start], None, [(3 if walls else -3, 0)], **settings)
+    assert scene.poi_paid == [10]
+
+
+def test_a_hazard_is_driven_round_and_a_poi_inside_one_is_left():
+    pit = {"count": 1, "poi_weight": -5, "observation_radius": 4}
+    pois = {"rock": {"count": 2}, "pit": pit}
+    scene = play([(5, 15)], [(25, 15), (15, 16), (15, 15)], pois=pois, **ALONE)
+    assert scene.poi_paid.tolist() == [10, 0, 0]
+
+
+def test_a_weight_decides_which_poi_is_worth_the_only_trip():
+    pois = {"light": {"count": 1}, "heavy": {"count": 1, "poi_weight": 3}}
+    scene = play([(15, 5)], [(11, 5), (20, 5)], pois=pois, max_cycles=5, **ALONE)
+    assert scene.poi_paid.tolist() == [0, 30]
+
+
+@pytest.mark.parametrize(("scoring", "paid"), [("last", 10), ("sum", 10 * 8)])
+def test_a_rover_stays_where_the_latest_or_every_window_pays(scoring, paid):
+    settings = {"scoring": scoring, "max_cycles": 10, **ALONE}  # it is there from step 3
+    assert play([(5, 5)], [(8.5, 5), (12, 5)], [10, 1], **settings).poi_paid.tolist() == [paid, 0]
+
+
+def test_where_the_first_window_pays_the_last_of_a_team_waits_outside():
+    scene = play([(5, 5)] * 2, [(15, 5)], team_size=2, scoring="first", team_rule="nearest")
+    assert scene.poi_paid == [10]  # arriving together would earn a third
+
+
+@pytest.mark.parametrize("frame", ["own", "world"])
+def test_discrete_moves_that_are_longer_than_the_radius_still_arrive(frame):
+    settings = {"actions": "discrete", "frame": frame, "max_speed": 3, **ALONE}
+    scene = play([(15, 15)], [(16.4, 15.3), (4.2, 22.9), (27, 3.5)], **settings)
+    assert scene.poi_paid.tolist() == [10] * 3
