@@ -56,17 +56,21 @@ TASKS: dict[RoverId, Settings] = {
             "uav": {"count": 3, "max_speed": 2},
         },
         "observed_by": ["rover"],
+        "observation_radius": 2,  # too small for a blind sweep
+        "when_observed": "vanish",  # so that a UAV can tell when to lead on
     },
     "rover_ordered_v0": _CLASSIC
-    | {"pois": {"beacon": {"count": 3}, "rock": {"count": 7, "after": ["beacon"]}}},
-    "rover_timed_v0": _CLASSIC
     | {
+        # The flags are how a rover can sense that the next type is unlocked.
         "pois": {
-            "early": {"count": 5, "open_steps": (0, 20)},
-            "late": {"count": 5, "open_steps": (21, 40)},
+            "beacon": {"count": 2, "when_observed": "flag"},
+            "relay": {"count": 2, "after": ["beacon"], "when_observed": "flag"},
+            "rock": {"count": 6, "after": ["relay"]},
         }
     },
-    "rover_moving_v0": _CLASSIC | {"poi_speed": 0.25},
+    "rover_timed_v0": _CLASSIC
+    | {"pois": {"urgent": {"count": 4, "open_steps": (0, 16)}, "steady": {"count": 6}}},
+    "rover_moving_v0": _CLASSIC | {"poi_speed": 0.4},
     "rover_typed_v0": _CLASSIC
     | {
         "rovers": {"scout": {"count": 4}, "digger": {"count": 4}, "hauler": {"count": 4}},
