@@ -57,11 +57,15 @@ class Kernel:
         function: What to compile. It may call functions marked `jit`.
         variant: Tells apart the kernels made from one function. Within a variant, a new build
             replaces the old on disk.
+        short_loops: Its loops make only a few turns, so unrolling or vectorising them would cost
+            more than it saves, in compiling and in running.
     """
 
-    def __init__(self, function: Callable[..., object], variant: str = "") -> None:
+    def __init__(
+        self, function: Callable[..., object], variant: str = "", short_loops: bool = False
+    ) -> None:
         self._function: Any = function
-        self._variant = variant
+        self._variant, self._short_loops = variant, short_loops
         self.run: Callable[..., Any] = self._compile_and_run
 
     def _compile_and_run(self, *args: Any) -> Any:
@@ -75,7 +79,13 @@ class Kernel:
         if numba_internals.compiler_is_off():
             return np.errstate(all="ignore")(source)
         environment = numba_internals.environment(), sys.implementation.cache_tag
-        identity = source.__module__, self._variant, list(map(_spelt_out, signature)), environment
+        identity = (
+            source.__module__,
+            self._variant,
+            self._short_loops,
+            list(map(_spelt_out, signature)),
+            environment,
+        )
         name = f"{source.__name__.strip('<>')}-{fingerprint(identity)[:16]}"
         build = fingerprint((identity, source, _back_end_digest()))[:24]
         if stored := code_cache.load(name, build):
@@ -84,7 +94,7 @@ class Kernel:
             # Symbols are named after the function, and those of two builds must not clash.
             renamed = FunctionType(source.__code__, source.__globals__, closure=source.__closure__)
             renamed.__qualname__ = f"kernel_{build}"
-            self._compiled = numba_internals.compile_kernel(renamed, signature)
+            self._compiled = numba_internals.compile_kernel(renamed, signature, self._short_loops)
             if data := numba_internals.serialise(self._compiled):
                 code_cache.save(name, build, data)
         return self._compiled.entry_point

@@ -25,18 +25,22 @@ Signature = tuple[types.Type, ...]
 CompileError = errors.NumbaError
 COMPILER_LOCK = global_compiler_lock  # hold it to compile, serialise or deserialise
 
-# These fuse whole-array expressions, which would allocate, and annotate the source for display.
-_NOT_NEEDED = typed_passes.NopythonRewrites, typed_passes.AnnotateTypes
+# These fuse whole-array expressions, release references, and annotate the source for display.
+_NOT_NEEDED = typed_passes.NopythonRewrites, typed_passes.IRLegalization, typed_passes.AnnotateTypes
+_FOR_SHORT_LOOPS = {"opt": 2, "loop_vectorize": False}
 # Only for as long as one kernel is being compiled: the next must see the globals of its own time.
 _helpers: dict[tuple[Any, Signature], Compiled] = {}
 
 
 class _KernelLibrary(codegen.JITCodeLibrary):
+    tuning: dict[str, Any]
+
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
     def _optimize_final_module(self) -> None:
-        passes, builder = self._codegen._module_pass_manager()  # no first round for references
+        # numba makes two rounds. The first only helps it to count references.
+        passes, builder = self._codegen._module_pass_manager(**self.tuning)
         passes.run(self._final_module, builder)
 
     def add_linking_library(self, library: Any) -> None:
@@ -55,18 +59,23 @@ class _Pipeline(compiler.Compiler):
     def define_pipelines(self) -> Any:
         (pipeline,) = super().define_pipelines()
         pipeline.passes = [each for each in pipeline.passes if each[0] not in _NOT_NEEDED]
+        pipeline._ENFORCING = False  # it would analyse the whole function again after each pass
         pipeline.finalize()
         return [pipeline]
 
 
-def _translate(function: Any, signature: Signature, is_helper: bool, checked: bool) -> Compiled:
+def _translate(
+    function: Any, signature: Signature, library_type: Any, checked: bool, **tuning: Any
+) -> Compiled:
+    is_helper = library_type is _HelperLibrary
     flags: Any = compiler.Flags()
     flags.nrt = False  # so compiled code may not allocate, and counts no references
     flags.error_model, flags.enable_ssa, flags.no_cfunc_wrapper = "numpy", True, True
     flags.no_compile = flags.no_cpython_wrapper = flags.forceinline = is_helper
     flags.release_gil, flags.boundscheck = not is_helper, checked
     target = cpu_target.target_context
-    library = (_HelperLibrary if is_helper else _KernelLibrary)(target.codegen(), function.__name__)
+    library = library_type(target.codegen(), function.__name__)
+    library.tuning = tuning
     library.enable_object_caching()
     typing = cpu_target.typing_context
     return _Pipeline(typing, target, library, signature, None, flags, {}).compile_extra(function)
@@ -84,7 +93,9 @@ def declare_helper(function: Any, checked: bool = False, guard: Any = nullcontex
                 handlers = _as_given, _as_omitted, _as_starred
                 signature = fold_arguments(parameters, args, keywords, *handlers)
                 if (function, signature) not in _helpers:
-                    _helpers[function, signature] = _translate(function, signature, True, checked)
+                    _helpers[function, signature] = _translate(
+                        function, signature, _HelperLibrary, checked
+                    )
             return _helpers[function, signature].signature.replace(pysig=parameters)
 
     def call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -108,12 +119,14 @@ def _as_starred(index: int, parameter: Any, kinds: Any) -> types.Type:
     return types.StarArgTuple(kinds)
 
 
-def compile_kernel(function: Any, signature: Signature) -> Compiled:
+def compile_kernel(function: Any, signature: Signature, short_loops: bool) -> Compiled:
     """Machine code whose `entry_point` releases the GIL, and checks no types."""
     collecting = gc.isenabled()
     gc.disable()  # the compiler's millions of objects would be scanned over and over
     try:
-        return _translate(function, signature, False, False)
+        return _translate(
+            function, signature, _KernelLibrary, False, **(_FOR_SHORT_LOOPS if short_loops else {})
+        )
     finally:
         _helpers.clear()
         if not gc.get_freeze_count():  # marks them old, so that no scan follows at once
@@ -138,6 +151,11 @@ def environment() -> tuple[Any, ...]:
     config: Any = numba.config
     processor = cpu_target.target_context.codegen().magic_tuple()
     return numba.__version__, processor, config.BOUNDSCHECK, repr(config.OPT)
+
+
+def has_mask_registers() -> bool:
+    """Whether the code is for a processor with AVX-512."""
+    return "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2]
 
 
 def compiler_is_off() -> bool:

@@ -22,6 +22,7 @@ from numba.extending import (
     typeof_impl,
     unbox,
 )
+from numba.np.numpy_support import as_dtype
 
 from rover_envs.core.numba_internals import compiler_is_off
 
@@ -120,7 +121,7 @@ def _read_field(context: Any, builder: Any, packed: _PackedType, start: Any, nam
         return model.from_data(builder, read(0, model.get_data_type()))
     element = context.get_data_type(kind.dtype)
     shape = [read(2 + axis) for axis in range(kind.ndim)]
-    strides = [_WORD(context.get_abi_sizeof(element))]
+    strides = [_WORD(as_dtype(kind.dtype).itemsize)]
     for length in shape[:0:-1]:
         strides.insert(0, builder.mul(strides[0], length))
     parts = {

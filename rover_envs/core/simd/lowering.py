@@ -8,6 +8,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
+from rover_envs.core.numba_internals import has_mask_registers
+
 WIDTH = 16
 _INT32, _INDEX = ir.IntType(32), cgutils.intp_t
 _WORDS = ir.VectorType(_INT32, WIDTH)
@@ -138,13 +140,26 @@ def _place(context: Any, builder: Any, kinds: Any, args: Any) -> tuple[Any, int,
     return *_address(context, builder, kinds[0], args[0], run), run[1]
 
 
+def _in_every_lane(builder: Any, word: Any) -> Any:
+    first = builder.insert_element(_WORDS(ir.Undefined), word, _INT32(0))
+    return builder.shuffle_vector(first, first, _WORDS(None))
+
+
 def _first_lanes(builder: Any, count: Any) -> Any:
-    return _as_mask(builder, builder.sub(builder.shl(_INDEX(1), count), _INDEX(1)))
+    if has_mask_registers():
+        return _as_mask(builder, builder.sub(builder.shl(_INDEX(1), count), _INDEX(1)))
+    limit = _in_every_lane(builder, builder.trunc(count, _INT32))
+    return builder.icmp_signed("<", _WORDS(list(range(WIDTH))), limit)
 
 
 def _as_mask(builder: Any, bits: Any) -> Any:
-    narrow = builder.trunc(bits, ir.IntType(WIDTH))
-    return builder.bitcast(narrow, ir.VectorType(ir.IntType(1), WIDTH))
+    if has_mask_registers():
+        narrow = builder.trunc(bits, ir.IntType(WIDTH))
+        return builder.bitcast(narrow, ir.VectorType(ir.IntType(1), WIDTH))
+    # Without them, LLVM would build that mask one lane at a time.
+    own_bit = _WORDS([1 << lane for lane in range(WIDTH)])
+    tested = builder.and_(_in_every_lane(builder, builder.trunc(bits, _INT32)), own_bit)
+    return builder.icmp_signed("==", tested, own_bit)
 
 
 def load(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -173,9 +188,28 @@ def store_first(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         with whole:
             builder.store(values, address, align=alignment)
         with part:
-            operands = values, address, _INT32(alignment), _first_lanes(builder, count)
-            _call(builder, "masked.store.{}.p0", values.type, ir.VoidType(), *operands)
+            store_part = _store_masked if has_mask_registers() else _store_in_pieces
+            store_part(builder, values, address, alignment, count)
     return context.get_dummy_value()
+
+
+def _store_masked(builder: Any, values: Any, address: Any, alignment: int, count: Any) -> None:
+    operands = values, address, _INT32(alignment), _first_lanes(builder, count)
+    _call(builder, "masked.store.{}.p0", values.type, ir.VoidType(), *operands)
+
+
+def _store_in_pieces(builder: Any, values: Any, address: Any, alignment: int, count: Any) -> None:
+    """Eight, four, two and one lanes, as the bits of `count` say."""
+    element = values.type.element
+    rows = cgutils.alloca_once_value(builder, values), address
+    for size in (8, 4, 2, 1):
+        with builder.if_then(cgutils.as_bool_bit(builder, builder.and_(count, _INDEX(size)))):
+            start, piece = builder.and_(count, _INDEX(-2 * size)), ir.VectorType(element, size)
+            firsts = (
+                builder.gep(builder.bitcast(row, element.as_pointer()), [start]) for row in rows
+            )
+            source, target = (builder.bitcast(first, piece.as_pointer()) for first in firsts)
+            builder.store(builder.load(source, align=alignment), target, align=alignment)
 
 
 def store_rows(context: Any, builder: Any, signature: Any, args: Any) -> Any:

@@ -23,7 +23,7 @@ def kernel_for(build: Callable[[Features], Any], features: Features) -> Kernel:
     ]
     variant = str(features._replace(rules=names))  # type: ignore[arg-type]
     if (build, variant) not in _kernels:
-        _kernels[build, variant] = Kernel(build(features), variant)
+        _kernels[build, variant] = Kernel(build(features), variant, short_loops=True)
     return _kernels[build, variant]
 
 

@@ -100,7 +100,7 @@ def set_worth(state: Any, world: Index, poi: Index, worth: np.float32, members: 
             records.members[world, poi, word] = members[word]
     records.worth[world, poi] = worth
     totals.system[world, kind] += np.float64(worth) - np.float64(old)
-    totals.poi_paid[world, poi] += np.float64(worth) - np.float64(old)
+    totals.poi_paid[world, poi] = totals.poi_paid[world, poi] - old + worth
 
 
 @jit
@@ -163,13 +163,10 @@ def offer_to_many(
 @jit
 def offer_visit(state: Any, world: Index, poi: Index, rover: Index, credit: float) -> None:
     """Keep a visit's local credit if it is the rover's best at this POI."""
-    old, weight = state.records.best_visit[world, poi, rover], state.params.weight[poi]
-    new = np.float32(credit * weight)
-    new = new if (new > old) ^ (weight < 0) else old
-    state.records.best_visit[world, poi, rover] = new
-    state.totals.local[world, state.params.poi_type[poi], rover] += np.float64(new) - np.float64(
-        old
-    )
+    old = state.records.best_visit[world, poi, rover]
+    new = state.records.best_visit[world, poi, rover] = max(old, np.float32(credit))
+    change = (np.float64(new) - np.float64(old)) * state.params.weight[poi]
+    state.totals.local[world, state.params.poi_type[poi], rover] += change
 
 
 @jit
@@ -191,7 +188,6 @@ def reopen(state: Any, world: Index, poi: Index, keep_earnings: bool) -> None:
     credits = records.best_visit[world, poi]
     for start in range(0, len(credits), lanes.WIDTH):
         if not keep_earnings:
-            lanes.store(
-                local, start, lanes.load(local, start) - lanes.widen(lanes.load(credits, start))
-            )
+            earned = lanes.widen(lanes.load(credits, start)) * state.params.weight[poi]
+            lanes.store(local, start, lanes.load(local, start) - earned)
         lanes.store(credits, start, zero)

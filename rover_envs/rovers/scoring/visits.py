@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rover_envs.core.bitset import EMPTY, lane_bits, word_of, words_for
+from rover_envs.core.bitset import EMPTY, ONE, lane_bits, word_of, words_for
 from rover_envs.core.jit import Index, jit
 from rover_envs.core.memory import Zeros
 from rover_envs.core.simd import lanes
@@ -88,12 +88,12 @@ def find_visitors(
     for start in range(0, len(actives), WIDTH):
         count = min(len(actives) - start, WIDTH)
         x, y = lanes.load_first(xs, start, count), lanes.load_first(ys, start, count)
-        active = lanes.load_first(actives, start, count) > 0.0
+        x = lanes.where(lanes.load_first(actives, start, count) > 0.0, x, np.inf)
         word, shift = visitors[word_of(start)], np.uint64(start & 63)
+        earlier = (ONE << shift) - ONE
         for poi in range(len(sq_radius)):
-            inside = sq_length(poi_x[poi] - x, poi_y[poi] - y) < sq_radius[poi]
-            bits = lanes.to_bits(inside & active)
-            word[poi] = (word[poi] if shift else EMPTY) | bits << shift
+            bits = lanes.to_bits(sq_length(poi_x[poi] - x, poi_y[poi] - y) < sq_radius[poi])
+            word[poi] = word[poi] & earlier | bits << shift
             anyone |= bits
     return anyone != EMPTY
 
