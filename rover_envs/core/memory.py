@@ -42,6 +42,15 @@ def allocate(what: str, build: Callable[[Zeros], State], later: Iterable[ArraySp
     return build(aligned_zeros)
 
 
+def clear_worlds(arrays: Iterable[np.ndarray], worlds: slice | np.ndarray) -> None:
+    """Set to zero the rows that a list of world numbers selects, or with `slice(None)` all."""
+    for array in arrays:
+        if isinstance(worlds, slice):
+            array.fill(0)
+        else:
+            array[worlds] = 0
+
+
 class OwnsArrays:
     """For an object whose arrays kernels write to, alone or in tuples.
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from rover_envs.core.batch import Batch, Info, Renderer, one_world
 from rover_envs.core.layouts import Layout
-from rover_envs.core.memory import Zeros, allocate
+from rover_envs.core.memory import Zeros, allocate, clear_worlds
 from rover_envs.core.packed import pack
 from rover_envs.core.recording import Recorder
 from rover_envs.core.rewards import checked_objective, pay_objective
@@ -204,8 +204,7 @@ class RoverBatch(Batch):
         )
         layouts.apply_layout(layout, arrays.worlds, rows)
         self._pois_move |= "poi_velocities" in layout
-        for array in link.episode_memory:
-            array[rows] = 0
+        clear_worlds(link.episode_memory, rows)
         arrays.poi_available[rows] = link.available(
             arrays.worlds.pois[VALUE, rows], config.max_cycles
         )

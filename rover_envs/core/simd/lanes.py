@@ -56,6 +56,10 @@ def store_rows(
         array.reshape(-1)[at : at + len(columns)] = [column[lane] for column in columns]
 
 
+def prefetch(array: np.ndarray, start: int) -> None:
+    """Ask for the memory that a later `load` will read, without waiting for it."""
+
+
 def splat(value: Any) -> Lanes:
     """`value` as float32 in every lane."""
     return np.full(WIDTH, value, np.float32)
@@ -121,6 +125,7 @@ define(store, 3, lowering.stored_type, lowering.store)
 define(load_first, 3, lowering.loaded_type, lowering.load_first)
 define(store_first, 4, lowering.stored_type, lowering.store_first)
 define(store_rows, 5, lowering.rows_type, lowering.store_rows)
+define(prefetch, 2, lambda array, start: types.none, lowering.prefetch)
 define(splat, 1, lambda value: FLOATS, lowering.splat)
 define(widen, 1, lambda values: DOUBLES, lowering.widen)
 define(where, 3, lambda mask, a, b: lowering.common(a, b), lowering.where)

@@ -230,6 +230,14 @@ def store_rows(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return context.get_dummy_value()
 
 
+def prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    address = builder.bitcast(_place(context, builder, signature.args, args)[0], cgutils.voidptr_t)
+    operands = address, _INT32(0), _INT32(3), _INT32(1)  # to read, into every level, as data
+    kind = ir.FunctionType(ir.VoidType(), [each.type for each in operands])
+    builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), operands)
+    return context.get_dummy_value()
+
+
 def splat(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return _broadcast(context, builder, args[0], signature.args[0], FLOATS)
 

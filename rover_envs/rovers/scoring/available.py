@@ -20,18 +20,16 @@ class Available:
 
     def __call__(self, values: np.ndarray, max_cycles: int) -> np.ndarray:
         """From the values of (worlds, POIs) at the start."""
-        available, first = values.astype(np.float64), 0
+        parts, first = [], 0
         for kind in self._kinds:
-            own = available[:, first : first + kind.count]
-            own[...] = self._of_one_window(kind, own)
+            own, first = values[:, first : first + kind.count], first + kind.count
             factor = max(kind.poi_weight, 0)
             if kind.scoring == "sum":
                 opens, closes = kind.open_steps
                 factor *= len(range(max(opens, self._first_step), min(closes, max_cycles) + 1))
-            if factor != 1:
-                own *= factor
-            first += kind.count
-        return available
+            most = self._of_one_window(kind, own.astype(np.float64))
+            parts.append(most if factor == 1 else most * factor)
+        return parts[0] if len(parts) == 1 else np.hstack(parts)
 
     def _of_one_window(self, kind: PoiType, values: np.ndarray) -> np.ndarray:
         rule = kind.team_rule
@@ -43,4 +41,4 @@ class Available:
         name = f"the result of {name_of(rule.available)}, a rule's available value,"
         array = as_array(name, most)
         shape = values.shape[max(values.ndim - array.ndim, 0) :]
-        return bounded_array(name, array, shape, -math.inf, math.inf)
+        return np.broadcast_to(bounded_array(name, array, shape, -math.inf, math.inf), values.shape)

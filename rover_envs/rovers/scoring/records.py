@@ -15,6 +15,7 @@ from rover_envs.core.memory import Zeros
 from rover_envs.core.simd import lanes
 
 REMOVED = 0  # the row that gives D
+_PREFETCHED = 8 * lanes.WIDTH  # the processor fetches the rest of a longer row by itself
 
 
 class Verdict(NamedTuple):
@@ -77,6 +78,15 @@ def new_totals(
         poi_observed=zeros((n_worlds, n_pois), np.bool_),
         n_observed=zeros((n_worlds,), np.int64),
     )
+
+
+@jit
+def prefetch(records: Records, world: Index, poi: Index) -> None:
+    """A large batch's records are not in the cache, and waiting for each in turn is slow."""
+    qualities, worths = records.quality_if[world, poi], records.worth_if[world, poi]
+    for start in range(0, min(worths.size, _PREFETCHED), lanes.WIDTH):
+        lanes.prefetch(qualities, start)
+        lanes.prefetch(worths, start)
 
 
 @jit

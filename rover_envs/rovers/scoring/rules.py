@@ -205,11 +205,12 @@ NAMED_RULES: dict[Any, TeamRule] = {
     "encouraged": ENCOURAGED,
     "heterogeneous": HETEROGENEOUS,
 }
+_NAMES = {id(rule): name for name, rule in NAMED_RULES.items()}
 TEAM_RULES = REQUIRED, FLAT, NEAREST, PRODUCT  # these score the nearest team, and ignore the rest
 
 
 def name_of_rule(rule: TeamRule) -> str | None:
-    return next((name for name, named in NAMED_RULES.items() if named is rule), None)
+    return _NAMES.get(id(rule))
 
 
 def _named_rule(name: str) -> TeamRule:

@@ -118,7 +118,10 @@ def compile_window_scorer(features: Features) -> Any:
         ring = visits.ring_at(state, world)
         if has_locks:
             locks.unlock(state.locks, world)
-        for index in range(list_candidates(state, world, ring)):
+        n_candidates = list_candidates(state, world, ring)
+        for index in range(n_candidates):
+            records.prefetch(state.records, world, np.uint64(state.space.listed[index]))
+        for index in range(n_candidates):
             poi = np.uint64(state.space.listed[index])
             if has_changed(state, world, ring, poi):
                 score_window(state, world, ring, poi)
