@@ -28,7 +28,7 @@ from rover_envs.rovers.scoring.edits import checked_edit
 from rover_envs.rovers.scoring.objectives import Objectives, objectives_of, sum_over_types
 from rover_envs.rovers.scoring.payment import Payment
 from rover_envs.rovers.scoring.rewards import Outputs, share_of
-from rover_envs.rovers.scoring.visits import n_slots_for
+from rover_envs.rovers.scoring.visits import SPARE_SLOTS, n_slots_for
 from rover_envs.rovers.state import VALUE, copy_worlds
 from rover_envs.rovers.trajectories import UNCHANGING, Episode
 
@@ -73,8 +73,10 @@ class RoverBatch(Batch):
             tables, tables.rover_types, np.array(payment.copies, np.int64)
         )
         self._layout = layouts.lasting_layout(tables, self.n_worlds)
-        self._pois_move = any(kind.poi_speed for kind in tables.pois)
-        self._arrays = self._allocate(config.max_cycles)
+        self._pois_move = "poi_velocities" in self._layout or any(
+            kind.poi_speed for kind in tables.pois
+        )
+        self._arrays = self._allocate(config.max_cycles, self._pois_move)
         self._arrays.unit[:] = 1
         self._recorder = None
         if config.record_trajectories or payment.per_episode:
@@ -157,12 +159,12 @@ class RoverBatch(Batch):
 
         return RoverRenderer(self, whole_number("world", world, 0, self.n_worlds - 1))
 
-    def _allocate(self, max_cycles: int) -> Arrays:
+    def _allocate(self, max_cycles: int, pois_move: bool) -> Arrays:
         config, n_worlds = self.config, self.n_worlds
 
         def build(zeros: Zeros) -> Arrays:
             return new_arrays(
-                zeros, n_worlds, max_cycles, self._tables, self._params, self._payment
+                zeros, n_worlds, max_cycles, self._tables, self._params, self._payment, pois_move
             )
 
         size = f"{n_worlds:,} worlds of {config.n_rovers:,} rovers and {config.n_pois:,} POIs"
@@ -173,8 +175,17 @@ class RoverBatch(Batch):
             self._recorder.make_room(max_cycles)
         old = self._arrays
         if n_slots_for(self.config, max_cycles) > old.ledger.visits.visitors.shape[1]:
-            self._arrays = _copy_into(self._allocate(max_cycles), old)
+            self._arrays = _copy_into(self._allocate(max_cycles, self._pois_move), old)
             self._link = _Link(self)
+
+    def _let_pois_move(self) -> None:
+        old = self._arrays
+        longest = max(self.max_cycles, old.ledger.visits.visitors.shape[1] - SPARE_SLOTS)
+        new = _copy_into(self._allocate(longest, pois_move=True), old)
+        if self.config.dynamics is None:  # so far, they stood where they stand now
+            new.ledger.visits.poi_positions[...] = self._scene().poi_positions[:, :, None]
+        self._arrays, self._pois_move = new, True
+        self._link = _Link(self)
 
     def _scene(self) -> Scene:
         return scene_of(self._link.scene_source, 0, self._link.scene_specs)
@@ -197,13 +208,14 @@ class RoverBatch(Batch):
         return commands
 
     def _reset(self, selected: np.ndarray, reseeded: bool, layout: Layout, out: Outputs) -> int:
+        if "poi_velocities" in layout and not self._pois_move:
+            self._let_pois_move()
         link, arrays, config = self._link, self._arrays, self.config
         rows = slice(None) if selected is self._all_worlds else np.flatnonzero(selected)
         layouts.START_EPISODES.run(
             link.layouts, selected, self._streams, reseeded, config.max_cycles
         )
         layouts.apply_layout(layout, arrays.worlds, rows)
-        self._pois_move |= "poi_velocities" in layout
         clear_worlds(link.episode_memory, rows)
         arrays.poi_available[rows] = link.available(
             arrays.worlds.pois[VALUE, rows], config.max_cycles

@@ -39,7 +39,13 @@ class Arrays(NamedTuple):
 
 
 def new_arrays(
-    zeros: Zeros, n_worlds: int, n_steps: int, tables: Tables, params: Params, payment: Payment
+    zeros: Zeros,
+    n_worlds: int,
+    n_steps: int,
+    tables: Tables,
+    params: Params,
+    payment: Payment,
+    pois_move: bool,
 ) -> Arrays:
     config, edited = tables.config, payment.edit is not None
     n_rovers, n_pois = config.n_rovers, config.n_pois
@@ -50,7 +56,15 @@ def new_arrays(
         lasting_pois=zeros((n_worlds, VALUE + 1, n_pois), np.float32),
         commands=zeros((2, n_worlds, n_rovers), np.float32),
         shown_values=zeros((sensors.n_shown_rows(tables), n_worlds, n_pois), np.float32),
-        ledger=new_ledger(zeros, n_worlds, n_steps, tables, params, edited),
+        ledger=new_ledger(
+            zeros,
+            n_worlds,
+            n_steps,
+            tables,
+            params,
+            edited,
+            pois_move or config.dynamics is not None,
+        ),
         busy=zeros((n_worlds,), np.bool_),
         poi_available=zeros((n_worlds, n_pois), np.float64),
         available=zeros((n_worlds,), np.float64),

@@ -119,8 +119,8 @@ def _bearing(along: Lanes, across: Lanes, from_edge: Lanes) -> Lanes:
     return lanes.where(angle < 8.0, angle, angle - 8.0) * 0.125
 
 
-def compile_channel_reader(kind: SectorKind) -> Any:
-    """A function that fills `totals`, and `sensors.counts` if asked, as (sectors, lanes)."""
+def compile_channel_reader(kind: SectorKind) -> tuple[Any, Any]:
+    """Two functions: for a block's pose, and to fill `totals` and `sensors.counts` from it."""
     quadrants, edged, weighted, limited, _, _, counts_things = kind
     falloff, first_edge = FALLOFFS[kind.falloff], 0.0 if edged else 0.5
     into_quadrants, into_sectors = _compile_reducers(_keep_largest if kind.takes_largest else _add)
@@ -128,14 +128,18 @@ def compile_channel_reader(kind: SectorKind) -> Any:
     edged_quadrants = quadrants and edged
 
     @jit
-    def read_channel(
-        sensors: Any, block: Block, channel: int, things: Any, values: Any, totals: np.ndarray
-    ) -> None:
-        rovers, of_rovers = sensors.worlds.rovers, sensors.of_rovers[channel]
-        x, y = read(rovers, X, block), read(rovers, Y, block)
+    def pose_of(sensors: Any, block: Block) -> tuple[Lanes, ...]:
+        rovers = sensors.worlds.rovers
         cos, sin = frame_of(rovers, block, sensors.world_frame)
         # Bearings are measured from (u, v), the edge between the first two quadrants.
         u, v = (-sin, cos) if edged_quadrants else (cos - sin, cos + sin)
+        return read(rovers, X, block), read(rovers, Y, block), u, v
+
+    @jit
+    def read_channel(
+        sensors: Any, block: Block, pose: Any, channel: int, things: Any, values: Any, totals: Any
+    ) -> None:
+        (x, y, u, v), of_rovers = pose, sensors.of_rovers[channel]
         own_number = lanes.load(sensors.numbers, block.rover)
         zero, one = lanes.splat(0.0), lanes.splat(1.0)
         sums = counts = zero, zero, zero, zero
@@ -191,4 +195,4 @@ def compile_channel_reader(kind: SectorKind) -> Any:
             if counts_things:
                 _store_quadrants(sensors.counts, counts)
 
-    return read_channel
+    return pose_of, read_channel

@@ -131,7 +131,8 @@ def _write_readings(
 @cache
 def sensor_kernel(kind: SensorKind) -> Kernel:
     _, takes_mean, selective, noisy, logarithmic = kind
-    read_channel, counts_things = compile_channel_reader(kind.sectors), kind.sectors.counts_things
+    pose_of, read_channel = compile_channel_reader(kind.sectors)
+    counts_things = kind.sectors.counts_things
     needs_finishing = counts_things or selective or noisy or logarithmic
 
     @jit
@@ -157,6 +158,7 @@ def sensor_kernel(kind: SensorKind) -> Kernel:
         worlds, n_rovers = sensors.worlds, observations.shape[1]
         for start in range(first * n_rovers, stop * n_rovers, WIDTH):
             block = block_at(start, stop * n_rovers, n_rovers)
+            pose = pose_of(sensors, block)
             if noisy:
                 noise.start_block(sensors.noise, worlds, block)
             for channel in range(len(sensors.readings)):
@@ -164,7 +166,7 @@ def sensor_kernel(kind: SensorKind) -> Kernel:
                 if sensors.of_rovers[channel]:
                     things, values = worlds.rovers, worlds.rovers[ACTIVE]
                 totals = sensors.readings[channel]
-                read_channel(sensors, block, channel, things, values, totals)
+                read_channel(sensors, block, pose, channel, things, values, totals)
                 if needs_finishing:
                     finish(sensors, block, channel, totals)
             _write_readings(

@@ -56,12 +56,14 @@ def compile_listing(ranked: bool, typed: bool) -> Listing:
     @jit
     def view(state: Any, lists: Any, first: int, size: int) -> Attendance:
         distances = lists.distances[first : first + size if ranked else first]
+        counts, types = (
+            lists.counts[: state.params.team.shape[1]],
+            lists.types[first : first + size],
+        )
         if typed:
-            counts, types = lists.counts, lists.types[first : first + size]
-            return Attendance(
-                size, counts[0], counts[1], distances, counts[: state.params.team.shape[1]], types
-            )
-        return Attendance(size, size, 0, distances, lists.counts, lists.types)
+            return Attendance(size, lists.counts[0], lists.counts[1], distances, counts, types)
+        lists.counts[0] = size
+        return Attendance(size, size, 0, distances, counts, types)
 
     @jit
     def actual(state: Any, poi: Index) -> int:

@@ -85,7 +85,7 @@ def compile_pass_judge(features: Features) -> Any:
 
     It gives the worth and whether the POI is fully observed, and marks the passes that matter.
     """
-    judge = compile_judge(features.rules, False, False, features.wide)
+    judge = compile_judge(features.rules, False, False)
 
     @jit
     def verdict_on(state: Any, world: Index, poi: Index, size: int, green: int) -> Verdict:

@@ -126,7 +126,7 @@ def _compile_window_lister(features: Features) -> Any:
     visit, ranked = compile_visiting(features), features.ranked
     list_candidates, has_changed = compile_change_finder(features)
     view, list_actual, _, _ = compile_listing(ranked, features.typed)
-    judge = compile_judge(features.rules, features.by_type, features.takes_first, features.wide)
+    judge = compile_judge(features.rules, features.by_type, features.takes_first)
 
     def list_windows(
         state: Any, windows: np.ndarray, attendees: np.ndarray, counts: np.ndarray
@@ -156,7 +156,7 @@ def _compile_window_lister(features: Features) -> Any:
 
 def _compile_window_payer(features: Features) -> Any:
     typed, view = features.typed, compile_listing(features.ranked, features.typed).view
-    judge = compile_judge(features.rules, features.by_type, features.takes_first, features.wide)
+    judge = compile_judge(features.rules, features.by_type, features.takes_first)
 
     @jit
     def list_present(state: Any, listed: Windows, window: Any, members: np.ndarray) -> Index:

@@ -181,7 +181,7 @@ def _measure_member(
     edits, least, word = state.edits, lanes.splat(np.inf), word_of(start)
     for slot in range(ring.oldest, ring.now + 1):
         place, there = (
-            state.visits.poi_positions[world, poi, slot],
+            visits.poi_position(state, world, poi, slot),
             state.visits.positions[world, slot],
         )
         squared = lanes.splat(sq_length(place[X] - there[X, rover], place[Y] - there[Y, rover]))

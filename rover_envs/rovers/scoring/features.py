@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 from rover_envs.rovers.scoring import rules
 from rover_envs.rovers.scoring.judging import RuleCode
-from rover_envs.rovers.scoring.state import distinct_rules, has_wide_qualities
+from rover_envs.rovers.scoring.state import distinct_rules
 from rover_envs.rovers.tables import Tables
 
 
 class Features(NamedTuple):
     rules: tuple[RuleCode, ...]
     monotone: bool  # every rule is
-    wide: bool  # qualities are float64
     closest: bool  # only closest passes count
     filtered: bool  # some visits do not count
     typed: bool  # the rules need the attendees' types
@@ -40,10 +39,9 @@ def features_of(tables: Tables, copies: bool = False, edits: bool = False) -> Fe
     return Features(
         rules=tuple(map(RuleCode.of, used)),
         monotone=all(rule.monotone for rule in used),
-        wide=has_wide_qualities(tables),
         closest=config.visits == "closest",
         filtered=not (tables.observers.all() and all(kind.is_always_open for kind in kinds)),
-        typed=has_own_rule or any(kind.team for kind in kinds),
+        typed=(has_own_rule and len(tables.rovers) > 1) or any(kind.team for kind in kinds),
         by_type=by_type,
         takes_first="first" in scorings,
         takes_each=bool(scorings & {"last", "sum"}),

@@ -14,7 +14,8 @@ from rover_envs.rovers.scoring.records import Verdict
 from rover_envs.rovers.scoring.rules import Attendance, Score, Terms
 from rover_envs.rovers.scoring.state import FIRST
 
-_LEAST_FLOAT32, _LARGEST_FLOAT32 = map(float, (np.finfo(np.float32).tiny, np.finfo(np.float32).max))
+_LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
+_EXTREME, _ROOT = 1e30, 1 / 40
 
 
 class RuleCode(NamedTuple):
@@ -105,12 +106,17 @@ def _switch(functions: Sequence[tuple[int, Any]]) -> Any:
     return switch
 
 
-def compile_judge(codes: Sequence[RuleCode], by_type: bool, takes_first: bool, wide: bool) -> Any:
-    """`judge(state, poi, attendance, value)`, which gives a `Verdict`.
+@jit
+def _within_float32(quality: float) -> float:
+    """Draw a positive quality beyond 1e±30 in by a root, which keeps its order to five digits."""
+    if 0 < quality < 1 / _EXTREME:
+        return (quality * _EXTREME) ** _ROOT / _EXTREME
+    return (quality / _EXTREME) ** _ROOT * _EXTREME if quality > _EXTREME else quality
 
-    Qualities keep the 24 bits of float32, so that which windows tie does not hang on the last bit
-    of a sum. With `wide`, those beyond its range stay as they are.
-    """
+
+def compile_judge(codes: Sequence[RuleCode], by_type: bool, takes_first: bool) -> Any:
+    """`judge(state, poi, attendance, value)`, which gives a `Verdict`."""
+    unbounded = any(not rule.is_built_in or rule.score is rules.PRODUCT.score for rule in codes)
     scores = [rule.score if rule.is_built_in else _checked_score(rule) for rule in codes]
     score = _switch(list(enumerate(scores)))
     overflow = "a POI's worth, times its poi_weight, is beyond float32"
@@ -125,13 +131,12 @@ def compile_judge(codes: Sequence[RuleCode], by_type: bool, takes_first: bool, w
         full &= quality > 0
         if takes_first:
             quality = np.float64(full) if params.scoring[poi] == FIRST else quality
-        rounded, weighted = np.float32(quality), np.float32(worth * params.weight[poi])
-        if wide:
+        weighted = np.float32(worth * params.weight[poi])
+        if unbounded:
+            quality = _within_float32(quality)
             if quality > 0 and not abs(weighted) < math.inf:
                 raise ValueError(overflow)
-            fits = _LEAST_FLOAT32 <= quality <= _LARGEST_FLOAT32
-            return Verdict(np.float64(rounded) if fits else quality, weighted, full)
-        return Verdict(rounded, weighted, full)
+        return Verdict(np.float32(quality), weighted, full)
 
     return judge
 

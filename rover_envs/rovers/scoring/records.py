@@ -21,7 +21,7 @@ _PREFETCHED = 8 * lanes.WIDTH  # the processor fetches the rest of a longer row 
 class Verdict(NamedTuple):
     """A window's score as it is recorded: rounded, weighted, and never full unless it counts."""
 
-    quality: Any
+    quality: np.float32
     worth: np.float32
     full: bool
 
@@ -49,18 +49,14 @@ class Totals(NamedTuple):
 
 
 def new_records(
-    zeros: Zeros, n_worlds: int, n_pois: int, n_rovers: int, n_rows: int, wide: bool, by_visit: bool
+    zeros: Zeros, n_worlds: int, n_pois: int, n_rovers: int, n_rows: int, by_visit: bool
 ) -> Records:
-    each, n_lanes, quality = (
-        (n_worlds, n_pois),
-        lanes.padded(n_rovers),
-        np.float64 if wide else np.float32,
-    )
+    each, n_lanes = (n_worlds, n_pois), lanes.padded(n_rovers)
     return Records(
-        quality=zeros(each, quality),
+        quality=zeros(each, np.float32),
         worth=zeros(each, np.float32),
         members=zeros((*each, words_for(n_rovers)), np.uint64),
-        quality_if=zeros((*each, n_rows, n_lanes), quality),
+        quality_if=zeros((*each, n_rows, n_lanes), np.float32),
         worth_if=zeros((*each, n_rows, n_lanes), np.float32),
         best_visit=zeros((*each, n_lanes if by_visit else 0), np.float32),
     )
@@ -190,11 +186,12 @@ def reopen(state: Any, world: Index, poi: Index, keep_earnings: bool) -> None:
     for row in range(records.worth_if.shape[2]):
         qualities, worths = records.quality_if[world, poi, row], records.worth_if[world, poi, row]
         for start in range(0, len(worths), lanes.WIDTH):
-            everyone = lanes.from_bits(lanes.ALL)
             if not keep_earnings:
-                set_worths_if(state, world, poi, row, start, everyone, np.float32(0))
+                set_worths_if(
+                    state, world, poi, row, start, lanes.from_bits(lanes.ALL), np.float32(0)
+                )
             lanes.store(worths, start, zero)
-            lanes.store(qualities, start, lanes.where(everyone, 0.0, lanes.load(qualities, start)))
+            lanes.store(qualities, start, zero)
     credits = records.best_visit[world, poi]
     for start in range(0, len(credits), lanes.WIDTH):
         if not keep_earnings:

@@ -24,7 +24,9 @@ class Replay:
 
         def new_arrays(zeros: Zeros) -> tuple[Worlds, Ledger]:
             worlds = new_worlds(zeros, 1, len(rover_types), tables.config.n_pois)
-            return worlds, new_ledger(zeros, 1, len(paths), tables, params)
+            return worlds, new_ledger(
+                zeros, 1, len(paths), tables, params, edited=False, pois_move=True
+            )
 
         worlds, ledger = allocate(f"a world of {len(rover_types):,} rovers", new_arrays)
         worlds.advanced[0] = True

@@ -107,11 +107,6 @@ def distinct_rules(tables: Tables) -> list[rules.TeamRule]:
     return named + [rule for rule in used if rule not in named]
 
 
-def has_wide_qualities(tables: Tables) -> bool:
-    """A user's qualities, and products, can lie far outside the range of float32."""
-    return any(rule == rules.PRODUCT or not rule.is_built_in for rule in distinct_rules(tables))
-
-
 def copies_for_dpp(tables: Tables) -> np.ndarray:
     """Every n from 1 to the largest team less one, but for those that cannot give the maximum.
 
@@ -163,18 +158,24 @@ def new_params(tables: Tables, rover_types: np.ndarray, copies: np.ndarray) -> P
 
 
 def new_ledger(
-    zeros: Zeros, n_worlds: int, n_steps: int, tables: Tables, params: Params, edited: bool = False
+    zeros: Zeros,
+    n_worlds: int,
+    n_steps: int,
+    tables: Tables,
+    params: Params,
+    edited: bool,
+    pois_move: bool,
 ) -> Ledger:
     """The counterfactuals are removal, then each of `params.copies`, then an edited one."""
-    config, wide = tables.config, has_wide_qualities(tables)
+    config = tables.config
     size = n_worlds, config.n_pois, len(params.rover_type)
     n_rows, closest = 1 + len(params.copies) + edited, config.visits == "closest"
     n_slots = n_slots_for(config, n_steps)
     return Ledger(
-        new_visits(zeros, *size, n_slots),
+        new_visits(zeros, *size, n_slots, pois_move),
         new_edits(zeros, *size, n_slots if edited else 0),
         new_locks(zeros, n_worlds, size[2], n_rows, tables),
-        new_records(zeros, *size, n_rows, wide, any(params.credits_visits)),
+        new_records(zeros, *size, n_rows, any(params.credits_visits)),
         new_totals(zeros, *size, n_rows, len(tables.pois)),
         passes=zeros((*size[:2], 2, size[2] if closest else 0), np.float32),
     )

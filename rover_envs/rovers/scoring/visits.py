@@ -27,7 +27,7 @@ class Visits(NamedTuple):
 
     visitors: np.ndarray  # as in `Tracks`
     positions: np.ndarray
-    poi_positions: np.ndarray  # (worlds, POIs, slots, X Y)
+    poi_positions: np.ndarray  # (worlds, POIs, slots, X Y), with no slots while POIs stand still
     attending: np.ndarray  # (worlds, words, POIs): who is in each one's latest window
 
 
@@ -52,10 +52,12 @@ def new_tracks(zeros: Zeros, n_worlds: int, n_pois: int, n_rovers: int, n_slots:
     )
 
 
-def new_visits(zeros: Zeros, n_worlds: int, n_pois: int, n_rovers: int, n_slots: int) -> Visits:
+def new_visits(
+    zeros: Zeros, n_worlds: int, n_pois: int, n_rovers: int, n_slots: int, pois_move: bool
+) -> Visits:
     return Visits(
         *new_tracks(zeros, n_worlds, n_pois, n_rovers, n_slots),
-        poi_positions=zeros((n_worlds, n_pois, n_slots, 2), np.float32),
+        poi_positions=zeros((n_worlds, n_pois, n_slots * pois_move, 2), np.float32),
         attending=zeros((n_worlds, words_for(n_rovers), n_pois), np.uint64),
     )
 
@@ -124,8 +126,16 @@ def note_rover_positions(rovers: np.ndarray, world: Index, positions: np.ndarray
 
 @jit
 def note_poi_position(state: Any, world: Index, poi: Index, now: int) -> None:
-    for axis in range(2):
+    for axis in range(2 if state.visits.poi_positions.shape[2] else 0):
         state.visits.poi_positions[world, poi, now, axis] = state.worlds.pois[axis, world, poi]
+
+
+@jit
+def poi_position(state: Any, world: Index, poi: Index, slot: int) -> tuple[np.float32, np.float32]:
+    ring, pois = state.visits.poi_positions, state.worlds.pois
+    if ring.shape[2]:
+        return ring[world, poi, slot, X], ring[world, poi, slot, Y]
+    return pois[X, world, poi], pois[Y, world, poi]
 
 
 @jit
@@ -161,7 +171,7 @@ def find_members(
 @jit
 def visits_at(state: Any, tracks: Any, world: Index, slot: int, poi: Index, start: int) -> Lanes:
     """The squared distances of the visits that the rovers from `start` made; infinite for none."""
-    place, positions = state.visits.poi_positions[world, poi, slot], tracks.positions[world, slot]
+    place, positions = poi_position(state, world, poi, slot), tracks.positions[world, slot]
     bits = tracks.visitors[world, slot, word_of(start), poi] >> np.uint64(start & 63)
     dx, dy = place[X] - lanes.load(positions[X], start), place[Y] - lanes.load(positions[Y], start)
     return lanes.where(lanes.from_bits(bits), sq_length(dx, dy), np.inf)

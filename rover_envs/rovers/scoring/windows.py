@@ -43,7 +43,7 @@ def compile_window_scorer(features: Features) -> Any:
     """`score_step(state, world)`, which follows `visits.find_visitors`."""
     monotone, typed, has_locks = features.monotone, features.typed, features.locks
     has_copies, has_edits = features.copies, features.edits
-    judge = compile_judge(features.rules, features.by_type, features.takes_first, features.wide)
+    judge = compile_judge(features.rules, features.by_type, features.takes_first)
     view, list_actual, without, with_copies = compile_listing(features.ranked, typed)
     list_candidates, has_changed = compile_change_finder(features)
     offer_if = _offer_if_unlocked if has_locks else records.offer_if
@@ -87,9 +87,7 @@ def compile_window_scorer(features: Features) -> Any:
         size, value = list_actual(state, poi), np.float64(state.worlds.pois[VALUE, world, poi])
         members, lists = state.space.members[poi], state.space.actual
         if has_edits:
-            verdict = Verdict(
-                np.float32(0) * state.records.quality[world, poi], np.float32(0), False
-            )
+            verdict = Verdict(np.float32(0), np.float32(0), False)
             if size:
                 verdict = judge(state, poi, view(state, lists, 0, size), value)
             score_edited(state, world, ring, poi, size, value, verdict)
