@@ -10,7 +10,7 @@ from rover_envs import credit, make_batch
 from tests.reference import rovers_credit as reference
 from tests.reference import rovers_scoring as scoring
 from tests.rovers.auditing import audit, facts_of, played
-from tests.rovers.driving import close
+from tests.rovers.driving import close, placed_batch, stay
 from tests.rovers.random_scenarios import COUNTERFACTUAL_MODES, SEEDS, random_scoring
 
 
@@ -86,3 +86,20 @@ def test_coalitions_and_shapley_values(seed):
     close(values, reference.shapley(*facts))
     close(values.sum(), episode.objectives.system)
     assert not errors.any()
+
+
+def test_sampled_shapley_values_are_within_their_errors():
+    starts = np.c_[np.linspace(10, 13.9, 14), np.full(14, 10)]
+    starts[-1] = 29, 29
+    settings = {"max_cycles": 1, "team_size": 3, "record_trajectories": True}
+    batch, _ = placed_batch(starts, [(10, 10)], **settings)
+    stay(batch)
+    values, errors = credit.shapley(batch.episode(), n_orders=400)
+    assert values[-1] == errors[-1] == 0  # it affects nothing
+    assert errors[:-1].all()
+    close(values.sum(), batch.objectives().system[0])
+
+    batch, _ = placed_batch(starts[:-1], [(10, 10)], **settings)
+    stay(batch)
+    exact = reference.shapley(*facts_of(batch.episode()))
+    assert 0.3 < np.sqrt(np.mean(((values[:-1] - exact) / errors[:-1]) ** 2)) < 2

@@ -1,6 +1,6 @@
 """The rover rules again, in slow and plain Python. It shares no code with the package.
 
-This file has the types, motion and sensors. `rovers_scoring` has the objectives, and
+This file has the types, motion, sensors and state. `rovers_scoring` has the objectives, and
 `rovers_credit` the counterfactual rewards.
 """
 
@@ -29,7 +29,9 @@ class Scenario(SimpleNamespace):
                 if isinstance(getattr(poi, name), tuple | list):
                     setattr(poi, name, getattr(poi, name)[number])
             if poi.team_size is None or poi.team_rule == "heterogeneous":
-                poi.team_size = dict.fromkeys(rovers, 1)
+                poi.team_size = dict.fromkeys(poi.observed_by or rovers, 1)
+            if isinstance(poi.team_size, dict) and len(rovers) == 1:
+                [poi.team_size] = poi.team_size.values()
 
 
 def default_rovers(count, blue_fraction):
@@ -155,3 +157,24 @@ def observe(scenario, rovers, pois, step, me):
     if scenario.observe_type:
         features += [float(rover.type == name) for name in scenario.rover_types[1:]]
     return features
+
+
+def state(scenario, scene):
+    """What a centralised critic sees of a scene."""
+    top_value = max(poi.poi_value_range[1] for poi in scenario.pois)
+    top_speed = max(rover.max_speed for rover in scenario.rovers)
+    numbers = []
+    for i, rover in enumerate(scenario.rovers):
+        kind = scenario.rover_types.index(rover.type) / max(len(scenario.rover_types) - 1, 1)
+        place, heading = scene.rover_positions[i] / scenario.sides, scene.rover_directions[i]
+        numbers += [*place, *heading, kind, scene.rover_active[i]]
+    for i, available in enumerate(scene.poi_available):
+        place, value = scene.poi_positions[i] / scenario.sides, scene.poi_values[i] / top_value
+        numbers += [*place, value, scene.poi_paid[i] / available if available else 0]
+    if scenario.end_when_done or any(
+        poi.poi_speed or poi.after or poi.when_observed != "stay" or poi.scoring == "first"
+        for poi in scenario.pois
+    ):
+        for observed, velocity in zip(scene.poi_observed, scene.poi_velocities, strict=True):
+            numbers += [observed, *velocity / top_speed]
+    return [*numbers, scene.step / scenario.max_cycles]

@@ -198,7 +198,7 @@ def local_credits(poi, values, visits, paid_windows, steps):
 def replay_poi(scenario, poi, places, values, cast, unlocked_at):
     steps = open_steps(scenario, poi, len(places) - 1)
     visits = visits_to(poi, places, steps, cast)
-    if poi.visits == "closest" and poi.team_rule == "required":
+    if poi.visits == "closest" and poi.team_rule in CLOSENESS:
         windows = by_section_3(scenario, poi, values, visits)
     else:
         windows = [

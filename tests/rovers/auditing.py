@@ -133,7 +133,9 @@ class WorldAudit:
         if self.sensors and not self.scenario.sensor_noise:
             check_sensors(self.scenario, scene, observations[self.world])
         assert all(map(self.batch.observation_space.contains, observations[self.world]))
-        assert self.batch.state_space.contains(self.batch.state()[self.world])
+        state = self.batch.state()[self.world]
+        assert self.batch.state_space.contains(state)
+        close(state, reference.state(self.scenario, scene))
 
     def check_scores(self):
         scenario, history = self.scenario, history_of(self.scenes)

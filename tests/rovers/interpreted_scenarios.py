@@ -12,10 +12,12 @@ from tests.rovers.random_scenarios import (
     ESCORT,
     ESCORT_WITH_LOCAL,
     SEEDS,
+    lattice,
     random_scoring,
     random_sensing,
     with_closest_passes,
     with_few_features,
+    with_large_teams,
 )
 
 
@@ -36,6 +38,18 @@ def test_a_few_features_at_a_time(seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_rules_of_your_own(seed):
     audit(classic(random_scoring(seed, ("flat", ESCORT, ESCORT_WITH_LOCAL))), seed, sensors=False)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_ties(seed):
+    settings = random_scoring(seed) | random_sensing(seed) | {"observation_radius": 4}
+    audit(classic(settings, dynamics=lattice, frame="world", sectors="edged"), seed)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_dpp_with_large_teams(seed):
+    settings = random_scoring(seed, ("required", "flat", "product", "encouraged", ESCORT))
+    audit(classic(with_large_teams(settings, seed), 1), seed, sensors=False)
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -21,6 +21,13 @@ def weather(world):
     world.poi_values *= np.where(world.step % 3, 0.8, 1.7)[:, None]
 
 
+def lattice(world):
+    """Makes ties: things at a radius exactly, on a sector's edge, or equally near."""
+    world.rover_positions = np.round(world.rover_positions / 2) * 2
+    world.poi_positions = np.round(world.poi_positions / 2) * 2
+    world.poi_values = np.round(world.poi_values * np.where(world.step % 2, 0.5, 2.5)[:, None])
+
+
 def _escort(attendance, value, terms):
     """Reads all that a rule can, and promises nothing: one rover more can spoil a window."""
     if attendance.counts[0] == 0 or attendance.size == terms.params[0]:
@@ -68,7 +75,8 @@ def poi_type(rng, rules, rover_names, earlier_names, max_cycles):
             settings["observed_by"] = observers = some_of(rng, rover_names)
         settings["team_size"] = rng.choice((1, 1, 2, 2, 3))
         if rule != "encouraged" and rng.random() < 0.4:
-            settings["team_size"] = {n: rng.choice((1, 1, 2)) for n in some_of(rng, observers)}
+            by_type = {name: rng.choice((1, 1, 2)) for name in some_of(rng, observers)}
+            settings["team_size"] = by_type if rng.random() < 0.8 else None
     if earlier_names and rng.random() < 0.6:
         settings["after"] = some_of(rng, earlier_names)
     first = rng.randint(0, max_cycles // 2)
@@ -158,12 +166,23 @@ def with_few_features(settings, seed):
     return settings | {"team_size": None if rule == "heterogeneous" else 2}
 
 
+def with_large_teams(settings, seed):
+    """D++ skips the numbers of copies that cannot matter, and only large teams have any."""
+    rng = Random(f"large {seed}")
+    for poi in settings["pois"].values():
+        if isinstance(poi.get("team_size"), dict):
+            poi["team_size"] = {name: rng.randint(1, 5) for name in poi["team_size"]}
+        elif "team_size" in poi:
+            poi["team_size"] = rng.randint(1, 12)
+    return settings | {"reward_mode": rng.choice(("dpp", "dpp_per_rover"))}
+
+
 def with_closest_passes(settings):
     """The nearest scenario that `visits="closest"` applies to."""
     for poi in settings["pois"].values():
         poi |= {"scoring": "best", "after": []}
-        if isinstance(poi.get("team_size"), dict):
-            poi["team_size"] = sum(poi["team_size"].values())
+        if not isinstance(poi.get("team_size", 2), int):
+            poi["team_size"] = 2
     return settings | {"visits": "closest", "dynamics": None}
 
 
