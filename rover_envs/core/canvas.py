@@ -20,8 +20,10 @@ BLUE: Colour = (0, 114, 178)
 GREEN: Colour = (0, 158, 115)
 ORANGE: Colour = (230, 159, 0)
 RED: Colour = (213, 94, 0)
+SKY: Colour = (86, 180, 233)
+PURPLE: Colour = (204, 121, 167)
 
-# Every frame is a square field, with a band above for the header and one below for the legend.
+# A square field, with a band above for the header and one below for the legend.
 SIDE, MARGIN, BAND = 608, 16, 48
 FIELD = (MARGIN, BAND, SIDE, SIDE)
 
@@ -39,6 +41,11 @@ def _font(size: int) -> pygame.font.Font:
     pygame.font.init()
     pygame.register_quit(_font.cache_clear)  # fonts die with pygame
     return pygame.font.Font(None, size)
+
+
+def text_width(text: str, size: int) -> float:
+    """How many pixels wide `Canvas.text` would write it."""
+    return _font(size * _OVERSAMPLING).size(text)[0] / _OVERSAMPLING
 
 
 def _fine(points: Any) -> Any:
@@ -65,7 +72,8 @@ class Canvas:
         pygame.draw.rect(self._surface, colour, _fine(box), _stroke(width))
 
     def circle(self, centre: Point, radius: float, colour: Colour, width: float = 0) -> None:
-        pygame.draw.circle(self._surface, colour, _fine(centre), _fine(radius), _stroke(width))
+        x, y, radius = (float(each) * _OVERSAMPLING for each in (centre[0], centre[1], radius))
+        pygame.draw.circle(self._surface, colour, (x, y), radius, _stroke(width))
 
     def polygon(self, points: Any, colour: Colour, width: float = 0) -> None:
         pygame.draw.polygon(self._surface, colour, _fine(points), _stroke(width))
