@@ -90,6 +90,20 @@ def test_a_replay_goes_on_after_the_recorded_episode_has_ended():
     assert found.own.tolist() == [[-1, -1]] and found.others.tolist() == [[4, 4]]
 
 
+def test_d_pays_a_rover_for_ending_an_episode_that_another_would_end_better():
+    # The first ends it at once, from 3.5 away. If it leaves, the second ends it from 3 away.
+    found = on_a_line(
+        (6.5, 2),
+        policy=lambda observations: [[(0, 0), (1, 0)]],
+        change=lambda observations: [[(-1, 0), (1, 0)]],
+        max_cycles=5,
+        team_size=1,
+        end_when_done=True,
+    )
+    assert (found.system[0, 0], found.own[0, 0]) == approx((12 / 3 - 12 / 3.5, -12 / 3.5))
+    assert found.alignment.value == 0
+
+
 @pytest.mark.parametrize("env_id", [each for each in list_envs() if each.startswith("rover")])
 @pytest.mark.parametrize("mode", ["system", "difference"])
 def test_g_and_d_are_aligned_exactly(env_id, mode):
