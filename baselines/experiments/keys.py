@@ -22,7 +22,7 @@ class Code(NamedTuple):
 
     function: Function
     cells: dict[str, Cell]  # by digest, those that hold or name code
-    ids: dict[str, tuple[str, dict[str, object]]]  # the user's own, each with its base and settings
+    ids: dict[str, tuple[str, dict[str, Json]]]  # the user's own, each with its base and settings
 
 
 def name_of(code: object) -> str:

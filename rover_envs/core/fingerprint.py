@@ -37,10 +37,11 @@ LOADED_AT = time.time()  # any use of a simulator imports this module
 
 _ATOMS = {type(None), type(...), bool, int, float, complex, str, bytes, range}
 _LOCKS = (type(threading.Lock()), type(threading.RLock()))
-_WITHOUT_IDENTITY = (tuple, frozenset, np.generic, np.dtype, CodeType, MethodType)
+_WITHOUT_IDENTITY = (tuple, frozenset, np.generic, np.dtype, CellType, CodeType, MethodType)
 _CLASS_BOOKKEEPING = {
     *("__doc__", "__module__", "__firstlineno__", "__slotnames__", "__orig_bases__", "_abc_impl"),
-    *("__annotations__", "__annotate_func__", "__annotations_cache__", "__slots__"),
+    *("__annotations__", "__annotate_func__", "__annotations_cache__"),
+    *("__slots__", "__static_attributes__"),
 }
 _IMMUTABLE_TYPE = 1 << 8  # the flag of a class written in C
 _MISSING = "<missing>"

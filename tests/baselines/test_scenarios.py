@@ -95,7 +95,7 @@ def test_each_run_has_its_own_map(tmp_path):
     evaluator = Evaluator(ID, n_threads=4, **ON_MAPS)
     scores = evaluator(evaluator.random_candidates(5, seed=0), [7, 8, 9])
     assert (scores.system > 0).tolist() == [[True, False, True]] * 5
-    for learner in ("paper", "random"):
+    for learner in ("paper", "random", "planner"):
         cell = {"env_id": ID, "episodes": 2, "learner": learner, "test_worlds": 2} | ON_MAPS
         assert (rover_runs(cell, [4, 3, 7, 8])["tested"] > 0).tolist() == [False, True, False, True]
 

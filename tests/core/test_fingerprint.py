@@ -21,6 +21,7 @@ PROGRAMS = [
     "def f(a=X): return a",
     "def f(*, a=X): return a",
     "f = (lambda n: lambda: n)(np.arange(X, 4))",
+    "f = (lambda n: [lambda: n, lambda: -n])(X)",
     "def g(n): return f(n - 1) + X\ndef f(n): return g(n)",
     "def f(a): return a in {'a', 'b', 'c', 'X'}",
     "S = {'a', 'b', ('c', X)}\ndef f(): return S",
