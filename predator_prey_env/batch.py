@@ -13,12 +13,22 @@ from predator_prey_env.global_state import WRITE_STATE
 from predator_prey_env.grid import is_dense
 from predator_prey_env.kernels import Outputs
 from predator_prey_env.observation_fields import observation_layout, observation_names
-from predator_prey_env.scene import Beliefs, Scene, beliefs_kernel, heard_in, positions_of, scene_of
+from predator_prey_env.scene import (
+    BeliefReport,
+    Beliefs,
+    Scene,
+    beliefs_kernel,
+    heard_in,
+    new_belief_report,
+    positions_of,
+    scene_of,
+)
 from predator_prey_env.scoring.metrics import coordination_quality
 from predator_prey_env.scoring.objectives import Objectives, objectives_of
 from predator_prey_env.state import NOBODY
 from predator_prey_env.trajectories import Episode, new_recorder
 from rover_envs.core.batch import Batch, Info, Renderer, one_world
+from rover_envs.core.jit import Kernel
 from rover_envs.core.layouts import checked_arrays
 from rover_envs.core.memory import Zeros, allocate
 from rover_envs.core.packed import pack
@@ -80,6 +90,7 @@ class PredatorPreyBatch(Batch):
         self._lasting_cells = self._start_cells({})
         mode = imported("reward_mode", config.reward_mode)
         self._own_reward = mode if isinstance(mode, Batched) else None
+        self._live: tuple[BeliefReport, BeliefReport, Kernel] | None = None
         self._recorder = None
         if config.record_trajectories:
             no_worlds = scene_of(self._worlds, self._params, self._world_numbers[:0])
@@ -87,7 +98,7 @@ class PredatorPreyBatch(Batch):
         self._pack()
 
     def __getstate__(self) -> dict[str, Any]:
-        made = "_packed", "_packed_state", "_packed_actions", "_actions", "_kernel"
+        made = "_packed", "_packed_state", "_packed_actions", "_actions", "_kernel", "_live"
         return super().__getstate__() | dict.fromkeys(made)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -161,6 +172,8 @@ class PredatorPreyBatch(Batch):
         n_running = run_on_threads(self._kernel.run, self._packed, self._streams, stepping, out)
         if self._recorder is not None:
             self._recorder.record(scene_of(self._worlds, self._params, self._world_numbers))
+        if self._live is not None:
+            self._update_live_beliefs(stepping)
         return n_running
 
     def _numbers(self, method: str, worlds: slice) -> np.ndarray:
@@ -227,14 +240,32 @@ class PredatorPreyBatch(Batch):
         Returns:
             Arrays of (worlds, predators, animals, ...).
         """
-        numbers = self._numbers("beliefs", worlds)
-        shape = len(numbers), self.config.n_predators, self.config.n_animals
-        out = Beliefs(
-            np.empty((*shape, 2), np.int32), np.empty(shape, np.float32), np.empty(shape, bool)
-        )
-        kernel = beliefs_kernel(is_dense(self.config.n_animals))
-        run_over_worlds(kernel, len(numbers), self.n_threads, numbers, self._packed[0], out)
-        return out
+        report = new_belief_report(self._numbers("beliefs", worlds), self._params)
+        kernel = beliefs_kernel(is_dense(self.config.n_animals), False)
+        run_over_worlds(kernel, len(report.numbers), self.n_threads, self._packed[0], report)
+        return report.beliefs
+
+    def live_beliefs(self) -> Beliefs:
+        """The `beliefs()` of all worlds, in arrays that every later reset and step overwrites.
+
+        This is for a policy that reads them at every step. A copy of the batch leaves them alone.
+
+        Returns:
+            Arrays of (worlds, predators, animals, ...). Do not write to them.
+        """
+        numbers = self._numbers("live_beliefs", slice(None))
+        if self._live is None:
+            report = new_belief_report(numbers, self._params)
+            self._live = report, pack(report), beliefs_kernel(is_dense(self.config.n_animals), True)
+            self._update_live_beliefs(False)
+        return self._live[0].beliefs
+
+    def _update_live_beliefs(self, stepping: bool) -> None:
+        assert self._live is not None
+        report, packed, kernel = self._live
+        if not stepping:
+            report.steps[:] = NOBODY
+        run_over_worlds(kernel, self.n_worlds, self.n_threads, self._packed[0], packed)
 
     def heard(self, worlds: slice = slice(None)) -> np.ndarray:
         """Whose message each predator accepted in the last step.

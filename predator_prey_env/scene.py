@@ -83,18 +83,35 @@ def heard_in(worlds: Worlds, params: Params, numbers: np.ndarray) -> np.ndarray:
     return (heard.swapaxes(1, 2) if is_dense(n + params.n_prey) else heard).astype(bool, order="C")
 
 
+class BeliefReport(NamedTuple):
+    """A row for each of some worlds."""
+
+    numbers: np.ndarray  # of the worlds
+    steps: np.ndarray  # that the rows describe, or NOBODY. A row that is up to date is left alone.
+    beliefs: Beliefs
+
+
+def new_belief_report(numbers: np.ndarray, params: Params) -> BeliefReport:
+    shape = len(numbers), params.n_predators, params.n_predators + params.n_prey
+    arrays = np.empty((*shape, 2), np.int32), np.empty(shape, np.float32), np.empty(shape, bool)
+    return BeliefReport(numbers, np.full(len(numbers), NOBODY), Beliefs(*arrays))
+
+
 @cache
-def beliefs_kernel(dense: bool) -> Kernel:
+def beliefs_kernel(dense: bool, packed: bool) -> Kernel:
+    """Brings a `BeliefReport` up to date. One that is `packed` is of another type."""
     kind = ways(dense)[1]
     believed, knows_capture = kind.believed, kind.knows_capture
 
-    def report_beliefs(
-        first: int, stop: int, numbers: np.ndarray, sim: Simulation, out: Beliefs
-    ) -> int:
+    def report_beliefs(first: int, stop: int, sim: Simulation, report: BeliefReport) -> int:
+        out = report.beliefs
         (_, n_predators, n_animals), lifetime = out.confidence.shape, sim.params.belief_lifetime
         for row in range(np.uint64(first), np.uint64(stop)):
-            world = np.uint64(numbers[row])
+            world = np.uint64(report.numbers[row])
             step, animals = sim.worlds.episodes[world]["step"], sim.worlds.animals[world]
+            if report.steps[row] == step:
+                continue
+            report.steps[row] = step
             for predator in range(n_predators):
                 for number in range(n_animals):
                     at, captured_at = (row, predator, number), animals[number]["captured_at"]
@@ -107,4 +124,4 @@ def beliefs_kernel(dense: bool) -> Kernel:
                     out.positions[row, predator, number, 1] = (y + 1) * (sure > 0) - 1
         return 0
 
-    return Kernel(report_beliefs, variant=f"{dense=}")
+    return Kernel(report_beliefs, variant=f"{dense=} {packed=}")

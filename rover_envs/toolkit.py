@@ -4,6 +4,7 @@ from rover_envs.api.registry import registrations
 from rover_envs.core.fingerprint import LOADED_AT, OWN_PACKAGES, Reach, fingerprint
 from rover_envs.core.jit import Kernel, jit
 from rover_envs.core.memory import aligned_zeros, allocate
+from rover_envs.core.packed import pack
 from rover_envs.core.rng import random_index, random_word, seed_streams, uniform
 from rover_envs.core.simd import lanes
 from rover_envs.core.validation import (
@@ -37,6 +38,7 @@ __all__ = [
     "numeric_array",
     "one_of",
     "optional",
+    "pack",
     "random_index",
     "random_word",
     "real_number",

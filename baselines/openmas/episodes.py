@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, replace
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from baselines.openmas.percepts import NO_MOVE, Percepts
 from baselines.openmas.roles import Roles
 from predator_prey_env import STAY, PredatorPreyBatch, PredatorPreyConfig
-from rover_envs.toolkit import known_keys, seed_streams
+from rover_envs.toolkit import Kernel, known_keys, pack, seed_streams
 
 Settings = Mapping[str, object]
 
@@ -39,6 +39,29 @@ def agent_config(settings: Settings | None, observation: str) -> PredatorPreyCon
     return replace(config, **needed)
 
 
+class _Tally(NamedTuple):
+    """Arrays of (worlds, predators)."""
+
+    role_moves: np.ndarray
+    moves: np.ndarray
+    role_steps: np.ndarray
+    idle_steps: np.ndarray
+
+
+def _count(percepts: Percepts, tally: _Tally) -> None:
+    """Count how this step is spent, and give the worlds that have ended a valid move."""
+    for world in range(len(tally.moves)):
+        for predator in range(tally.moves.shape[1]):
+            at = world, predator
+            has_role, running = tally.role_moves[at] != NO_MOVE, percepts.running[world]
+            tally.role_steps[at] += has_role
+            tally.idle_steps[at] += running & (not has_role) & (tally.moves[at] == STAY)
+            tally.moves[at] = max(tally.moves[at], STAY)
+
+
+_COUNT = Kernel(_count)
+
+
 class Episodes:
     """One episode per seed, which decides both the world and the predators' own draws."""
 
@@ -46,30 +69,31 @@ class Episodes:
         self._roles = Roles(config, threshold)
         self._seeds = seeds
         self.batch = PredatorPreyBatch(config, len(seeds), reuse_buffers=True)
-        self._role_steps = np.zeros((len(seeds), config.n_predators), np.int64)
-        self._idle_steps = np.zeros_like(self._role_steps)
+        shape = len(seeds), config.n_predators
+        self._tally = _Tally(*(np.zeros(shape, np.int64) for _ in _Tally._fields))
 
     def play(self, policy: Policy) -> Iterator[None]:
         """Yields after the reset and after each step."""
-        batch, size = self.batch, self.batch.config.grid_size
+        batch, tally, packed_tally = self.batch, self._tally, pack(self._tally)
         streams = np.array([seed_streams(seed, 2)[1] for seed in self._seeds])
         observations, _ = batch.reset(seed=self._seeds)
-        rewards, running = np.zeros(self._role_steps.shape), np.ones(batch.n_worlds, bool)
+        rewards, running = np.zeros(tally.moves.shape), np.ones(batch.n_worlds, bool)
+        positions, confidence, _ = batch.live_beliefs()
+        # The batch reuses its buffers, so these follow it from step to step.
+        seen = observations, rewards, positions, confidence
+        percepts = pack(Percepts(*seen, running, streams, batch.config.grid_size))
         while True:
             yield
-            positions, confidence, _ = batch.beliefs()
-            percepts = Percepts(
-                observations, rewards, positions, confidence, running, streams, size
-            )
-            moves = self._roles.moves(percepts)
-            has_role = moves != NO_MOVE
-            policy.fill(percepts, moves)  # after the last step too, which a learner learns from
+            self._roles.fill(percepts, tally.role_moves)
+            tally.moves[...] = tally.role_moves
+            policy.fill(
+                percepts, tally.moves
+            )  # after the last step too, which a learner learns from
             if not batch.n_running:
                 return
-            self._role_steps += has_role
-            self._idle_steps += (moves == STAY) & ~has_role & running[:, None]
-            observations, rewards, terminated, truncated, _ = batch.step(np.maximum(moves, STAY))
-            running = ~(terminated[:, 0] | truncated[:, 0])
+            _COUNT.run(percepts, packed_tally)
+            _, rewards[...], terminated, truncated, _ = batch.step(tally.moves)
+            np.equal(terminated[:, 0], truncated[:, 0], out=running)  # they are never both true
 
     def run(self, policy: Policy) -> dict[str, np.ndarray]:
         """Play to the end. Returns the env's metrics, and how the predators spent their steps."""
@@ -77,6 +101,6 @@ class Episodes:
             pass
         metrics = self.batch.metrics()
         return metrics | {
-            "role_share": self._role_steps.mean(1) / metrics["steps"],
-            "idle_share": self._idle_steps.mean(1) / metrics["steps"],
+            "role_share": self._tally.role_steps.mean(1) / metrics["steps"],
+            "idle_share": self._tally.idle_steps.mean(1) / metrics["steps"],
         }

@@ -13,15 +13,19 @@ from predator_prey_env import N_MOVES, PredatorPreyConfig
 from rover_envs.toolkit import (
     CheckedFields,
     Kernel,
+    aligned_zeros,
     bounded_array,
     jit,
+    lanes,
     one_of,
     optional,
+    pack,
     real_number,
     uniform,
 )
 
 N_HIDDEN = 7
+_ROW = 8
 MAX_SHARPNESS = 500
 _LARGEST_WEIGHT = 1e100
 _FORMAT = "OpenMAS network", 1
@@ -81,12 +85,26 @@ class Network(CheckedFields):
 
 
 class Layers(NamedTuple):
-    """One network's weights, and room for the values of its units."""
+    """The weights of some networks, and room for the values of one's units.
 
-    hidden: np.ndarray
-    output: np.ndarray
+    The weights from one unit lie in a row, so that lanes add up all sums of a layer at once.
+    """
+
+    hidden: np.ndarray  # (networks, inputs + 1, _ROW)
+    output: np.ndarray  # (networks, N_HIDDEN + 1, _ROW)
     hidden_values: np.ndarray
     output_values: np.ndarray
+    changes: np.ndarray  # of the hidden units' weights
+
+
+def new_layers(hidden: np.ndarray, output: np.ndarray) -> Layers:
+    """From weights as `Network` holds them, with a leading axis of networks."""
+    rows = []
+    for weights in (hidden, output):
+        n_networks, n_units, n_sources = weights.shape
+        rows.append(aligned_zeros((n_networks, n_sources, _ROW), np.float64))
+        rows[-1][..., :n_units] = weights.swapaxes(1, 2)
+    return Layers(rows[0], rows[1], np.zeros(_ROW), np.zeros(_ROW), np.zeros(_ROW))
 
 
 class NetworkWalk:
@@ -100,7 +118,7 @@ class NetworkWalk:
         if n_inputs != needed:
             raise ValueError(f"the network has {n_inputs} inputs, but these settings give {needed}")
         self._arguments = (
-            Layers(network.hidden, network.output, np.zeros(N_HIDDEN), np.zeros(N_MOVES)),
+            pack(new_layers(network.hidden[None], network.output[None])),
             CODES.index(network.inputs),
             math.inf if network.sharpness is None else network.sharpness,
             np.zeros(n_inputs + 1, np.int64),
@@ -116,32 +134,47 @@ def _sigmoid(value: float) -> float:
 
 
 @jit
-def forward(layers: Layers, active: np.ndarray) -> None:
-    """Set the units' values for the inputs listed in `active`."""
-    for unit in range(N_HIDDEN):
-        total = 0.0
-        for place in range(len(active)):
-            total += layers.hidden[unit, np.uint64(active[place])]
-        layers.hidden_values[unit] = _sigmoid(total)
-    for move in range(N_MOVES):
-        total = layers.output[move, N_HIDDEN]
-        for unit in range(N_HIDDEN):
-            total += layers.output[move, unit] * layers.hidden_values[unit]
-        layers.output_values[move] = _sigmoid(total)
+def _row(weights: np.ndarray, source: int) -> lanes.Lanes:
+    return lanes.load_first(weights, source * _ROW, _ROW)
 
 
 @jit
-def backward(layers: Layers, active: np.ndarray, move: int, target: float, rate: float) -> None:
+def forward(layers: Layers, network: int, active: np.ndarray, first: int, stop: int) -> None:
+    """For the inputs listed in `active`, set the hidden values and a range of the outputs."""
+    hidden, output, values = layers.hidden[network], layers.output[network], layers.hidden_values
+    totals = _row(hidden, active[0])
+    for place in range(1, len(active)):
+        totals = totals + _row(hidden, active[place])
+    lanes.store_first(values, 0, _ROW, totals)
+    for unit in range(N_HIDDEN):
+        values[unit] = _sigmoid(values[unit])
+    totals = _row(output, N_HIDDEN)
+    for unit in range(N_HIDDEN):
+        totals = totals + _row(output, unit) * values[unit]
+    lanes.store_first(layers.output_values, 0, _ROW, totals)
+    for move in range(np.uint64(first), np.uint64(stop)):
+        layers.output_values[move] = _sigmoid(layers.output_values[move])
+
+
+@jit
+def backward(
+    layers: Layers, network: int, active: np.ndarray, move: int, target: float, rate: float
+) -> None:
     """After `forward`, one step down the gradient of half the squared error of one output."""
-    value = layers.output_values[move]
+    hidden, output, value = (
+        layers.hidden[network],
+        layers.output[network],
+        layers.output_values[move],
+    )
     change = rate * (target - value) * value * (1 - value)
     for unit in range(N_HIDDEN):
-        hidden = layers.hidden_values[unit]
-        hidden_change = change * layers.output[move, unit] * hidden * (1 - hidden)
-        layers.output[move, unit] += change * hidden
-        for place in range(len(active)):
-            layers.hidden[unit, np.uint64(active[place])] += hidden_change
-    layers.output[move, N_HIDDEN] += change
+        unit_value = layers.hidden_values[unit]
+        layers.changes[unit] = change * output[unit, move] * unit_value * (1 - unit_value)
+        output[unit, move] += change * unit_value
+    output[N_HIDDEN, move] += change
+    changes = _row(layers.changes, 0)
+    for place in range(len(active)):
+        lanes.store_first(hidden, active[place] * _ROW, _ROW, _row(hidden, active[place]) + changes)
 
 
 @jit
@@ -171,7 +204,8 @@ def _follow(
         for predator in range(moves.shape[1] if percepts.running[world] else 0):
             if moves[world, predator] == NO_MOVE:
                 observation = percepts.observations[world, predator]
-                forward(layers, active[: encode(code, observation, percepts.grid_size, active)])
+                count = encode(code, observation, percepts.grid_size, active)
+                forward(layers, 0, active[:count], 0, N_MOVES)
                 moves[world, predator] = choose(
                     layers.output_values, sharpness, percepts.streams[world]
                 )

@@ -11,7 +11,10 @@ NO_MOVE = -1
 
 
 class Percepts(NamedTuple):
-    """Arrays of (worlds, predators, ...). A predator's move is made from its own rows alone."""
+    """Arrays of (worlds, predators, ...). A predator's move is made from its own rows alone.
+
+    Roles and policies take it packed.
+    """
 
     observations: np.ndarray
     rewards: np.ndarray  # local ones

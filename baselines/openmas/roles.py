@@ -20,7 +20,7 @@ from predator_prey_env import (
     distance,
     offset,
 )
-from rover_envs.toolkit import Kernel, jit, random_index, real_number, whole_number
+from rover_envs.toolkit import Kernel, jit, pack, random_index, real_number, whole_number
 
 PAPER_THRESHOLD = 3.0
 N_ROLES = len(ROLES)
@@ -45,7 +45,7 @@ class Roles:
 
     def __init__(self, config: PredatorPreyConfig, threshold: float = PAPER_THRESHOLD) -> None:
         width = max(whole_number("n_predators", config.n_predators, 1, MAX_PREDATORS), N_ROLES)
-        self._workspace = _Workspace(
+        workspace = _Workspace(
             config.capability_table * _UNIT,
             round(real_number("threshold", threshold, 0, 1e6) * _UNIT),
             np.zeros(width, np.int64),
@@ -54,11 +54,10 @@ class Roles:
             np.zeros((WORK_ROWS, width + 1), np.int64),
             np.zeros(N_ROLES, np.int64),
         )
+        self._workspace = pack(workspace)
 
-    def moves(self, percepts: Percepts) -> np.ndarray:
-        moves = np.full(percepts.rewards.shape, NO_MOVE)
+    def fill(self, percepts: Percepts, moves: np.ndarray) -> None:
         _ROLE_MOVES.run(percepts, self._workspace, moves)
-        return moves
 
 
 @jit
@@ -118,6 +117,8 @@ def _walk(percepts: Percepts, world: int, predator: int, x: int, y: int) -> int:
 def _role_moves(percepts: Percepts, workspace: _Workspace, moves: np.ndarray) -> None:
     n_worlds, n_predators, n_animals = percepts.confidence.shape
     for world in range(n_worlds):
+        for predator in range(n_predators):
+            moves[world, predator] = NO_MOVE
         for predator in range(n_predators if percepts.running[world] else 0):
             cells, sure = percepts.positions[world, predator], percepts.confidence[world, predator]
             n_known = own_column = 0

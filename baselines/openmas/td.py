@@ -6,10 +6,18 @@ from typing import NamedTuple
 import numpy as np
 
 from baselines.openmas.inputs import CODES, Code, encode
-from baselines.openmas.network import MAX_SHARPNESS, N_HIDDEN, Layers, backward, choose, forward
+from baselines.openmas.network import (
+    MAX_SHARPNESS,
+    N_HIDDEN,
+    Layers,
+    backward,
+    choose,
+    forward,
+    new_layers,
+)
 from baselines.openmas.percepts import NO_MOVE, Percepts, nearest_to_move
 from predator_prey_env import N_MOVES
-from rover_envs.toolkit import CheckedFields, Kernel, jit, one_of, optional, real_number
+from rover_envs.toolkit import CheckedFields, Kernel, jit, one_of, optional, pack, real_number
 
 REWARD, PENALTY = 1.0, 1e-6  # Table 1.2
 
@@ -62,6 +70,14 @@ class _Pending(NamedTuple):
     move: np.ndarray  # NO_MOVE if nothing waits
 
 
+class _Round(NamedTuple):
+    params: _Params
+    layers: Layers
+    pending: _Pending
+    active: np.ndarray  # room for one predator's inputs
+    captures: np.ndarray
+
+
 class Learners:
     """The training phase: each predator has a network of its own, and learns at every step."""
 
@@ -69,30 +85,32 @@ class Learners:
         self, rule: TDRule, n_predators: int, n_inputs: int, rng: np.random.Generator
     ) -> None:
         self._rule = rule
-        self.hidden = rng.uniform(-0.5, 0.5, (n_predators, N_HIDDEN, n_inputs + 1))
-        self.output = rng.uniform(-0.5, 0.5, (n_predators, N_MOVES, N_HIDDEN + 1))
+        hidden = rng.uniform(-0.5, 0.5, (n_predators, N_HIDDEN, n_inputs + 1))
+        output = rng.uniform(-0.5, 0.5, (n_predators, N_MOVES, N_HIDDEN + 1))
+        self._layers = new_layers(hidden, output)
+        self.hidden = self._layers.hidden[..., :N_HIDDEN].swapaxes(1, 2)
+        self.output = self._layers.output[..., :N_MOVES].swapaxes(1, 2)
         self.captures = np.zeros(n_predators, np.int64)  # that each has taken part in
-        self._layers = Layers(self.hidden, self.output, np.zeros(N_HIDDEN), np.zeros(N_MOVES))
         self._active = np.zeros(n_inputs + 1, np.int64)
 
     def start(self, n_worlds: int, episodes_done: int) -> None:
         """Call before each round of episodes."""
         rule, shape = self._rule, (n_worlds, len(self.captures))
-        self._pending = _Pending(
+        pending = _Pending(
             np.zeros((*shape, len(self._active)), np.int64),
             np.zeros(shape, np.int64),
             np.full(shape, NO_MOVE),
         )
-        self._params = _Params(
+        params = _Params(
             CODES.index(rule.inputs),
             rule.discount,
             rule.training_sharpness,
             rule.learning_rate / (1 + episodes_done / rule.halving_time),
         )
+        self._round = pack(_Round(params, self._layers, pending, self._active, self.captures))
 
     def fill(self, percepts: Percepts, moves: np.ndarray) -> None:
-        self.captures += (percepts.rewards > 0).sum(0)
-        _LEARN.run(percepts, self._params, self._layers, self._pending, self._active, moves)
+        _LEARN.run(percepts, self._round, moves)
 
 
 @jit
@@ -103,26 +121,18 @@ def _hit_a_predator(percepts: Percepts, world: int, predator: int, move: int) ->
     return held_back and nearest_to_move(percepts, world, predator, move, n_predators) <= 1
 
 
-def _learn(
-    percepts: Percepts,
-    params: _Params,
-    team: Layers,
-    pending: _Pending,
-    active: np.ndarray,
-    moves: np.ndarray,
-) -> None:
+def _learn(percepts: Percepts, state: _Round, moves: np.ndarray) -> None:
+    params, layers, pending, active = state.params, state.layers, state.pending, state.active
     for world in range(len(moves)):
         for predator in range(moves.shape[1]):
             at = world, predator
             last_move, has_role = pending.move[at], moves[at] != NO_MOVE
             if last_move == NO_MOVE and not percepts.running[world]:
                 continue
-            layers = Layers(
-                team.hidden[predator], team.output[predator], team.hidden_values, team.output_values
-            )
+            state.captures[predator] += percepts.rewards[at] > 0
             count = encode(params.code, percepts.observations[at], percepts.grid_size, active)
             if not has_role:
-                forward(layers, active[:count])
+                forward(layers, predator, active[:count], 0, N_MOVES)
                 moves[at] = choose(layers.output_values, params.sharpness, percepts.streams[world])
 
             if last_move != NO_MOVE:
@@ -135,8 +145,8 @@ def _learn(
                 else:
                     target = params.discount * layers.output_values[moves[at]]
                 last_active = pending.active[at][: pending.n_active[at]]
-                forward(layers, last_active)
-                backward(layers, last_active, last_move, target, params.rate)
+                forward(layers, predator, last_active, last_move, last_move + 1)
+                backward(layers, predator, last_active, last_move, target, params.rate)
 
             pending.move[at] = moves[at] if percepts.running[world] else NO_MOVE
             pending.n_active[at] = count

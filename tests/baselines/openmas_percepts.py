@@ -4,12 +4,14 @@ import numpy as np
 
 from baselines.openmas.percepts import Percepts
 from rover_envs.core.rng import seed_streams
+from rover_envs.toolkit import pack
 
 
-def percepts_of(batch, step=None):
+def percepts_of(batch, step=None, streams=None):
     shape, size = (batch.n_worlds, len(batch.agents)), batch.config.grid_size
     observations, rewards = (
         step[:2] if step else (np.zeros((*shape, 1), np.float32), np.zeros(shape))
     )
-    running, streams = np.ones(batch.n_worlds, bool), seed_streams(99, batch.n_worlds)
-    return Percepts(observations, rewards, *batch.beliefs()[:2], running, streams, size)
+    running = np.ones(batch.n_worlds, bool)
+    streams = seed_streams(99, batch.n_worlds) if streams is None else streams
+    return pack(Percepts(observations, rewards, *batch.beliefs()[:2], running, streams, size))

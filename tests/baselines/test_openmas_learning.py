@@ -48,9 +48,9 @@ def test_moves_are_greedy_or_follow_the_softmax(sharpness):
     rng = np.random.default_rng(0)
     network = Network(rng.normal(size=(7, 55)), rng.normal(size=(5, 8)), "absolute", sharpness)
     batch = scene([(5, 5)], [(6, 6), (9, 9)], n_worlds=4000, observation="binary")
-    percepts, moves = percepts_of(batch, step(batch)), np.full((4000, 1), NO_MOVE)
-    NetworkWalk(network, batch.config).fill(percepts, moves)
-    values = outputs(network.hidden, network.output, percepts.observations[0, 0])
+    seen, moves = step(batch), np.full((4000, 1), NO_MOVE)
+    NetworkWalk(network, batch.config).fill(percepts_of(batch, seen), moves)
+    values = outputs(network.hidden, network.output, seen.observations[0, 0])
     expected = np.eye(5)[values.argmax()] if sharpness is None else softmax(4 * values)
     assert np.bincount(moves[:, 0], minlength=5) / 4000 == pytest.approx(expected, abs=0.03)
 
@@ -72,11 +72,11 @@ def test_one_update_is_a_gradient_step_towards_the_papers_target(others, move, n
     learners = Learners(TDRule(discount=0.9), len(batch.agents), 54, np.random.default_rng(0))
     learners.start(1, episodes_done=1500)
     weights = deepcopy([learners.hidden[0], learners.output[0]])
-    first, moves = percepts_of(batch, step(batch)), np.array([[move] + [STAY] * len(others)])
-    learners.fill(first, moves)
-    second = percepts_of(batch, batch.step(moves))
+    first, moves = step(batch), np.array([[move] + [STAY] * len(others)])
+    learners.fill(percepts_of(batch, first), moves)
+    second = batch.step(moves)
     moves[0, 0] = next_move
-    learners.fill(second, moves)
+    learners.fill(percepts_of(batch, second), moves)
 
     def value():
         return outputs(*weights, first.observations[0, 0])[move]
@@ -153,6 +153,7 @@ def test_bad_arguments_are_named(trained):
         (lambda: evaluate("random", seeds=[]), "seeds is empty"),
         (lambda: evaluate("random", threshold=-1), "threshold must be"),
         (lambda: evaluate("random", {"message_size": 2}), "need message_size=0"),
+        (lambda: evaluate("random", {"message_cost": 1}), "need message_cost=0"),
         (lambda: evaluate("random", {"n_predators": 501, "grid_size": 99}), "from 1 to 500"),
         (lambda: evaluate(trained, {"n_prey": 3}), "54 inputs, but these settings give 63"),
         (lambda: train(rule="papr"), "did you mean 'paper'"),

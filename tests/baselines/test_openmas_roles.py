@@ -12,6 +12,7 @@ from baselines.openmas.roles import Roles
 from baselines.openmas.walks import ANY_MOVE, MemoryWalk, RandomWalk
 from rover_envs import make_batch
 from rover_envs.core.jit import Kernel
+from rover_envs.toolkit import seed_streams
 from tests.baselines.openmas_percepts import percepts_of
 from tests.predator_prey.scenes import EAST, NORTH, SOUTH, STAY, WEST, cells, scene, step
 from tests.reference.openmas_roles import role_cell
@@ -27,7 +28,9 @@ def assign(utility):
 
 
 def role_moves(batch, threshold=3):
-    return Roles(batch.config, threshold).moves(percepts_of(batch))
+    moves = np.empty((batch.n_worlds, len(batch.agents)), int)
+    Roles(batch.config, threshold).fill(percepts_of(batch), moves)
+    return moves
 
 
 def test_table_1_1():
@@ -123,10 +126,10 @@ def test_the_random_walk_takes_five_actions_alike_and_leaves_roles_alone():
 
 def test_the_memory_walk_avoids_exactly_its_last_seven_cells():
     batch, walk = scene([(5, 5)], [(55, 55)], grid_size=100), MemoryWalk()
-    streams, trail, returns = percepts_of(batch).streams, [(5, 5)], set()
+    streams, trail, returns = seed_streams(99, 1), [(5, 5)], set()
     for _ in range(600):
         moves = np.array([[NO_MOVE]])
-        walk.fill(percepts_of(batch)._replace(streams=streams), moves)
+        walk.fill(percepts_of(batch, streams=streams), moves)
         batch.step(moves)
         (x, y), cell = trail[-1], cells(batch)[0]
         around = {((x + 1) % 100, y), ((x - 1) % 100, y), (x, (y + 1) % 100), (x, (y - 1) % 100)}

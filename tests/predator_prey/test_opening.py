@@ -123,3 +123,14 @@ def test_each_world_can_have_a_layout_of_its_own():
         batch.reset(options={"layout": {"predator_positions": [(0, 0), (3, 4)]}})
     with pytest.raises(ValueError, match="prey_positions must have shape"):
         make_batch(ENV_ID, 2, layout={"prey_positions": prey}, **PAIR)
+
+
+def test_live_beliefs_follow_their_own_batch():
+    batch = make_batch(ENV_ID, 6, n_threads=2, **CROWDED)
+    batch.reset(seed=1)
+    live = batch.live_beliefs()
+    batch.reset(seed=2)
+    assert_equal(tuple(live), tuple(batch.beliefs()))
+    for _ in play(batch):
+        pickle.loads(pickle.dumps(batch)).reset()
+        assert_equal(tuple(live), tuple(batch.beliefs()))
