@@ -1,7 +1,7 @@
 """The Hungarian method on whole numbers, for use inside kernels.
 
-Each predator has a problem per known prey. The calls to scipy's solver alone would cost about three
-times the world's step.
+Each predator has a problem per known prey, and the calls to scipy's solver alone would cost more
+than the world's step.
 """
 
 import numpy as np

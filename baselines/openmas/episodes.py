@@ -79,21 +79,23 @@ class Episodes:
         observations, _ = batch.reset(seed=self._seeds)
         rewards, running = np.zeros(tally.moves.shape), np.ones(batch.n_worlds, bool)
         positions, confidence, _ = batch.live_beliefs()
-        # The batch reuses its buffers, so these follow it from step to step.
-        seen = observations, rewards, positions, confidence
-        percepts = pack(Percepts(*seen, running, streams, batch.config.grid_size))
+        seen = Percepts(
+            observations, rewards, positions, confidence, running, streams, batch.config.grid_size
+        )
+        percepts = pack(seen)
         while True:
             yield
             self._roles.fill(percepts, tally.role_moves)
             tally.moves[...] = tally.role_moves
-            policy.fill(
-                percepts, tally.moves
-            )  # after the last step too, which a learner learns from
+            policy.fill(percepts, tally.moves)  # also after the last step, to learn from it
             if not batch.n_running:
                 return
             _COUNT.run(percepts, packed_tally)
-            _, rewards[...], terminated, truncated, _ = batch.step(tally.moves)
-            np.equal(terminated[:, 0], truncated[:, 0], out=running)  # they are never both true
+            step = batch.step(tally.moves)
+            if step.rewards is not seen.rewards:  # once only, since the batch reuses its buffers
+                seen = seen._replace(observations=step.observations, rewards=step.rewards)
+                percepts, endings = pack(seen), (step.terminated[:, 0], step.truncated[:, 0])
+            np.equal(*endings, running)  # they are never both true
 
     def run(self, policy: Policy) -> dict[str, np.ndarray]:
         """Play to the end. Returns the env's metrics, and how the predators spent their steps."""

@@ -66,8 +66,21 @@ def _role_cell(prey: np.ndarray, role: int) -> tuple[int, int]:
 
 
 @jit
+def _most_utility(known: np.ndarray, cells: np.ndarray, prey: int, size: int) -> float:
+    """No team is worth more than if each of the `known` took the role nearest to it."""
+    total = 0.0
+    for place in range(len(known)):
+        cell = cells[np.uint64(known[place])]
+        steps = distance(cell[0], cell[1], cells[prey, 0], cells[prey, 1], size) - 1
+        total += _UNIT / max(steps, 0.5) + 1  # 1 allows for rounding
+    return total
+
+
+@jit
 def _form_team(workspace: _Workspace, cells: np.ndarray, prey: int, n_known: int, size: int) -> int:
     """Fill `workspace.team` and return its utility, or −1 if it cannot reach the threshold."""
+    if _most_utility(workspace.known[:n_known], cells, prey, size) < workspace.threshold:
+        return -1
     n_columns, ceiling = max(n_known, N_ROLES), 0  # spare columns leave a role open
     for role in range(N_ROLES):
         x, y = _role_cell(cells[prey], role)
