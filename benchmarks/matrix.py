@@ -123,9 +123,8 @@ def trained_cells() -> Iterator[Cell]:
     network = openmas.train()
     config = agent_config({}, observation_for(network.inputs))
     episodes = Episodes(config, range(64), PAPER_THRESHOLD)
-    with patch.object(episodes.batch, "step", wraps=episodes.batch.step) as step:
-        list(islice(episodes.play(NetworkWalk(network, config)), 41))
-    moves = np.array([call.args[0] for call in step.call_args_list])
+    plays = islice(episodes.play(NetworkWalk(network, config)), 1, 41)
+    moves = np.array([episodes.moves.copy() for _ in plays])
     batch = make_batch(PURSUIT, 64)
     seconds = seconds_per_step(partial(batch.reset, range(64)), batch.step, moves, BUDGET)
     seconds *= len(moves) / batch.metrics()["steps"].sum()

@@ -71,6 +71,7 @@ class Episodes:
         self.batch = PredatorPreyBatch(config, len(seeds), reuse_buffers=True)
         shape = len(seeds), config.n_predators
         self._tally = _Tally(*(np.zeros(shape, np.int64) for _ in _Tally._fields))
+        self.moves = self._tally.moves  # those of the last step
 
     def play(self, policy: Policy) -> Iterator[None]:
         """Yields after the reset and after each step."""
