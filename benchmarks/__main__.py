@@ -3,6 +3,15 @@
 import subprocess
 import sys
 
-for name in ("rovers", "predator_prey", "vector", "start_up", "memory", "matrix"):
+for name in (
+    "rovers",
+    "scenarios",
+    "credit",
+    "predator_prey",
+    "vector",
+    "start_up",
+    "memory",
+    "matrix",
+):
     print(f"\n== benchmarks.{name}", flush=True)
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

@@ -12,13 +12,19 @@ import numpy as np
 
 from baselines import openmas
 from baselines.neuroevolution import LEARNERS, train
-from baselines.neuroevolution.networks import Controllers
 from baselines.openmas.episodes import Episodes, agent_config
 from baselines.openmas.inputs import observation_for
 from baselines.openmas.network import NetworkWalk
 from baselines.openmas.roles import PAPER_THRESHOLD
 from benchmarks.cell_floors import frame_floor, state_floor, step_floor
-from benchmarks.stepping import batch_step, env_step, random_actions, seconds_per_step, sized
+from benchmarks.stepping import (
+    actions_of,
+    batch_step,
+    env_step,
+    random_actions,
+    seconds_per_step,
+    sized,
+)
 from benchmarks.timing import one_core, print_header, seconds_per_call
 from rover_envs import list_envs, make_batch, make_env, make_vec
 
@@ -118,7 +124,7 @@ def staggered_cells() -> Iterator[Cell]:
 def trained_cells() -> Iterator[Cell]:
     for env_id, learner in product(ROVER_IDS, ("paper", "es")):
         team = train(env_id, [0], 1000, learner=learner).teams[0]
-        actions = _actions_of(team, make_batch(env_id, 64, **team.settings))
+        actions = actions_of(team, make_batch(env_id, 64, **team.settings))
         yield step_cell(env_id, "make_batch", f"trained by {learner}", 64, actions, **team.settings)
     network = openmas.train()
     config = agent_config({}, observation_for(network.inputs))
@@ -129,16 +135,6 @@ def trained_cells() -> Iterator[Cell]:
     seconds = seconds_per_step(partial(batch.reset, range(64)), batch.step, moves, BUDGET)
     seconds *= len(moves) / batch.metrics()["steps"].sum()
     yield Cell(PURSUIT, "make_batch", "trained by td, 64 worlds", seconds, step_floor(batch))
-
-
-def _actions_of(team: Any, batch: Any) -> np.ndarray:
-    controllers = Controllers(team.network, batch.n_worlds, len(team.agents))
-    controllers.load(np.stack([team.weights] * batch.n_worlds))
-    observations, actions = batch.reset(seed=0)[0], []
-    while batch.n_running:
-        actions.append(controllers.act(observations).copy())
-        observations = batch.step(actions[-1]).observations
-    return np.array(actions)
 
 
 def between_step_cells() -> Iterator[Cell]:

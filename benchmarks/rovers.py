@@ -10,7 +10,7 @@ from mpe2 import simple_spread_v4
 from baselines.neuroevolution import train
 from benchmarks.floor import PAIRS, floor_step
 from benchmarks.jax_peer import jax_step
-from benchmarks.stepping import batch_step, env_step, random_actions, sized
+from benchmarks.stepping import against, batch_step, env_step, random_actions, sized
 from benchmarks.timing import one_core, print_header, print_row, seconds_per_call
 from rover_envs import TeamRule, make_batch, make_env
 from rover_envs.rovers.scoring.rules import ENCOURAGED, REQUIRED
@@ -49,11 +49,8 @@ def size_rows() -> None:
 
 
 def _against_default(task: str, **settings: Any) -> tuple[float, float]:
-    """The time with these settings, and its ratio to the default's. Turns alternate, for drift."""
-    batches = [make_batch(f"rover_{task}_v0", N_WORLDS, **each) for each in (settings, {})]
-    turns = [[batch_step(batch, budget=0.15) for batch in batches] for _ in range(5)]
-    seconds, default = np.median(turns, axis=0)
-    return seconds, seconds / default
+    env_id = f"rover_{task}_v0"
+    return against(make_batch(env_id, N_WORLDS, **settings), make_batch(env_id, N_WORLDS))
 
 
 def plugin_rows() -> None:

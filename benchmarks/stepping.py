@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.timing import seconds_per_call
+from baselines.neuroevolution.networks import Controllers
+from benchmarks.timing import print_row, seconds_per_call
 from rover_envs.api.learning import uniform_actions
 from rover_envs.api.registry import make_config
 
@@ -50,3 +51,27 @@ def env_step(env: Any, actions: Sequence[Any] | np.ndarray, budget: float = 0.5)
     env.reset(seed=0)
     dicts = [dict(zip(env.possible_agents, row, strict=True)) for row in actions]
     return seconds_per_step(env.reset, env.step, dicts, budget)
+
+
+def against(batch: Any, plain: Any, actions: np.ndarray | None = None) -> tuple[float, float]:
+    """A batch's time per world and step, and its ratio to `plain`'s. Turns alternate, for drift."""
+    turns = [[batch_step(each, actions, 0.1) for each in (batch, plain)] for _ in range(5)]
+    seconds, baseline = np.transpose(turns)
+    return float(np.median(seconds)), float(np.median(seconds / baseline))
+
+
+def print_against(
+    work: str, batch: Any, plain: Any, at_most: float | None, actions: np.ndarray | None = None
+) -> None:
+    print_row(work, *against(batch, plain, actions), "plain steps", at_most=at_most)
+
+
+def actions_of(team: Any, batch: Any) -> np.ndarray:
+    """What a trained team does from seed 0."""
+    controllers = Controllers(team.network, batch.n_worlds, len(team.agents))
+    controllers.load(np.stack([team.weights] * batch.n_worlds))
+    observations, actions = batch.reset(seed=0)[0], []
+    while batch.n_running:
+        actions.append(controllers.act(observations).copy())
+        observations = batch.step(actions[-1]).observations
+    return np.array(actions)

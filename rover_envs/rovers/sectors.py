@@ -76,7 +76,12 @@ def _add(inside: Lanes, total: Lanes, strength: Lanes, weight: Lanes) -> Lanes:
 
 @jit
 def _keep_largest(inside: Lanes, largest: Lanes, strength: Lanes, weight: Lanes) -> Lanes:
-    return lanes.where(inside, lanes.maximum(strength * weight, largest), largest)
+    return lanes.maximum(lanes.where(inside, strength * weight, 0.0), largest)
+
+
+@jit
+def _count(inside: Lanes, count: Lanes, present: Lanes, weight: Lanes) -> Lanes:
+    return count + lanes.where(inside, present, 0.0)
 
 
 def _compile_reducers(reduce: Any) -> tuple[Any, Any]:
@@ -124,7 +129,7 @@ def compile_channel_reader(kind: SectorKind) -> tuple[Any, Any]:
     quadrants, edged, weighted, limited, _, _, counts_things = kind
     falloff, first_edge = FALLOFFS[kind.falloff], 0.0 if edged else 0.5
     into_quadrants, into_sectors = _compile_reducers(_keep_largest if kind.takes_largest else _add)
-    count_quadrants, count_sectors = _compile_reducers(_add)
+    count_quadrants, count_sectors = _compile_reducers(_count)
     edged_quadrants = quadrants and edged
 
     @jit
