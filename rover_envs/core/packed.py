@@ -5,7 +5,9 @@ compiled with hundreds of arguments. A `Packed` tuple is laid out in memory once
 fields by name as ever, and only where it uses them.
 """
 
-from typing import Any, Generic, TypeVar
+import sys
+from itertools import accumulate
+from typing import Any, TypeVar
 
 import numba
 import numpy as np
@@ -41,11 +43,11 @@ class _PackedType(types.Type):
         return self.name.partition("(")[0], ()
 
 
-class Packed(int, Generic[Fields]):
+class Packed(int):
     """The address of a laid-out named tuple of numbers, arrays and further named tuples."""
 
-    kind: _PackedType
-    _alive: tuple[Fields, np.ndarray]
+    fields: tuple[Any, ...]
+    memory: np.ndarray
 
     def __reduce__(self) -> tuple[Any, ...]:
         raise TypeError("an address cannot be copied: pack the copied arrays again")
@@ -55,32 +57,31 @@ def pack(fields: Fields) -> Fields:
     """What a kernel takes in place of `fields`. From Python, keep reading `fields` itself."""
     if compiler_is_off():
         return fields
-    words: list[bytes] = []
-    kind = _lay_out(fields, words)
-    memory = np.frombuffer(b"".join(words), np.int64)
+    memory = np.array(_words(fields), np.uint64)
     packed: Any = Packed(memory.ctypes.data)
-    packed.kind, packed._alive = kind, (fields, memory)
+    packed.fields, packed.memory = fields, memory
     return packed
 
 
-def _lay_out(value: Any, words: list[bytes]) -> Any:
+def _words(value: Any) -> list[int]:
     if isinstance(value, tuple):
-        start, names = len(words), value._fields  # type: ignore[attr-defined]
-        fields = {n: (len(words) - start, _lay_out(getattr(value, n), words)) for n in names}
-        return _PackedType(type(value).__name__, fields)
+        return [word for field in value for word in _words(field)]
     if not isinstance(value, np.ndarray):
-        words.append(np.array(value).tobytes().ljust(8, b"\0"))
-        return numba.typeof(value)
+        return [int.from_bytes(np.array(value).tobytes().ljust(8, b"\0"), sys.byteorder)]
     if not value.flags.carray:
         raise ValueError("a kernel's arrays must be contiguous, aligned and writable")
-    numbers = value.ctypes.data, value.size, *value.shape
-    words += [np.int64(number).tobytes() for number in numbers]
-    return types.Array(numba.from_dtype(value.dtype), value.ndim, "C")
+    return [value.ctypes.data, value.size, *value.shape]
 
 
-@typeof_impl.register(Packed)
-def _type_of(packed: Packed[Any], context: Any) -> _PackedType:
-    return packed.kind
+def _type_of(value: Any) -> types.Type:
+    if not isinstance(value, tuple):
+        return numba.typeof(value)
+    firsts = accumulate((len(_words(field)) for field in value), initial=0)
+    fields = zip(value._fields, zip(firsts, map(_type_of, value), strict=False), strict=True)  # type: ignore[attr-defined]
+    return _PackedType(type(value).__name__, dict(fields))
+
+
+typeof_impl.register(Packed)(lambda packed, context: _type_of(packed.fields))
 
 
 @register_model(_PackedType)

@@ -16,11 +16,10 @@ from rover_envs.rovers.scoring import visits
 from rover_envs.rovers.scoring.attendance import clear_counts, compile_listing
 from rover_envs.rovers.scoring.changes import compile_change_finder
 from rover_envs.rovers.scoring.closest import compile_pass_judge, rank_passes
-from rover_envs.rovers.scoring.counterfactuals import scored
-from rover_envs.rovers.scoring.features import Features, features_of
+from rover_envs.rovers.scoring.features import Features
 from rover_envs.rovers.scoring.judging import compile_judge
-from rover_envs.rovers.scoring.kernels import compile_visiting, kernel_for
-from rover_envs.rovers.scoring.replay import Replay
+from rover_envs.rovers.scoring.kernels import compile_visiting
+from rover_envs.rovers.scoring.replay import Replay, replay_for
 from rover_envs.rovers.scoring.state import BEST, FIRST, LAST, STEP, SUM
 from rover_envs.rovers.state import VALUE
 from rover_envs.rovers.trajectories import Episode
@@ -45,34 +44,23 @@ class Windows(NamedTuple):
 
 
 class Coalitions:
-    """Prepared once for an episode."""
+    """Prepared once for an episode. It holds this thread's `Replay`, so use one at a time."""
 
     def __init__(self, episode: Episode) -> None:
-        tables, scenes = episode.tables, episode.scenes
-        features = features_of(tables)
-        self._replay = Replay(
-            episode, scenes.rover_positions, scenes.rover_active, episode.rover_types
-        )
+        tables, paths = episode.tables, (episode.rover_positions, episode.rover_active)
+        self._replay = replay = replay_for(episode, episode.rover_types)
         self._types = tables.poi_types
         self._order = np.argsort(np.argsort(tables.unlocking_order())[self._types], kind="stable")
-        if features.closest:
-            self._kernel = kernel_for(_compile_pass_payer, features)
-            self.visitors = scored(episode, self._replay).state.passes[0, :, STEP] > 0
-            self._windows: Any = 0
-            return
-        self._kernel = kernel_for(_compile_window_payer, features)
-        listed = _list_windows(episode, self._replay, features)
-        self._windows = pack(listed)
+        self._windows: Any = 0
         self.visitors = np.zeros((len(self._types), len(episode.rover_types)), bool)
         """(POIs, rovers): who is in any window that can count."""
-        by_age = np.sort(listed.windows, order="first")
-        entries = np.arange(by_age["size"].sum())
-        entries += (by_age["first"] - by_age["size"].cumsum() + by_age["size"]).repeat(
-            by_age["size"]
-        )
-        self.visitors[by_age["poi"].repeat(by_age["size"]), listed.attendees["rover"][entries]] = (
-            True
-        )
+        if replay.features.closest:
+            self._kernel = replay.kernel(_compile_pass_payer)
+            replay.score(episode, *paths)
+            self.visitors |= replay.state.passes[0, :, STEP] > 0
+        else:
+            self._kernel = replay.kernel(_compile_window_payer)
+            self._windows = pack(_list_windows(episode, replay, self.visitors))
 
     def paid(self, members: np.ndarray, pois: np.ndarray | None = None) -> np.ndarray:
         """(coalitions, POIs), from (coalitions, rovers) booleans.
@@ -86,26 +74,23 @@ class Coalitions:
         return paid
 
 
-def _list_windows(episode: Episode, replay: Replay, features: Features) -> Windows:
-    params, tables = replay.state.params, episode.tables
-    n_pois, n_rovers = len(params.poi_type), len(params.rover_type)
-    # A coalition can unlock a POI at any step, so with locks a window counts even if unchanged.
-    lister = kernel_for(
-        _compile_window_lister, features._replace(restless=features.restless or features.locks)
-    )
+def _list_windows(episode: Episode, replay: Replay, visitors: np.ndarray) -> Windows:
+    """Also marks the `visitors`."""
+    params, tables, (n_pois, n_rovers) = replay.state.params, episode.tables, visitors.shape
+    lister = replay.kernel(_compile_window_lister)
     windows, attendees, counts = np.empty(0, WINDOW), np.empty(0, ATTENDEE), np.zeros(2, np.int64)
-    for _ in replay.steps():
+    for _ in replay.steps(episode, episode.rover_positions, episode.rover_active):
         n_windows, n_attendees = counts.tolist()
         windows = _with_room(windows, n_windows + n_pois)
         attendees = _with_room(attendees, n_attendees + n_pois * n_rovers)
-        lister.run(replay.packed, windows, attendees, counts)
+        lister.run(replay.packed, windows, attendees, counts, visitors)
 
     windows = windows[: counts[0]]
     latest = np.minimum(params.last_open, len(episode.rover_active) - 1)
     is_last, poi = params.scoring == LAST, windows["poi"]
     unlocks = tables.prerequisites[:, tables.poi_types].any(axis=0)
     windows = windows[~(is_last & ~unlocks)[poi] | (windows["step"] == latest[poi])]
-    may_skip = features.monotone & np.isin(params.scoring, (BEST, FIRST)) & ~unlocks
+    may_skip = replay.features.monotone & np.isin(params.scoring, (BEST, FIRST)) & ~unlocks
     poi = windows["poi"]
     windows = windows[np.lexsort((windows["step"], -windows["quality"] * may_skip[poi], poi))]
     starts = np.searchsorted(windows["poi"], np.arange(n_pois + 1))
@@ -124,12 +109,18 @@ def _with_room(array: np.ndarray, needed: int) -> np.ndarray:
 
 def _compile_window_lister(features: Features) -> Any:
     visit, ranked = compile_visiting(features), features.ranked
-    list_candidates, has_changed = compile_change_finder(features)
+    # A coalition can unlock a POI at any step, so with locks a window counts even if unchanged.
+    restless = features._replace(restless=features.restless or features.locks)
+    list_candidates, has_changed = compile_change_finder(restless)
     view, list_actual, _, _ = compile_listing(ranked, features.typed)
     judge = compile_judge(features.rules, features.by_type, features.takes_first)
 
     def list_windows(
-        state: Any, windows: np.ndarray, attendees: np.ndarray, counts: np.ndarray
+        state: Any,
+        windows: np.ndarray,
+        attendees: np.ndarray,
+        counts: np.ndarray,
+        visitors: np.ndarray,
     ) -> None:
         world, lists = np.uint64(0), state.space.actual
         visit(state, world)
@@ -148,6 +139,7 @@ def _compile_window_lister(features: Features) -> Any:
                         lists.rovers[rank],
                         lists.distances[rank],
                     )
+                    visitors[poi, lists.rovers[rank]] = True
                 counts[0] += 1
                 counts[1] += size
 

@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rover_envs.core.validation import bounded_array, one_of, whole_number
-from rover_envs.rovers.scoring.features import features_of
-from rover_envs.rovers.scoring.kernels import compile_scoring_stage, kernel_for
-from rover_envs.rovers.scoring.replay import Replay
+from rover_envs.rovers.scoring.objectives import sum_over_types
+from rover_envs.rovers.scoring.replay import replay_for
 from rover_envs.rovers.tables import layout_limits
 from rover_envs.rovers.trajectories import Episode
 
@@ -57,15 +56,9 @@ def counterfactual(
         if rover in replaced:
             raise ValueError(f"rover {rover} cannot be both removed and replaced")
         active[:, rover] = False
-    return float(sum(scored(episode, Replay(episode, paths, active, types)).state.totals.system[0]))
-
-
-def scored(episode: Episode, replay: Replay) -> Replay:
-    """Take `replay` to its end, through the stage that scores every step of a batch."""
-    kernel, busy = kernel_for(compile_scoring_stage, features_of(episode.tables)), np.empty(1, bool)
-    for _ in replay.steps():
-        kernel.run(0, 1, replay.packed, busy)
-    return replay
+    replay = replay_for(episode, types)
+    replay.score(episode, paths, active)
+    return float(sum_over_types(replay.state.totals.system[0]))
 
 
 def _types(episode: Episode, names: Iterable[str] | None, count: int) -> list[int]:
