@@ -23,7 +23,7 @@ from rover_envs import make_batch, make_env, make_vec
 from rover_envs.api.torchrl import TorchRLEnv
 
 CLASSIC = "rover_classic_v0"
-N_WORLDS, N_STEPS, N_TURNS = 64, 40, 5
+N_WORLDS, N_STEPS, N_TURNS = 64, 40, 3
 TORCHRL_TARGETS = {CLASSIC: 400, "rover_required_v0": 400, "predator_prey_v0": 230}
 BENCHMARL_WORLDS, BENCHMARL_STEPS, BENCHMARL_TARGET = 100, 200, 8
 

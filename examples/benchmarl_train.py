@@ -76,7 +76,7 @@ def experiment_config(args: Args) -> ExperimentConfig:
     config.exploration_eps_end, config.polyak_tau = 0.05, 0.02
 
     config.evaluation_interval = max(args.iterations // args.num_evals, 1) * FRAMES_PER_ITERATION
-    config.evaluation_episodes, config.render = args.eval_episodes, False
+    config.evaluation_episodes = args.eval_episodes
     config.loggers = ["csv"]  # by default it also reports to Weights & Biases
     config.save_folder = str(args.log_dir)
     config.checkpoint_at_end = config.exclude_buffer_from_checkpoint = True

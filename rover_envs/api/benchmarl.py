@@ -11,10 +11,12 @@ from torchrl.data import Composite
 from torchrl.envs import EnvBase, RewardSum, Transform
 
 from rover_envs.api.adapter import require_scalar_rewards
+from rover_envs.api.display import RENDER_MODES, RenderMode
 from rover_envs.api.learning import EVALUATION_SEED
 from rover_envs.api.make import new_batch
 from rover_envs.api.portable import PortableId
 from rover_envs.api.torchrl import TorchRLEnv
+from rover_envs.core.validation import one_of
 
 # With `evaluation_static`, BenchMARL gives the evaluation the experiment's own seed.
 _TRAINING_SEED = 2**64
@@ -27,11 +29,14 @@ class BenchMARLTask(TaskClass):
 
     Args:
         env_id: Any of `list_envs()`.
+        render_mode: "rgb_array" lets BenchMARL film the evaluation's first world.
         **settings: The settings of the id. `reward_mode` is "system" unless given, because QMIX,
             VDN and BenchMARL's logs average the agents' rewards.
     """
 
-    def __init__(self, env_id: str, **settings: object) -> None:
+    def __init__(
+        self, env_id: str, *, render_mode: RenderMode | None = None, **settings: object
+    ) -> None:
         super().__init__(PortableId(env_id), {"reward_mode": "system"} | settings)
         batch = new_batch(env_id, self.config)
         require_scalar_rewards(batch.config, "BenchMARL")
@@ -39,6 +44,7 @@ class BenchMARLTask(TaskClass):
             raise ValueError("BenchMARL takes one choice per agent: set message_size=0")
         self._continuous = isinstance(batch.action_space, spaces.Box)
         self._either = self._continuous and "actions" not in settings
+        self._render_mode = one_of("render_mode", render_mode, (None, *RENDER_MODES))
         self._seed: int | None = None
 
     def get_env_fun(
@@ -67,7 +73,7 @@ class BenchMARLTask(TaskClass):
         # BenchMARL asks for both envs alike, and only this call tells which is which.
         if self._seed is not None:
             env.set_seed(EVALUATION_SEED + self._seed)
-        env.render_mode = "rgb_array"
+        env.render_mode = self._render_mode
         return _LockingRewardSum(reset_keys=["_reset"] * len(env.group_map))
 
     def supports_continuous_actions(self) -> bool:
