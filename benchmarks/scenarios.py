@@ -45,6 +45,10 @@ def features(env_id: str) -> Iterator[tuple[str, float, dict[str, Any]]]:
         yield f"sensor_reduce={reduce}", 1.5, {"sensor_reduce": reduce, "empty_reading": -1}
     yield "discrete actions", 1.5, {"actions": "discrete"}
     yield "vector rewards", 1.5, {"vector_rewards": True, **pois()}
+    yield "announced headings", 2, {"announce_headings": True}
+    yield "signal_size=4", 2, {"signal_size": 4}
+    lossy = {"signal_size": 4, "comm_range": config.world_size / 4, "loss_probability": 0.2}
+    yield "the same as symbols, with range and loss", 2, {**lossy, "actions": "discrete"}
     yield "after", 2.5, pois(after=["p"])
     yield "sensor and action noise", 2.5, {"sensor_noise": 0.1, "action_noise": 0.1}
     yield "dynamics that do nothing", 2 if n < 40 else 1.3, {"dynamics": lambda worlds: None}

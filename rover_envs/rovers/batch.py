@@ -13,10 +13,10 @@ from rover_envs.core.memory import Zeros, allocate, clear_worlds
 from rover_envs.core.packed import pack
 from rover_envs.core.recording import Recorder
 from rover_envs.core.rewards import checked_objective, pay_objective
-from rover_envs.core.threads import run_on_threads, run_over_worlds, shares_of
-from rover_envs.core.validation import numeric_array, whole_number
-from rover_envs.rovers import actions as decoding
+from rover_envs.core.threads import run_on_threads, shares_of
+from rover_envs.core.validation import whole_number
 from rover_envs.rovers import global_state, layouts, observations
+from rover_envs.rovers.actions import Decoder, action_space
 from rover_envs.rovers.config import RoverConfig
 from rover_envs.rovers.dynamics import apply_dynamics
 from rover_envs.rovers.kernels import Arrays, Stages, new_arrays
@@ -62,11 +62,10 @@ class RoverBatch(Batch):
         self._tables = tables = config.tables().with_rules_held()
         self.agents = tuple(f"{kind.name}_{i}" for kind in tables.rovers for i in range(kind.count))
         self.observation_space = observations.observation_space(tables)
-        self.action_space = decoding.action_space(config.actions)
+        self.action_space = action_space(config)
         self.state_space = global_state.state_space(tables)
         if config.vector_rewards:
             self.reward_space = spaces.Box(-np.inf, np.inf, (len(tables.pois),), np.float32)
-        self._action_shape = (self.n_worlds, config.n_rovers, *(self.action_space.shape or ()))
 
         self._payment = payment = Payment.of(tables)
         self._params = scoring_state.new_params(
@@ -96,7 +95,7 @@ class RoverBatch(Batch):
     @cached_property
     def observation_names(self) -> tuple[str, ...]:
         """What each entry of an observation is: a channel and a sector, as in `poi_front`."""
-        return (*observations.reading_names(self._tables), *observations.extra_names(self._tables))
+        return observations.observation_names(self._tables)
 
     def objectives(self) -> Objectives:
         """Each world's objectives over its episode so far, whatever the reward mode."""
@@ -200,12 +199,7 @@ class RoverBatch(Batch):
         return self._layout | layouts.checked_layout(layout, self._tables, self.n_worlds)
 
     def _checked_actions(self, actions: ArrayLike) -> np.ndarray:
-        given, decoders = numeric_array("actions", actions, self._action_shape), self._link.decoders
-        given = np.ascontiguousarray(given, None if given.dtype in decoders else np.float64)
-        commands = self._arrays.commands
-        if run_over_worlds(decoders[given.dtype], self.n_worlds, self.n_threads, given, commands):
-            raise ValueError(decoding.describe_invalid(given, self.agents))
-        return commands
+        return self._link.decoder.decode(actions)
 
     def _reset(self, selected: np.ndarray, reseeded: bool, layout: Layout, out: Outputs) -> int:
         if "poi_velocities" in layout and not self._pois_move:
@@ -283,7 +277,8 @@ class _Link:
         shares = shares_of(batch.n_worlds, batch.n_threads)
         self.stages = [Stages(share, arrays, tables, batch._params, payment) for share in shares]
         self.is_all_compiled = not (len(arrays.before.step) or payment.is_own or batch._recorder)
-        self.decoders, self.walls = decoding.DECODERS[config.actions], walls_of(tables)
+        self.decoder = Decoder(config, batch.agents, arrays.commands, batch.n_threads)
+        self.walls = walls_of(tables)
         self.layouts = pack(layouts.new_random_layouts(tables, arrays.worlds, arrays.lasting_pois))
         memory = *scoring_state.episode_memory(ledger), arrays.paid, arrays.own_paid
         self.episode_memory = [array for array in memory if array.size]

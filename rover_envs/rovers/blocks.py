@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from rover_envs.core.jit import jit
 from rover_envs.core.simd import lanes
-from rover_envs.core.simd.lanes import Lanes
+from rover_envs.core.simd.lanes import WIDTH, Lanes
 
 
 class Block(NamedTuple):
@@ -56,3 +56,24 @@ def gather(columns: tuple[Any, Any, Any], block: Block) -> tuple[Lanes, Lanes, L
         z = lanes.where(later, c[world], z)
         edge += block.n_rovers
     return x, y, z
+
+
+@jit
+def write_features(
+    readings: np.ndarray, block: Block, active: Lanes, first_feature: int, out: np.ndarray
+) -> None:
+    """From (channels, sectors, lanes) to (worlds, rovers, features). A failed rover reads zeros."""
+    n_readings, n_features = readings.shape[0] * readings.shape[1], out.shape[2]
+    first = block.start * n_features + first_feature
+    for reading in range(0, n_readings - 3, 4):
+        at = reading * WIDTH
+        columns = (
+            lanes.load(readings, at) * active,
+            lanes.load(readings, at + WIDTH) * active,
+            lanes.load(readings, at + 2 * WIDTH) * active,
+            lanes.load(readings, at + 3 * WIDTH) * active,
+        )
+        lanes.store_rows(out, first + reading, block.size, n_features, columns)
+    for reading in range(n_readings & -4, n_readings):
+        column = lanes.load(readings, reading * WIDTH) * active
+        lanes.store_rows(out, first + reading, block.size, n_features, (column,))

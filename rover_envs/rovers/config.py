@@ -16,7 +16,13 @@ from rover_envs.rovers import setting_checks as check
 from rover_envs.rovers.patterns import POI_PATTERNS
 from rover_envs.rovers.scoring.modes import Difference, RewardName
 from rover_envs.rovers.scoring.rules import RuleName, TeamRule
-from rover_envs.rovers.setting_checks import LARGEST, MAX_COUNT, MAX_CYCLES, MAX_SECTORS
+from rover_envs.rovers.setting_checks import (
+    LARGEST,
+    MAX_COUNT,
+    MAX_CYCLES,
+    MAX_SECTORS,
+    MAX_SIGNAL_SIZE,
+)
 from rover_envs.rovers.tables import Tables, layout_limits
 
 if TYPE_CHECKING:
@@ -205,6 +211,15 @@ class RoverConfig(Config):
     """What a sector reads when nothing is sensed in it."""
     sensor_noise: Annotated[float, check.real(0, LARGEST)] = 0.0
     """The standard deviation of Gaussian noise, as a share of the reading."""
+    announce_headings: Annotated[bool, flag] = False
+    """Each rover tells the others its heading. They read the mean in each sector."""
+    signal_size: Annotated[int, check.whole(0, MAX_SIGNAL_SIZE)] = 0
+    """So many numbers join each action, and others read their mean in each sector; or, with
+    discrete actions, one of so many symbols, and others read each one's share."""
+    comm_range: Annotated[float | None, optional(check.real(0, LARGEST))] = None
+    """Headings and signals reach only the rovers that are strictly nearer."""
+    loss_probability: Annotated[float, check.fraction] = 0.0
+    """The chance that one rover misses what another sends in a step."""
     frame: Annotated[Frame, check.choice(Frame)] = "own"
     """Whether forward is the rover's heading or +x, for sensors and actions alike."""
     log_readings: Annotated[bool, flag] = False

@@ -63,6 +63,9 @@ def _inapplicable(tables: Tables) -> Iterator[tuple[str, bool, str]]:
         yield name, not (own_pairs or rules.HETEROGENEOUS in used), "no team rule here has it"
     by_distance = any(rule.uses_distances or rule.local for rule in used)
     yield "objective_distance", not by_distance, "no team rule here uses distances"
+    for name in ("comm_range", "loss_probability"):
+        silent = not (config.announce_headings or config.signal_size)
+        yield name, silent, "rovers send nothing without announce_headings or signal_size"
     yield "sensor_scale", config.sensor_falloff != "exponential", "the falloff is not exponential"
     has_floor = config.sensor_falloff.startswith("inverse")
     yield "sensor_floor", not has_floor, f"the {config.sensor_falloff!r} falloff has no δ"

@@ -1,6 +1,6 @@
 """The stages of a step, each a kernel of its own, and the arrays that they share.
 
-decode actions → move → (the user's dynamics) → visit and score → sense → reward
+decode actions → move → (the user's dynamics) → visit and score → sense and hear → reward
 """
 
 from typing import Any, NamedTuple
@@ -10,7 +10,8 @@ import numpy as np
 from rover_envs.core.memory import Zeros
 from rover_envs.core.packed import pack
 from rover_envs.core.simd.lanes import WIDTH, padded
-from rover_envs.rovers import motion, observations, sensors
+from rover_envs.rovers import messages, motion, observations, sensors
+from rover_envs.rovers.actions import SIGNAL
 from rover_envs.rovers.scoring import rewards
 from rover_envs.rovers.scoring.edits import record_edit
 from rover_envs.rovers.scoring.features import features_of
@@ -28,6 +29,7 @@ class Arrays(NamedTuple):
     before: Worlds  # the latest move, if a user's function is called after it
     lasting_pois: np.ndarray
     commands: np.ndarray
+    messages: np.ndarray
     shown_values: np.ndarray
     ledger: Ledger
     busy: np.ndarray
@@ -54,7 +56,8 @@ def new_arrays(
         worlds=new_worlds(zeros, n_worlds, n_rovers, n_pois),
         before=new_worlds(zeros, n_worlds if edited or config.dynamics else 0, n_rovers, n_pois),
         lasting_pois=zeros((n_worlds, VALUE + 1, n_pois), np.float32),
-        commands=zeros((2, n_worlds, n_rovers), np.float32),
+        commands=zeros((SIGNAL + config.signal_size, n_worlds, n_rovers), np.float32),
+        messages=zeros((len(observations.message_parts(config)), n_worlds, n_rovers), np.float32),
         shown_values=zeros((sensors.n_shown_rows(tables), n_worlds, n_pois), np.float32),
         ledger=new_ledger(
             zeros,
@@ -100,6 +103,10 @@ class Stages:
         self._sense = sensors.sensor_kernel(sensors.sensor_kind(tables))
         self._sensors = pack(sensors.new_sensors(tables, worlds, arrays.shown_values))
 
+        radio = messages.new_radio(tables, worlds, arrays.commands, arrays.messages)
+        self._communicate = messages.radio_kernel(config.n_sectors == 4, config.sectors == "edged")
+        self._radio = radio and pack(radio)
+
         self._reward = rewards.reward_kernel(config.vector_rewards)
         by_world = arrays.busy, arrays.available, arrays.unit, arrays.paid
         terms = payment.objective, payment.row, payment.divisors, payment.every_step
@@ -120,6 +127,8 @@ class Stages:
         if self._visibility:
             sensors.SHOW_POIS.run(first, stop, self._visibility)
         self._sense.run(first, stop, self._sensors, out[0])
+        if self._radio:
+            self._communicate.run(first, stop, self._radio, out[0])
         if self._extras:
             observations.WRITE_EXTRAS.run(first, stop, self._extras, out[0])
         return self._reward.run(first, stop, self._rewards, out)

@@ -1,4 +1,4 @@
-"""Gaussian noise for a block of rovers.
+"""Random draws for a block of rovers.
 
 A draw depends only on its episode's key, the step, the rover and the draw's number. So a frozen
 world keeps its readings, and noise changes no layout.
@@ -17,8 +17,9 @@ from rover_envs.core.simd.lanes import WIDTH, Lanes
 from rover_envs.rovers.blocks import Block
 from rover_envs.rovers.state import Worlds
 
-FIRST_SENSOR_DRAW = 2  # an action takes those before
+FIRST_SENSOR_DRAW, FIRST_LOSS_DRAW = 2, 2**32  # an action takes the first two
 _ROVER_BITS, _UNIFORM_BITS = 16, 24
+_UNIT = 2.0**-_UNIFORM_BITS
 _TWICE_LN_10 = 2 * math.log(10)
 
 
@@ -45,14 +46,25 @@ def start_block(noise: Noise, worlds: Worlds, block: Block) -> None:
 
 
 @jit
-def draw(noise: Noise, number: int) -> Lanes:
-    """Normal, with a standard deviation of `sigma`, by Box and Muller's method."""
+def draw_uniform(noise: Noise, number: int) -> Lanes:
+    """In [0, 1)."""
     keys, uniforms = noise.keys, noise.uniforms
     for lane in range(len(keys)):
         word = random_word_at(keys[lane], np.uint64(number + 1))
         uniforms[lane] = np.int32(word >> np.uint64(64 - _UNIFORM_BITS))
         uniforms[np.uint64(WIDTH + lane)] = np.int32(word & np.uint64(2**_UNIFORM_BITS - 1))
-    inverse = 2.0**_UNIFORM_BITS / (lanes.load(uniforms, 0) + 1.0)
-    radius = lanes.sqrt(log10(inverse) * _TWICE_LN_10)
-    angle = (lanes.load(uniforms, WIDTH) * 2.0**-_UNIFORM_BITS - 0.5) * math.pi
+    return lanes.load(uniforms, 0) * _UNIT
+
+
+@jit
+def spare_uniform(noise: Noise) -> Lanes:
+    """A second draw, from the bits that the latest `draw_uniform` left over."""
+    return lanes.load(noise.uniforms, WIDTH) * _UNIT
+
+
+@jit
+def draw(noise: Noise, number: int) -> Lanes:
+    """Normal, with a standard deviation of `sigma`, by Box and Muller's method."""
+    radius = lanes.sqrt(log10(1.0 / (draw_uniform(noise, number) + _UNIT)) * _TWICE_LN_10)
+    angle = (spare_uniform(noise) - 0.5) * math.pi
     return radius * sine(angle) * noise.sigma

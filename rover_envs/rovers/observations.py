@@ -1,4 +1,4 @@
-"""The layout of an observation: a reading per channel and sector, and then the extras."""
+"""The layout of an observation: readings and then messages by sector, and last the extras."""
 
 from typing import NamedTuple
 
@@ -6,6 +6,7 @@ import numpy as np
 from gymnasium import spaces
 
 from rover_envs.core.jit import Kernel
+from rover_envs.rovers.config import RoverConfig
 from rover_envs.rovers.state import Worlds
 from rover_envs.rovers.tables import Tables
 
@@ -38,11 +39,28 @@ def channels_of(tables: Tables) -> list[Channel]:
     return channels
 
 
-def reading_names(tables: Tables) -> list[str]:
-    config = tables.config
+def message_parts(config: RoverConfig) -> list[str]:
+    headings = ["heading_forward", "heading_left"] * config.announce_headings
+    return headings + [f"signal_{number}" for number in range(config.signal_size)]
+
+
+def _by_sector(channels: list[str], config: RoverConfig) -> list[str]:
     sectors = _QUADRANTS[config.sectors] if config.n_sectors == 4 else range(config.n_sectors)
-    channels = [each.type_name + "_flagged" * each.flagged for each in channels_of(tables)]
     return [f"{channel}_{sector}" for channel in channels for sector in sectors]
+
+
+def reading_names(tables: Tables) -> list[str]:
+    channels = [each.type_name + "_flagged" * each.flagged for each in channels_of(tables)]
+    return _by_sector(channels, tables.config)
+
+
+def _names_by_part(tables: Tables) -> tuple[list[str], list[str], list[str]]:
+    heard = _by_sector(message_parts(tables.config), tables.config)
+    return reading_names(tables), heard, extra_names(tables)
+
+
+def observation_names(tables: Tables) -> tuple[str, ...]:
+    return tuple(name for part in _names_by_part(tables) for name in part)
 
 
 def extra_names(tables: Tables) -> list[str]:
@@ -51,9 +69,9 @@ def extra_names(tables: Tables) -> list[str]:
 
 
 def observation_space(tables: Tables) -> spaces.Box:
-    counts = len(reading_names(tables)), len(extra_names(tables))
+    counts = list(map(len, _names_by_part(tables)))
     lowest = min(tables.config.empty_reading, 0)
-    low, high = np.array([(lowest, 0), (np.inf, 1)], np.float32).repeat(counts, 1)
+    low, high = np.array([(lowest, -1, 0), (np.inf, 1, 1)], np.float32).repeat(counts, 1)
     return spaces.Box(low, high)
 
 
@@ -70,7 +88,7 @@ def new_extras(tables: Tables, worlds: Worlds) -> Extras | None:
     own_names = np.array([f"is_{kind.name}" for kind in tables.rovers])[tables.rover_types]
     constants = (own_names[:, None] == names).astype(np.float32)
     time_left = names.index("time_left") if "time_left" in names else -1
-    return Extras(worlds, constants, len(reading_names(tables)), time_left)
+    return Extras(worlds, constants, len(observation_names(tables)) - len(names), time_left)
 
 
 def _write_extras(first: int, stop: int, extras: Extras, observations: np.ndarray) -> None:

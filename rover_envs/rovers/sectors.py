@@ -1,4 +1,4 @@
-"""The geometry of the sector sensors (Eq. 1, 2): what one channel reads, for a block of rovers."""
+"""The sector sensors (Eq. 1, 2): what one channel reads, for a block of rovers."""
 
 from typing import Any, NamedTuple
 
@@ -8,8 +8,8 @@ from rover_envs.core.jit import jit
 from rover_envs.core.simd import lanes
 from rover_envs.core.simd.elementary import exp
 from rover_envs.core.simd.lanes import WIDTH, Lanes, multiply_add
-from rover_envs.rovers.blocks import Block, gather, read
-from rover_envs.rovers.motion import frame_of
+from rover_envs.rovers.bearings import compile_bearings
+from rover_envs.rovers.blocks import Block, gather
 from rover_envs.rovers.state import X, Y, sq_length
 
 HIDDEN = -1.0  # a POI's value where it is not sensed, if things are counted; else that is 0
@@ -25,20 +25,6 @@ class SectorKind(NamedTuple):
     falloff: str
     takes_largest: bool
     counts_things: bool
-
-
-@jit
-def _eighths(a: Lanes, b: Lanes) -> Lanes:
-    """The angle from (a, b), both ≥ 0, to the nearer axis, in eighths of a turn; 1 for (0, 0).
-
-    A minimax polynomial for atan × 4/π on [0, 1]: within 1.7e-5, and exact at both ends.
-    """
-    tangent = lanes.minimum(lanes.minimum(a, b) / lanes.maximum(a, b), 1.0)
-    square = tangent * tangent
-    series = multiply_add(square, 0.0257788685, -0.106912133)
-    series = multiply_add(square, series, 0.228406867)
-    series = multiply_add(square, series, -0.42032924)
-    return tangent * multiply_add(square, series, 1.27305564)
 
 
 @jit
@@ -109,42 +95,27 @@ def _compile_reducers(reduce: Any) -> tuple[Any, Any]:
     return into_quadrants, into_sectors
 
 
+_count_quadrants, add_to_sectors = _compile_reducers(_count)
+
+
 @jit
 def _store_quadrants(out: np.ndarray, totals: Any) -> None:
     for sector in range(4):
         lanes.store(out, sector * WIDTH, totals[sector])
 
 
-@jit
-def _bearing(along: Lanes, across: Lanes, from_edge: Lanes) -> Lanes:
-    """In turns from the heading, given the offsets to the front left and the front right."""
-    angle = lanes.where(abs(along) < abs(across), 2.0 - from_edge, from_edge)
-    angle = lanes.where(along < 0.0, 4.0 - angle, angle)
-    angle = lanes.where(across < 0.0, 1.0 + angle, 9.0 - angle)
-    return lanes.where(angle < 8.0, angle, angle - 8.0) * 0.125
-
-
 def compile_channel_reader(kind: SectorKind) -> tuple[Any, Any]:
     """Two functions: for a block's pose, and to fill `totals` and `sensors.counts` from it."""
     quadrants, edged, weighted, limited, _, _, counts_things = kind
-    falloff, first_edge = FALLOFFS[kind.falloff], 0.0 if edged else 0.5
+    falloff = FALLOFFS[kind.falloff]
     into_quadrants, into_sectors = _compile_reducers(_keep_largest if kind.takes_largest else _add)
-    count_quadrants, count_sectors = _compile_reducers(_count)
-    edged_quadrants = quadrants and edged
-
-    @jit
-    def pose_of(sensors: Any, block: Block) -> tuple[Lanes, ...]:
-        rovers = sensors.worlds.rovers
-        cos, sin = frame_of(rovers, block, sensors.world_frame)
-        # Bearings are measured from (u, v), the edge between the first two quadrants.
-        u, v = (-sin, cos) if edged_quadrants else (cos - sin, cos + sin)
-        return read(rovers, X, block), read(rovers, Y, block), u, v
+    pose_of, quadrant_of, sector_of = compile_bearings(quadrants, edged)
 
     @jit
     def read_channel(
         sensors: Any, block: Block, pose: Any, channel: int, things: Any, values: Any, totals: Any
     ) -> None:
-        (x, y, u, v), of_rovers = pose, sensors.of_rovers[channel]
+        (x, y, _, _), of_rovers = pose, sensors.of_rovers[channel]
         own_number = lanes.load(sensors.numbers, block.rover)
         zero, one = lanes.splat(0.0), lanes.splat(1.0)
         sums = counts = zero, zero, zero, zero
@@ -172,28 +143,16 @@ def compile_channel_reader(kind: SectorKind) -> tuple[Any, Any]:
                 )
             strength = falloff(value, sq_distance, sensors)
 
-            along, across = multiply_add(dx, u, dy * v), multiply_add(dx, v, dy * -u)
-            # The angle to a quadrant's nearer edge is 1 − |θ| / (π/4).
-            from_edge = _eighths(abs(along), abs(across))
             if quadrants:
-                back, left = along < 0.0, across < 0.0
-                if edged:  # what is on an edge belongs to the quadrant that begins there
-                    back, left = (
-                        back | (along == 0.0) & left,
-                        left | (across == 0.0) & (along > 0.0),
-                    )
-                    from_edge = lanes.where(sq_distance > 0.0, from_edge, 0.0)
-                sums = into_quadrants(sums, back, left, strength, from_edge if weighted else one)
+                back, left, weight = quadrant_of(pose, dx, dy)
+                sums = into_quadrants(sums, back, left, strength, weight if weighted else one)
                 if counts_things:
-                    counts = count_quadrants(counts, back, left, present, one)
+                    counts = _count_quadrants(counts, back, left, present, one)
             else:
-                place = multiply_add(_bearing(along, across, from_edge), len(totals), first_edge)
-                whole = lanes.floor(place)
-                weight = 1.0 - abs(place - whole - 0.5) * 2.0 if weighted else one
-                number = lanes.where(whole < len(totals), whole, 0.0)
-                into_sectors(totals, number, strength * weight)
+                number, weight = sector_of(pose, dx, dy, len(totals))
+                into_sectors(totals, number, strength * weight if weighted else strength)
                 if counts_things:
-                    count_sectors(sensors.counts, number, present)
+                    add_to_sectors(sensors.counts, number, present)
 
         if quadrants:
             _store_quadrants(totals, sums)

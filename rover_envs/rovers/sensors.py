@@ -12,7 +12,7 @@ from rover_envs.core.simd import lanes
 from rover_envs.core.simd.elementary import log10
 from rover_envs.core.simd.lanes import WIDTH
 from rover_envs.rovers import noise
-from rover_envs.rovers.blocks import Block, block_at, cyclic, read
+from rover_envs.rovers.blocks import Block, block_at, cyclic, read, write_features
 from rover_envs.rovers.observations import Channel, channels_of
 from rover_envs.rovers.sectors import HIDDEN, SectorKind, compile_channel_reader
 from rover_envs.rovers.state import ACTIVE, VALUE, Worlds
@@ -107,27 +107,6 @@ def _senses(tables: Tables, channels: list[Channel]) -> np.ndarray:
     )
 
 
-@jit
-def _write_readings(
-    readings: np.ndarray, block: Block, active: lanes.Lanes, out: np.ndarray
-) -> None:
-    """From (channels, sectors, lanes) to (worlds, rovers, features). A failed rover reads zeros."""
-    n_readings, n_features = readings.shape[0] * readings.shape[1], out.shape[2]
-    first = block.start * n_features
-    for reading in range(0, n_readings - 3, 4):
-        at = reading * WIDTH
-        columns = (
-            lanes.load(readings, at) * active,
-            lanes.load(readings, at + WIDTH) * active,
-            lanes.load(readings, at + 2 * WIDTH) * active,
-            lanes.load(readings, at + 3 * WIDTH) * active,
-        )
-        lanes.store_rows(out, first + reading, block.size, n_features, columns)
-    for reading in range(n_readings & -4, n_readings):
-        column = lanes.load(readings, reading * WIDTH) * active
-        lanes.store_rows(out, first + reading, block.size, n_features, (column,))
-
-
 @cache
 def sensor_kernel(kind: SensorKind) -> Kernel:
     _, takes_mean, selective, noisy, logarithmic = kind
@@ -169,8 +148,8 @@ def sensor_kernel(kind: SensorKind) -> Kernel:
                 read_channel(sensors, block, pose, channel, things, values, totals)
                 if needs_finishing:
                     finish(sensors, block, channel, totals)
-            _write_readings(
-                sensors.readings, block, read(worlds.rovers, ACTIVE, block), observations
+            write_features(
+                sensors.readings, block, read(worlds.rovers, ACTIVE, block), 0, observations
             )
 
     return Kernel(sense, str(kind))

@@ -17,6 +17,7 @@ from rover_envs.rovers.scoring.rules import NAMED_RULES, TeamRule
 MAX_COUNT = 10_000
 MAX_CYCLES = 10_000_000  # float32 still counts these exactly
 MAX_SECTORS = 360
+MAX_SIGNAL_SIZE = 256
 MAX_TYPES = 16
 # Within these, no reading or score can overflow float32.
 SMALLEST, LARGEST = 1e-6, 1e6
