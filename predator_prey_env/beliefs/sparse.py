@@ -16,7 +16,7 @@ from predator_prey_env.config import MAX_GRID_SIZE, PredatorPreyConfig
 from predator_prey_env.grid import Grid, distance, entry, offset
 from predator_prey_env.observation_fields import SLOT_LENGTH, ObservationLayout
 from predator_prey_env.state import News, Params, Record, all_but, first_animals
-from rover_envs.core.bitset import EMPTY, bit_of, count_bits, list_members, pop, words_for
+from rover_envs.core.bitset import EMPTY, bit_of, count_bits, pop, words_for
 from rover_envs.core.jit import jit
 from rover_envs.core.memory import Zeros
 from rover_envs.core.simd import lanes
@@ -38,7 +38,7 @@ class Store(NamedTuple):
 
 
 class Workspace(NamedTuple):
-    origins: np.ndarray  # of the messages that one predator gets
+    subjects: np.ndarray  # by predator, the set of animals that it senses or is told of
     ranks: np.ndarray  # of the animals that one predator knows
     nearest: np.ndarray  # the same, sorted
 
@@ -52,8 +52,8 @@ def new_store(zeros: Zeros, n_worlds: int, config: PredatorPreyConfig) -> Store:
 
 def new_workspace(zeros: Zeros, config: PredatorPreyConfig) -> Workspace:
     ranks = (config.n_animals + lanes.WIDTH,)
-    origins = zeros((config.n_predators,), np.int64)
-    return Workspace(origins, zeros(ranks, np.float32), zeros(ranks, np.float32))
+    subjects = zeros((config.n_predators * words_for(config.n_animals),), np.uint64)
+    return Workspace(subjects, zeros(ranks, np.float32), zeros(ranks, np.float32))
 
 
 @jit
@@ -93,21 +93,34 @@ def knows_capture(store: Store, world: int, predator: int, number: int, captured
 
 
 @jit
+def _gather_subjects(grid: Grid, news: News, share_sightings: bool, subjects: np.ndarray) -> None:
+    for place in range(len(subjects)):
+        subjects[place] = news.sensed[place]
+    for predator in range(grid.n_predators if share_sightings else 0):
+        for origin_word in range(grid.n_words):
+            origins = news.heard[entry(grid, predator, origin_word)]
+            while origins:
+                origin, origins = pop(origins, origin_word)
+                own, told = entry(grid, predator, 0), entry(grid, origin, 0)
+                for word in range(np.uint64(grid.n_words)):
+                    subjects[own + word] |= news.told_sensed[told + word]
+
+
+@jit
 def learn(
     grid: Grid, params: Params, news: News, store: Store, world: int, room: Workspace
 ) -> None:
     """Replace the beliefs of which a predator has newer news."""
     delay = params.message_delay
+    _gather_subjects(grid, news, params.share_sightings, room.subjects)
     for predator in range(grid.n_predators):
-        row = predator * grid.n_words
-        n_origins = list_members(news.heard[row : row + grid.n_words], room.origins)
         beliefs = store.beliefs[world, predator]
         for word in range(grid.n_words):
             at = entry(grid, predator, word)
+            subjects = room.subjects[at]
+            if not subjects:
+                continue
             seen, remembered = news.sensed[at], store.remembered[world, at]
-            subjects = seen
-            for place in range(n_origins * params.share_sightings):
-                subjects |= news.told_sensed[entry(grid, room.origins[place], word)]
             while subjects:
                 number, subjects = pop(subjects, word)
                 belief, animal = beliefs[np.uint64(number)], grid.animals[np.uint64(number)]
