@@ -47,7 +47,7 @@ def features(env_id: str) -> Iterator[tuple[str, float, dict[str, Any]]]:
     yield "vector rewards", 1.5, {"vector_rewards": True, **pois()}
     yield "announced headings", 2, {"announce_headings": True}
     yield "signal_size=4", 2, {"signal_size": 4}
-    lossy = {"signal_size": 4, "comm_range": config.world_size / 4, "loss_probability": 0.2}
+    lossy = {"signal_size": 4, "comm_range": config.tables().size[0] / 4, "loss_probability": 0.2}
     yield "the same as symbols, with range and loss", 2, {**lossy, "actions": "discrete"}
     yield "after", 2.5, pois(after=["p"])
     yield "sensor and action noise", 2.5, {"sensor_noise": 0.1, "action_noise": 0.1}

@@ -21,7 +21,6 @@ from tqdm import trange
 
 from baselines.experiments.command_line import parse_flags
 from rover_envs import evaluate, learning_settings, make_vec
-from rover_envs.api.adapter import require_scalar_rewards
 
 
 @dataclass
@@ -230,7 +229,8 @@ def main(args: Args) -> dict[str, Any]:
     settings |= json.loads(args.settings)
     n_worlds = -(-args.num_envs // make_vec(args.env_id, **settings).n_agents)
     envs = make_vec(args.env_id, n_worlds, **settings)
-    require_scalar_rewards(envs.config, "This PPO")
+    if getattr(envs.config, "vector_rewards", False):
+        raise ValueError("This PPO takes one number as a reward: leave vector_rewards out")
     agent = Agent(envs, args.hidden_size, args.centralised_critic)
     optimizer = torch.optim.Adam(agent.parameters(), args.learning_rate, eps=1e-5, fused=True)
     collector = Collector(gym.wrappers.vector.NormalizeReward(envs, args.gamma), agent, args)

@@ -44,10 +44,10 @@ def test_eight_processes_compiling_at_once_leave_a_sound_cache(install):
     expected = printed(start(ROOT, PLAY, "rover_encouraged_v0"))
     processes = [start(install, PLAY, "rover_encouraged_v0") for _ in range(8)]
     assert [printed(process) for process in processes] == [expected] * 8
-    cache = {path: path.stat().st_mtime_ns for path in install.rglob("*.nbc")}
+    cache = {path: path.stat().st_mtime_ns for path in install.rglob("*.kernel")}
     assert printed(start(install, PLAY, "rover_encouraged_v0")) == expected
     assert cache
-    assert {path: path.stat().st_mtime_ns for path in install.rglob("*.nbc")} == cache
+    assert {path: path.stat().st_mtime_ns for path in install.rglob("*.kernel")} == cache
 
 
 WALK = """
@@ -68,3 +68,10 @@ def test_a_baseline_is_compiled_again_when_a_domains_table_changes(install):
     grid = install / "predator_prey_env" / "grid.py"
     grid.write_bytes(grid.read_bytes().replace(b"STEP_X = np.array([0,", b"STEP_X = np.array([2,"))
     assert printed(start(install, WALK)).strip() == b"[7, 5]"
+
+
+def test_an_editors_dangling_link_breaks_nothing(install):
+    for package in PACKAGES:
+        (install / package / ".#motion.py").symlink_to("someone@somewhere.123")
+    code = "import baselines.experiments.sweep, baselines.neuroevolution; print('imported')"
+    assert printed(start(install, code)).strip() == b"imported"

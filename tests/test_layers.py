@@ -1,6 +1,8 @@
 """Imports run one way through the layers of docs/architecture.md."""
 
 import ast
+import re
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -34,7 +36,7 @@ def imports_in(pattern):
     [
         ("rover_envs/core/**/*.py", ("rover_envs.core",)),
         ("rover_envs/api/*.py", ("rover_envs.core", "rover_envs.api", "rover_envs.rovers.tasks")),
-        ("predator_prey_env/*.py", ("rover_envs.core", "predator_prey_env")),
+        ("predator_prey_env/**/*.py", ("rover_envs.core", "predator_prey_env")),
     ],
 )
 def test_a_layer_imports_only_from_below(pattern, allowed):
@@ -44,5 +46,38 @@ def test_a_layer_imports_only_from_below(pattern, allowed):
 
 
 def test_the_rover_domain_knows_no_adapter_and_no_user():
-    forbidden = ("rover_envs.api", "predator_prey_env", "baselines")
+    forbidden = ("rover_envs.api", "rover_envs.credit", "predator_prey_env", "baselines")
     assert {m for m in imports_in("rover_envs/rovers/**/*.py") if m.startswith(forbidden)} == set()
+
+
+PUBLIC_MODULES = {
+    "rover_envs",
+    "predator_prey_env",
+    *(f"rover_envs.{name}" for name in ("credit", "render", "toolkit")),
+}
+
+
+def is_public(name):
+    """A public module, a name that it lists, or a name from one of the documented adapters."""
+    module, _, last = name.rpartition(".")
+    if name in PUBLIC_MODULES or name.startswith("baselines"):
+        return True
+    if module in PUBLIC_MODULES:
+        return last in import_module(module).__all__
+    documented = "".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md"))
+    return module.startswith("rover_envs.api.") and f"from {module} import" in documented
+
+
+@pytest.mark.parametrize("pattern", ["baselines/**/*.py", "examples/*.py"])
+def test_baselines_and_examples_use_only_public_names(pattern):
+    assert {name for name in imports_in(pattern) if not is_public(name)} == set()
+
+
+def test_numbas_private_modules_are_imported_in_one_place():
+    importers = {
+        path.relative_to(ROOT).as_posix()
+        for package in ("rover_envs", "predator_prey_env", "baselines")
+        for path in (ROOT / package).rglob("*.py")
+        if re.search(r"^\s*(from|import) numba\.(core|np)", path.read_text("utf-8"), re.MULTILINE)
+    }
+    assert importers == {"rover_envs/core/numba_internals.py"}

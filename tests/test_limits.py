@@ -35,8 +35,8 @@ TOO_LARGE = {
     "make_vec(ROVERS, 100, n_rovers=10_000, n_pois=10_000)": 100 * 10**8 * 8,
     "make_batch(ROVERS, 1000, n_rovers=10_000, n_pois=1, n_sectors=360)": 10**7 * 720 * 4,
     "make_env(ROVERS, n_rovers=2000, n_pois=2000, team_size=999, reward_mode='dpp')": 4e6 * 999 * 8,
-    "make_env(ROVERS, n_rovers=10_000, n_pois=1000, time_window=10_000, team_size=99,"
-    " reward_mode='dpp')": 10**7 * 99 * 8,
+    "make_env(ROVERS, n_rovers=10_000, n_pois=2000, time_window=10_000, team_size=99,"
+    " reward_mode='dpp')": 2e7 * 99 * 8,
     "make_env(ROVERS, max_cycles=10**7, record_trajectories=True)": 10**7 * 40 * 20,
     "make_batch(PURSUIT, 10**5, grid_size=100, n_predators=200)": 10**5 * 200 * 202 * 16,
     "make_vec(PURSUIT, 99, message_size=2000, observed_predators=2000)": 99 * 8 * 4e6 * 4,

@@ -8,17 +8,20 @@ is optimised once.
 import gc
 import inspect
 from collections.abc import Callable
-from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numba
 from numba import types
 from numba.core import caching, codegen, compiler, errors, serialize, typed_passes
+from numba.core import cgutils as cgutils
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.core.typing import fold_arguments, templates
+from numba.core.typing.templates import AttributeTemplate as AttributeTemplate
 from numba.extending import lower_builtin
+from numba.np.numpy_support import as_dtype as as_dtype
 
 Compiled: TypeAlias = Any  # a `compiler.CompileResult`
 Signature = tuple[types.Type, ...]
@@ -81,21 +84,23 @@ def _translate(
     return _Pipeline(typing, target, library, signature, None, flags, {}).compile_extra(function)
 
 
-def declare_helper(function: Any, checked: bool = False, guard: Any = nullcontext) -> None:
-    """Let kernels call `function`. It is compiled under the context manager `guard(function)`."""
+def declare_helper(function: Any, supervise: Callable[..., Compiled] | None = None) -> None:
+    """Let kernels call `function`.
+
+    A user's is compiled with its indices checked, through `supervise(function, compile_it)`.
+    """
 
     class Template(templates.AbstractTemplate):
         key = function
 
         def generic(self, args: Any, keywords: Any) -> Any:
             parameters = inspect.signature(function)
-            with guard(function):
-                handlers = _as_given, _as_omitted, _as_starred
-                signature = fold_arguments(parameters, args, keywords, *handlers)
-                if (function, signature) not in _helpers:
-                    _helpers[function, signature] = _translate(
-                        function, signature, _HelperLibrary, checked
-                    )
+            signature = fold_arguments(
+                parameters, args, keywords, _as_given, _as_omitted, _as_starred
+            )
+            if (function, signature) not in _helpers:
+                build = partial(_translate, function, signature, _HelperLibrary, bool(supervise))
+                _helpers[function, signature] = supervise(function, build) if supervise else build()
             return _helpers[function, signature].signature.replace(pysig=parameters)
 
     def call(context: Any, builder: Any, signature: Any, args: Any) -> Any:

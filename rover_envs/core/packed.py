@@ -13,8 +13,6 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
-from numba.core.typing.templates import AttributeTemplate
 from numba.extending import (
     NativeValue,
     infer_getattr,
@@ -24,9 +22,8 @@ from numba.extending import (
     typeof_impl,
     unbox,
 )
-from numba.np.numpy_support import as_dtype
 
-from rover_envs.core.numba_internals import compiler_is_off
+from rover_envs.core.numba_internals import AttributeTemplate, as_dtype, cgutils, compiler_is_off
 
 Fields = TypeVar("Fields", bound=tuple[Any, ...])
 _WORD = ir.IntType(64)

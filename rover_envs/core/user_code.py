@@ -2,15 +2,17 @@
 
 import linecache
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from copy import deepcopy
+from functools import partial
 from pkgutil import resolve_name
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
+import numba
 import numpy as np
+from numba.extending import lower_builtin, type_callable
 
 from rover_envs.core import numba_internals
 from rover_envs.core.bytecode import summarise
@@ -57,13 +59,24 @@ def snapshot(function: Callable[..., Any]) -> Callable[..., Any]:
     return _Snapshot().of(numba_internals.python_function(function), is_root=True)
 
 
-def compilable(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A snapshot that kernels can call, with its array indices checked."""
+def compilable(function: Callable[..., Any], results: str) -> Callable[..., Any]:
+    """A snapshot that kernels can call. `results` names, between commas, the numbers it returns."""
     taker = _Snapshot()
     copy = taker.of(function, is_root=True)
+    if not isinstance(copy, FunctionType):
+        raise TypeError(f"only a plain function can be compiled, not {function!r}")
     for each in taker.functions.values():
-        numba_internals.declare_helper(each, checked=True, guard=_explained)
+        numba_internals.declare_helper(each, partial(_supervise, results if each is copy else ""))
     return copy
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """In a kernel, the same array as a type that a user's function cannot write to."""
+    return array
+
+
+type_callable(read_only)(lambda context: lambda array: array.copy(readonly=True))
+lower_builtin(read_only, numba.types.Array)(lambda context, builder, signature, args: args[0])
 
 
 class _Snapshot:
@@ -99,22 +112,34 @@ class _Snapshot:
                 target[name] = self.of(value)
 
 
-@contextmanager
-def _explained(function: FunctionType) -> Iterator[None]:
+def _supervise(results: str, function: FunctionType, compile_it: Callable[[], Any]) -> Any:
     """Lead with the user's line and the cause. numba's own account runs to pages."""
     try:
-        yield
+        compiled = compile_it()
     except numba_internals.CompileError as error:
         lines = _COLOUR_CODE.sub("", str(error)).splitlines()
         cause = next(line for line in lines if line and not line.startswith("Failed in"))
-        cause = re.sub(r"(of type \w+)\(.*", r"\1", cause)
         if cause.startswith("No implementation"):
-            cause += " " + next(line.strip(" >") for line in lines if ">>>" in line)
-        code, line = function.__code__, getattr(getattr(error, "loc", None), "line", None)
-        line = line or code.co_firstlineno
-        text = linecache.getline(code.co_filename, line).strip()
+            call = next(line.strip(" >") for line in lines if ">>>" in line)
+            cause = f"numba has no {call}" + ": that array is read-only" * call.startswith(
+                "setitem(readonly"
+            )
+        cause = re.sub(r"(of type \w+)\(.*", r"\1", cause)[:_LONGEST_CAUSE]
         raise TypeError(
-            f'File "{code.co_filename}", line {line}, in {function.__name__}: {text}\n'
-            f"This cannot be compiled: {cause[:_LONGEST_CAUSE]}\n"
+            f"{_place(function, getattr(getattr(error, 'loc', None), 'line', None))}\n"
+            f"This cannot be compiled: {cause}\n"
             "Compiled code may use arithmetic, math, loops and indexing, and may not allocate."
         ) from None
+    returned, count = compiled.signature.return_type, results.count(",") + 1
+    parts = getattr(returned, "types", ()) if count > 1 else [returned]
+    are_numbers = all(isinstance(each, numba.types.Number | numba.types.Boolean) for each in parts)
+    if results and (len(parts) != count or not are_numbers):
+        raise TypeError(
+            f"{_place(function, None)}\nIt must always return ({results}), not {returned}."
+        )
+    return compiled
+
+
+def _place(function: FunctionType, line: int | None) -> str:
+    file, line = function.__code__.co_filename, line or function.__code__.co_firstlineno
+    return f'File "{file}", line {line}, in {function.__name__}: {linecache.getline(file, line).strip()}'

@@ -89,6 +89,9 @@ class Tables:
             ),
         )
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tables, (self.config, self.rovers, self.pois)  # arrays could come back read-only
+
     @cached_property
     def rover_types(self) -> np.ndarray:
         """The number of each rover's type."""

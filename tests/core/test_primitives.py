@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from rover_envs.core import bitset, rng
 from rover_envs.core.jit import Kernel
 from rover_envs.core.simd import lanes
-from rover_envs.core.simd.elementary import log10
+from rover_envs.core.simd.elementary import exp, log10, sine
 
 
 def every_operation(row, out):
@@ -42,7 +42,7 @@ def partial_moves(source, count, part, table):
 @pytest.mark.parametrize("run", [partial_moves, Kernel(partial_moves).run])
 def test_partial_loads_and_stores_touch_only_their_lanes(run):
     source = np.arange(1, 21, dtype=np.float32).reshape(4, 5)
-    for count in (1, 5, 16):
+    for count in range(1, 17):
         part, table = np.full((2, 18), -1, np.float32), np.full((17, 4), -1, np.float32)
         run(source, count, part, table)
         assert part[0].tolist() == [*range(4, 4 + count)] + [0] * (16 - count) + [-1, -1]
@@ -51,10 +51,31 @@ def test_partial_loads_and_stores_touch_only_their_lanes(run):
         assert (table[count:] == -1).all()
 
 
-def test_log10_is_within_1e_6():
-    x = np.geomspace(1, 1e6, 10_000, dtype=np.float32)
-    rows = [log10(row) for row in x.reshape(-1, lanes.WIDTH)]
-    assert_allclose(np.ravel(rows), np.log10(x.astype(float)), atol=1e-6, rtol=0)
+@pytest.mark.parametrize(
+    ("function", "exact", "x", "tolerance"),
+    [
+        (log10, np.log10, np.geomspace(1, 1e6, 9600), {"atol": 1e-6}),
+        (log10, np.log10, np.geomspace(1, 1e38, 9600), {"rtol": 1e-6, "atol": 1e-6}),
+        (exp, np.exp, np.linspace(-200, 0, 9600), {"rtol": 1e-5, "atol": 1e-30}),
+        (sine, np.sin, np.linspace(-np.pi / 2, np.pi / 2, 9600), {"atol": 1e-6}),
+    ],
+)
+def test_an_elementary_function_is_within_its_bound(function, exact, x, tolerance):
+    def apply(given, out):
+        for start in range(0, len(given), lanes.WIDTH):
+            lanes.store(out, start, function(lanes.load(given, start)))
+
+    x = x.astype(np.float32)
+    for run in (apply, Kernel(apply, function.__name__).run):
+        run(x, out := np.empty_like(x))
+        assert_allclose(out, exact(x.astype(float)), **{"rtol": 0} | tolerance)
+
+
+@pytest.mark.parametrize("as_given", [list, lambda seeds: np.array(seeds, np.uint64)])
+def test_many_seeds_at_once_give_numpys_seed_sequences(as_given):
+    seeds = [0, 1, 2**32 - 1, 2**32, 2**53 + 7, 2**63 - 1, *range(10, 20)]
+    expected = [np.random.SeedSequence(seed).generate_state(4, np.uint64) for seed in seeds]
+    assert_array_equal(rng.seed_streams(as_given(seeds), len(seeds)), expected)
 
 
 def test_bits():

@@ -14,6 +14,11 @@ from rover_envs import make_env
         ("encouraged", {"blue_fraction": 0.5}, "setting 'blue_fraction'"),
         ("encouraged", {"objective_distance": "plain"}, "does not apply"),
         ("encouraged", {"failure_step": 3}, "does not apply"),
+        ("required", {"failure_fraction": 0.5, "failure_step": 61}, "beyond an episode of 60"),
+        ("required", {"world_size": 1e6, "max_speed": 0.01}, "max_speed 0.01 is too small"),
+        ("required", {"world_size": 1e6, "max_speed": 31}, "It needs 31.2"),
+        ("classic", {"poi_speed": 1e-4}, "poi_speed 0.0001 is too small"),
+        ("classic", {"walls": False, "max_cycles": 10**6}, "smaller world_size or max_cycles"),
         ("heterogeneous", {"n_rovers": 1}, "n_rovers must be from 2"),
         ("required", {"n_rovers": 2.5}, "n_rovers must be a whole number"),
         ("required", {"n_rovers": True}, "n_rovers must be a whole number"),
@@ -53,3 +58,10 @@ def test_numpy_values_and_lists_make_the_same_frozen_config():
 def test_the_blue_count_is_rounded_half_up_with_one_of_each(n_rovers, fraction, n_blue):
     env = make_env("rover_heterogeneous_v0", n_rovers=n_rovers, blue_fraction=fraction)
     assert env.possible_agents[n_blue - 1 : n_blue + 1] == [f"blue_{n_blue - 1}", "green_0"]
+
+
+def test_the_slowest_speed_that_is_taken_moves_to_a_thousandth():
+    env = make_env("rover_required_v0", n_rovers=1, world_size=1e6, max_speed=31.29, frame="world")
+    env.reset(options={"layout": {"rover_positions": [(999_000, 0)]}})
+    env.step({"rover_0": (1, 0)})
+    assert env.scene().rover_positions[0, 0] - 999_000 == pytest.approx(31.29, rel=1e-3)

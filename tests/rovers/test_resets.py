@@ -1,11 +1,14 @@
 """Random and given layouts."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 from pytest import approx
 
 from rover_envs import make_batch, make_env
+from tests.playing import random_actions
 
 ID = "rover_encouraged_v0"
 
@@ -112,3 +115,35 @@ def test_the_state_vector():
     env.step(dict.fromkeys(env.agents, (0, 0)))
     rovers = [0.1, 0.2, 1, 0, 0, 1, 0.1, 0.22, 0, 1, 1, 1]
     assert env.state() == approx([*rovers, 0.1, 0.2, 0.3, 1, 0.25], abs=1e-6)
+
+
+def memory_of(**settings):
+    tracemalloc.start()
+    batch = make_batch("rover_required_v0", 64, **settings)
+    taken, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return taken / batch.n_worlds
+
+
+def test_a_window_longer_than_the_episode_takes_no_more_memory():
+    assert memory_of(time_window=10_000) < 1.05 * memory_of(time_window=60)
+
+
+@pytest.mark.parametrize("reward_mode", ["difference", "standing_still"])
+def test_a_longer_episode_or_moving_pois_may_begin_while_other_worlds_run(reward_mode):
+    settings = {"time_window": 30, "start_fraction": 0.6, "reward_mode": reward_mode}
+    growing = make_batch("rover_classic_v0", 2, max_cycles=4, **settings)
+    short, long = (make_batch("rover_classic_v0", max_cycles=n, **settings) for n in (4, 12))
+    moving = {"layout": {"poi_velocities": [(0.5, 0)] * 10}}
+    actions = random_actions(growing, 14)
+    growing.reset(seed=[1, 2]), short.reset(seed=1), long.reset(seed=3, options=moving)
+    for number, each in enumerate(actions):
+        if number == 2:
+            growing.max_cycles = 12
+            growing.reset(seed=[0, 3], options=moving, worlds=[False, True])
+        rewards = growing.step(each).rewards
+        if number < 4:
+            assert_array_equal(rewards[0], short.step(each[:1]).rewards[0])
+        if number >= 2:
+            assert_array_equal(rewards[1], long.step(each[1:]).rewards[0])
+    assert growing.objectives().system.all()

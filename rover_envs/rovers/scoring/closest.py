@@ -104,7 +104,7 @@ def compile_pass_judge(features: Features) -> Any:
             state.space.line[: _line_up(state, world, poi, size, changed, copies)],
             params.time_window,
         )
-        quality, worth, full = 0.0, np.float32(0), False
+        quality, worth, full = np.float32(0), np.float32(0), False
         if params.takes_nearest[params.poi_type[poi]]:
             size = _partners_outward(line, params.team_size[poi], window, distances)
             for rank in range(size):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rover_envs.core.jit import Index, jit
-from rover_envs.core.user_code import compilable, name_of
+from rover_envs.core.user_code import compilable, name_of, read_only
 from rover_envs.rovers.scoring import rules
 from rover_envs.rovers.scoring.attendance import clear_counts
 from rover_envs.rovers.scoring.records import Verdict
@@ -34,7 +34,7 @@ class RuleCode(NamedTuple):
 @jit
 def _terms(params: Any, poi: Index) -> Terms:
     kind = params.poi_type[poi]
-    own = params.rule_params[kind, : params.n_rule_params[kind]]
+    own = read_only(params.rule_params[kind, : params.n_rule_params[kind]])
     return Terms(
         params.team_size[poi], params.alpha[poi], params.beta[poi], params.radius[poi], own
     )
@@ -56,7 +56,10 @@ def _nearest_of_each_type(state: Any, poi: Index, attendance: Attendance) -> Att
 
 
 def _checked_score(rule: RuleCode) -> Any:
-    score, uses_distances = compilable(rule.score), rule.uses_distances
+    score, uses_distances = (
+        compilable(rule.score, "quality, worth, fully observed"),
+        rule.uses_distances,
+    )
     fault = (
         f"the team rule {name_of(rule.score)} gave a quality that is NaN or infinite, or a worth "
         "that is not finite in float32. It is also called with each attendee removed in turn, "
@@ -66,8 +69,9 @@ def _checked_score(rule: RuleCode) -> Any:
     @jit
     def checked(attendance: Attendance, value: float, terms: Terms) -> Score:
         size, blue, green, distances, counts, types = attendance
-        shown = distances if uses_distances else distances[:0]
-        scored = score(Attendance(size, blue, green, shown, counts, types), value, terms)
+        shown = read_only(distances if uses_distances else distances[:0])
+        seen = Attendance(size, blue, green, shown, read_only(counts), read_only(types))
+        scored = score(seen, value, terms)
         quality, worth = np.float64(scored[0]), np.float64(scored[1])
         if not quality <= 0 and not (quality < math.inf and abs(worth) <= _LARGEST_FLOAT32):
             raise ValueError(fault)
@@ -77,7 +81,7 @@ def _checked_score(rule: RuleCode) -> Any:
 
 
 def _checked_local(function: Callable[..., Any]) -> Any:
-    local = compilable(function)
+    local = compilable(function, "a credit")
     fault = f"the local objective {name_of(function)} gave a credit that is not finite in float32"
 
     @jit

@@ -3,6 +3,7 @@
 Equation numbers are those of Knudson and Tumer.
 """
 
+import inspect
 import math
 import sys
 from collections.abc import Callable, Sequence
@@ -12,7 +13,7 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 
 from rover_envs.core.jit import jit
-from rover_envs.core.user_code import PickledByValue, snapshot
+from rover_envs.core.user_code import PickledByValue, name_of, snapshot
 from rover_envs.core.validation import CheckedFields, as_array, bounded_array, flag
 
 RuleName = Literal["required", "flat", "nearest", "product", "encouraged", "heterogeneous"]
@@ -92,6 +93,9 @@ class TeamRule(PickledByValue, CheckedFields):
             function = getattr(self, name)
             if not callable(function) and not (name == "local" and function is None):
                 raise TypeError(f"a TeamRule's {name} must be a function, not {function!r}")
+        _check_arguments(self.score, "attendance", "value", "terms")
+        if self.local is not None:
+            _check_arguments(self.local, "value", "distance")
         self._clean("uses_distances monotone needs_full_team", flag)
         self._clean("params", _params)
 
@@ -111,6 +115,13 @@ class TeamRule(PickledByValue, CheckedFields):
         functions = {name: getattr(self, name) for name in ("score", "available", "local")}
         held: Any = {name: each and snapshot(each) for name, each in functions.items()}
         return replace(self, **held)
+
+
+def _check_arguments(function: Callable[..., object], *names: str) -> None:
+    try:
+        inspect.signature(function).bind(*names)
+    except TypeError as error:
+        raise TypeError(f"{name_of(function)} must take ({', '.join(names)}): {error}") from None
 
 
 def _params(name: str, value: Any) -> tuple[float, ...]:

@@ -113,12 +113,13 @@ def copies_for_dpp(tables: Tables) -> np.ndarray:
     Between the n at which G changes, the gain over n is largest at one end.
     """
     most, n_rovers = tables.per_poi("team_size").max() - 1, tables.config.n_rovers
-    copies = {1, most}
+    wanted = np.zeros(most + 1, bool)
+    wanted[1:2] = wanted[most] = True
     for kind in tables.pois:
         for size in set(kind.team_size):
-            least = size - n_rovers - 1 if kind.team_rule.needs_full_team else 1
-            copies.update(range(least, 1 + (size if kind.team_rule in rules.TEAM_RULES else most)))
-    return np.array(sorted(n for n in copies if 1 <= n <= most), np.int64)
+            least = max(size - n_rovers - 1, 1) if kind.team_rule.needs_full_team else 1
+            wanted[least : size + 1 if kind.team_rule in rules.TEAM_RULES else None] = True
+    return np.flatnonzero(wanted[1:]) + 1
 
 
 def new_params(tables: Tables, rover_types: np.ndarray, copies: np.ndarray) -> Params:
