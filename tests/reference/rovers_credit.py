@@ -1,7 +1,8 @@
 """Every rover reward, coalitions and Shapley values, each by replaying whole episodes."""
 
 import math
-from itertools import combinations
+from collections import Counter
+from itertools import combinations, permutations
 
 import numpy as np
 
@@ -43,28 +44,35 @@ def standing_still(scenario, history):
     return described(scenario, history, dict.fromkeys(range(len(history.paths[0])), starts))
 
 
-def influences(scenario, history, i, j, step):
-    """Rovers that observe no POI influence those that do. If all observe, all influence."""
+def influences(scenario, history):
+    """Each (i, j, step) at which rover i influences rover j.
+
+    Rovers that observe no POI influence those that do. If all observe, all influence.
+    """
     observes = [any(scoring.can_observe(p, r.type) for p in scenario.pois) for r in scenario.rovers]
-    here, there = history.paths[i][step], history.paths[j][step]
-    if i == j or here is None or there is None:
-        return False
-    may = all(observes) or (observes[j] and not observes[i])
-    return may and sq_distance(here, there) <= scenario.influence_radius**2
+    return {
+        (i, j, step)
+        for i, j in permutations(range(len(observes)), 2)
+        if all(observes) or (observes[j] and not observes[i])
+        for step, (here, there) in enumerate(zip(history.paths[i], history.paths[j], strict=True))
+        if here and there and sq_distance(here, there) <= scenario.influence_radius**2
+    }
 
 
 def indirect(scenario, history):
+    influenced = influences(scenario, history)
+
     def point(i, poi, j, step):
-        gone = i == j or influences(scenario, history, i, j, step)
-        return None if gone else history.paths[j][step]
+        return None if i == j or (i, j, step) in influenced else history.paths[j][step]
 
     return against(scenario, history, point)
 
 
 def indirect_trajectory(scenario, history):
-    rovers, steps, leaders = range(len(scenario.rovers)), range(len(history.paths[0])), []
+    steps = Counter((i, j) for i, j, _ in influences(scenario, history))
+    rovers, leaders = range(len(scenario.rovers)), []
     for j in rovers:
-        counts = [sum(influences(scenario, history, i, j, t) for t in steps) for i in rovers]
+        counts = [steps[i, j] for i in rovers]
         leaders.append(counts.index(max(counts)) if any(counts) else None)
 
     def point(i, poi, j, step):

@@ -89,5 +89,5 @@ def test_counterfactuals(seed):
 @pytest.mark.parametrize("name", ["depleting", "hidden", "ordered", "timed", "moving", "typed"])
 def test_the_scenario_ids(name):
     crowded = {"world_size": 8, "start_fraction": 1, "max_cycles": 23, "n_rovers": 6, "n_pois": 3}
-    [episode] = audit(make_batch(f"rover_{name}_v0", 1, **crowded), 0)
+    [episode] = audit(make_batch(f"rover_{name}_v0", 1, observation_radius=4, **crowded), 0)
     assert episode.batch.metrics()["team_score"] > 0

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import norm
 
-from rover_envs import make_batch
+from rover_envs import make_batch, make_vec
 from tests.playing import random_actions
 from tests.rovers.driving import EDGED, placed_batch, stay
 
@@ -148,3 +148,13 @@ def test_what_dynamics_writes_is_checked_and_nothing_is_lost(field, fault):
         ours, expected = batch.step(actions), twin.step(actions)
         assert_array_equal(ours.observations, expected.observations)
         assert_array_equal(ours.rewards, expected.rewards)
+
+
+def test_a_map_lasts_through_autoresets():
+    places = [(1, 2), (3, 4)]
+    settings = {"n_pois": 2, "max_cycles": 2, "poi_change_fraction": 1, "poi_value_range": (5, 5)}
+    layout = {"poi_positions": places, "rover_positions": [(9, 7)], "rover_headings": [1]}
+    vec = make_vec("rover_classic_v0", 2, n_rovers=1, layout=layout, **settings)
+    first, _ = vec.reset(seed=0)
+    seen = [vec.step(np.ones((2, 2)))[0] for _ in range(6)]
+    assert [np.array_equal(each, first) for each in seen] == [False, False, True] * 2
