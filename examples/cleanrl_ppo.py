@@ -230,7 +230,7 @@ def main(args: Args) -> dict[str, Any]:
     n_worlds = -(-args.num_envs // make_vec(args.env_id, **settings).n_agents)
     envs = make_vec(args.env_id, n_worlds, **settings)
     if getattr(envs.config, "vector_rewards", False):
-        raise ValueError("This PPO takes one number as a reward: leave vector_rewards out")
+        raise ValueError("This PPO takes one number as a reward: set vector_rewards=False")
     agent = Agent(envs, args.hidden_size, args.centralised_critic)
     optimizer = torch.optim.Adam(agent.parameters(), args.learning_rate, eps=1e-5, fused=True)
     collector = Collector(gym.wrappers.vector.NormalizeReward(envs, args.gamma), agent, args)

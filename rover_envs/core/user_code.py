@@ -142,4 +142,5 @@ def _supervise(results: str, function: FunctionType, compile_it: Callable[[], An
 
 def _place(function: FunctionType, line: int | None) -> str:
     file, line = function.__code__.co_filename, line or function.__code__.co_firstlineno
-    return f'File "{file}", line {line}, in {function.__name__}: {linecache.getline(file, line).strip()}'
+    text = linecache.getline(file, line).strip()
+    return f'File "{file}", line {line}, in {function.__name__}: {text}'

@@ -10,20 +10,18 @@ from numpy.typing import ArrayLike
 from rover_envs.core.batch import Batch, Info, Renderer, one_world
 from rover_envs.core.layouts import Layout
 from rover_envs.core.memory import Zeros, allocate, clear_worlds
-from rover_envs.core.packed import pack
 from rover_envs.core.recording import Recorder
 from rover_envs.core.rewards import checked_objective, pay_objective
-from rover_envs.core.threads import run_on_threads, shares_of
+from rover_envs.core.threads import run_on_threads
 from rover_envs.core.validation import whole_number
 from rover_envs.rovers import global_state, layouts, observations
-from rover_envs.rovers.actions import Decoder, action_space
+from rover_envs.rovers.actions import action_space
 from rover_envs.rovers.config import RoverConfig
 from rover_envs.rovers.dynamics import apply_dynamics
-from rover_envs.rovers.kernels import Arrays, Stages, new_arrays
-from rover_envs.rovers.motion import walls_of
-from rover_envs.rovers.scene import Scene, scene_of, scene_source, scene_specs
+from rover_envs.rovers.kernels import Arrays, Stages, copy_into, new_arrays
+from rover_envs.rovers.link import Link
+from rover_envs.rovers.scene import Scene, scene_of, scene_specs
 from rover_envs.rovers.scoring import state as scoring_state
-from rover_envs.rovers.scoring.available import Available
 from rover_envs.rovers.scoring.edits import checked_edit
 from rover_envs.rovers.scoring.objectives import Objectives, objectives_of, sum_over_types
 from rover_envs.rovers.scoring.payment import Payment
@@ -83,14 +81,14 @@ class RoverBatch(Batch):
             changing = {name: spec for name, spec in specs.items() if name not in UNCHANGING}
             self._recorder = Recorder(changing, self.n_worlds, config.max_cycles)
         self._can_undo = False
-        self._link = _Link(self)
+        self._relink()
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"_link": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
-        self._link = _Link(self)
+        self._relink()
 
     @cached_property
     def observation_names(self) -> tuple[str, ...]:
@@ -158,6 +156,10 @@ class RoverBatch(Batch):
 
         return RoverRenderer(self, whole_number("world", world, 0, self.n_worlds - 1))
 
+    def _relink(self) -> None:
+        parts = self._tables, self._arrays, self._params, self._payment
+        self._link = Link(*parts, self.agents, self.n_threads)
+
     def _allocate(self, max_cycles: int, pois_move: bool) -> Arrays:
         config, n_worlds = self.config, self.n_worlds
 
@@ -174,17 +176,17 @@ class RoverBatch(Batch):
             self._recorder.make_room(max_cycles)
         old = self._arrays
         if n_slots_for(self.config, max_cycles) > old.ledger.visits.visitors.shape[1]:
-            self._arrays = _copy_into(self._allocate(max_cycles, self._pois_move), old)
-            self._link = _Link(self)
+            self._arrays = copy_into(self._allocate(max_cycles, self._pois_move), old)
+            self._relink()
 
     def _let_pois_move(self) -> None:
         old = self._arrays
         longest = max(self.max_cycles, old.ledger.visits.visitors.shape[1] - SPARE_SLOTS)
-        new = _copy_into(self._allocate(longest, pois_move=True), old)
+        new = copy_into(self._allocate(longest, pois_move=True), old)
         if self.config.dynamics is None:  # so far, they stood where they stand now
             new.ledger.visits.poi_positions[...] = self._scene().poi_positions[:, :, None]
         self._arrays, self._pois_move = new, True
-        self._link = _Link(self)
+        self._relink()
 
     def _scene(self) -> Scene:
         return scene_of(self._link.scene_source, 0, self._link.scene_specs)
@@ -266,36 +268,3 @@ class RoverBatch(Batch):
             result = per_episode(self.episode(world))
             earned[world] = checked_objective(per_episode, result, earned.shape[1:])
         return earned
-
-
-class _Link:
-    """What joins a batch's arrays to its kernels. It holds addresses, so a copy makes its own."""
-
-    def __init__(self, batch: RoverBatch) -> None:
-        tables, arrays, payment = batch._tables, batch._arrays, batch._payment
-        config, ledger = tables.config, arrays.ledger
-        shares = shares_of(batch.n_worlds, batch.n_threads)
-        self.stages = [Stages(share, arrays, tables, batch._params, payment) for share in shares]
-        self.is_all_compiled = not (len(arrays.before.step) or payment.is_own or batch._recorder)
-        self.decoder = Decoder(config, batch.agents, arrays.commands, batch.n_threads)
-        self.walls = walls_of(tables)
-        self.layouts = pack(layouts.new_random_layouts(tables, arrays.worlds, arrays.lasting_pois))
-        memory = *scoring_state.episode_memory(ledger), arrays.paid, arrays.own_paid
-        self.episode_memory = [array for array in memory if array.size]
-        self.available, self.totals = Available(tables), pack(ledger.totals)
-        self.scene_source = pack(
-            scene_source(tables, arrays.worlds, arrays.poi_available, ledger.totals)
-        )
-        specs = scene_specs(config.n_rovers, config.n_pois).values()
-        self.scene_specs = [((batch.n_worlds, *shape), dtype) for shape, dtype in specs]
-        self.state_scales = pack(global_state.state_scales(tables))
-
-
-def _copy_into(new: Any, old: Any) -> Any:
-    """A ring that was as long as its episode has not wrapped, so it fits a longer one's start."""
-    if isinstance(old, tuple):
-        for pair in zip(new, old, strict=True):
-            _copy_into(*pair)
-    else:
-        new[tuple(map(slice, old.shape))] = old
-    return new

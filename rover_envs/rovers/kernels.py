@@ -137,3 +137,13 @@ class Stages:
         """A whole step, where no function of the user's comes between the stages."""
         self.move(pois_move)
         return self.conclude(None, out)
+
+
+def copy_into(new: Any, old: Any) -> Any:
+    """A ring that was as long as its episode has not wrapped, so it fits a longer one's start."""
+    if isinstance(old, tuple):
+        for pair in zip(new, old, strict=True):
+            copy_into(*pair)
+    else:
+        new[tuple(map(slice, old.shape))] = old
+    return new
