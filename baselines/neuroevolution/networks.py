@@ -21,6 +21,7 @@ from rover_envs.toolkit import (
 WIDTH, multiply_add = lanes.WIDTH, lanes.multiply_add
 Lanes: TypeAlias = lanes.Lanes
 MAX_UNITS = 100_000
+_MOVES = 9  # of a rover with discrete actions
 _AT_ONCE = 4  # hidden units that share each load of an input
 
 
@@ -37,6 +38,7 @@ class Network(NamedTuple):
         biases: Whether the units have biases.
         n_outputs: The length of an action, or the number of discrete actions.
         discrete: Whether the action is the number of the largest output, the first among equals.
+            Any outputs after the nine moves choose a symbol in the same way.
     """
 
     n_inputs: int
@@ -49,7 +51,7 @@ class Network(NamedTuple):
     def for_batch(cls, batch: Batch, n_hidden: int, biases: bool) -> Self:
         """The network with this hidden layer that fits the batch's observations and actions."""
         space = batch.action_space
-        discrete = isinstance(space, spaces.Discrete)
+        discrete = not isinstance(space, spaces.Box)
         n_inputs, n_outputs = batch.observation_space.shape[0], spaces.flatdim(space)
         return cls(n_inputs, n_hidden, biases, n_outputs, discrete).checked()
 
@@ -143,12 +145,15 @@ def _output_pair(
 
 
 @jit
-def _largest_output(network: Network, weights: np.ndarray, hidden: np.ndarray) -> Lanes:
+def _largest_output(
+    network: Network, weights: np.ndarray, hidden: np.ndarray, start: int, stop: int
+) -> Lanes:
+    """Its number, counted from `start`."""
     best, choice = lanes.splat(-np.inf), lanes.splat(0.0)
-    for first in range(0, network.n_outputs, 2):
+    for first in range(start, stop, 2):
         for place, total in enumerate(_output_pair(network, weights, hidden, first)):
-            if first + place < network.n_outputs:
-                choice = lanes.where(total > best, lanes.splat(first + place), choice)
+            if first + place < stop:
+                choice = lanes.where(total > best, lanes.splat(first + place - start), choice)
                 best = lanes.maximum(total, best)
     return choice
 
@@ -170,7 +175,12 @@ def _act(
                 inputs[np.uint64(feature * WIDTH + lane)] = seen[feature]
         _hidden_layer(network, weights, inputs, hidden)
         if network.discrete:
-            lanes.store_first(actions, start, n_lanes, _largest_output(network, weights, hidden))
+            move = _largest_output(network, weights, hidden, 0, min(n_outputs, _MOVES))
+            if n_outputs > _MOVES:
+                symbol = _largest_output(network, weights, hidden, _MOVES, n_outputs)
+                lanes.store_rows(actions, 2 * start, n_lanes, 2, (move, symbol))
+            else:
+                lanes.store_first(actions, start, n_lanes, move)
             continue
         for first in range(0, n_outputs, 2):
             a, b = _output_pair(network, weights, hidden, first)
@@ -199,14 +209,15 @@ class Controllers:
         self._observations_shape = (*self._rovers, network.n_inputs)
         count = self._rovers[0] * self._rovers[1]
         # Units are taken several at once, so the last of them may read past the weights.
-        overrun = (-network.n_hidden % _AT_ONCE) * (network.n_inputs + 1) + network.n_outputs % 2
+        overrun = (-network.n_hidden % _AT_ONCE) * (network.n_inputs + 1)
+        overrun += network.discrete or network.n_outputs % 2
         shape = lanes.padded(count) // WIDTH, (network.n_weights + overrun) * WIDTH
         what = f"the networks of {count:,} rovers"
         self._blocks = allocate(what, lambda zeros: zeros(shape, np.float32))
         most_units = max(network.n_inputs, network.n_hidden) + _AT_ONCE
         self._units = aligned_zeros((2, most_units * WIDTH), np.float32)
         self._units[:] = 1  # the bias input is never overwritten
-        per_rover = 1 if network.discrete else network.n_outputs
+        per_rover = 1 + (network.n_outputs > _MOVES) if network.discrete else network.n_outputs
         self._actions = np.empty((*self._rovers, per_rover), np.float32)
         self._given: object = object()
 
@@ -230,7 +241,10 @@ class Controllers:
             self._seen = _kernel_input("observations", observations, self._observations_shape)
             self._given = observations if _fits_kernels(observations) else object()
         _ACT.run(self._network, self._blocks, self._seen, self._units, self._actions)
-        return self._actions[..., 0].astype(np.int64) if self._network.discrete else self._actions
+        if not self._network.discrete:
+            return self._actions
+        choices = self._actions.astype(np.int64)
+        return choices if self._network.n_outputs > _MOVES else choices[..., 0]
 
 
 def _fits_kernels(value: object) -> bool:

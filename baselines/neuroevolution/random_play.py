@@ -61,6 +61,8 @@ def _random_policy(batch: RoverBatch, generators: list[np.random.Generator]) -> 
     def draw(generator: np.random.Generator, n_steps: int) -> np.ndarray:
         if isinstance(space, spaces.Discrete):
             return generator.integers(int(space.n), size=(n_steps, n_rovers))
+        if isinstance(space, spaces.MultiDiscrete):
+            return generator.integers(space.nvec, size=(n_steps, n_rovers, len(space.nvec)))
         return 2 * generator.random((n_steps, n_rovers, spaces.flatdim(space)), np.float32) - 1
 
     def steps() -> Iterator[np.ndarray]:

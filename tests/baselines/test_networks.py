@@ -29,6 +29,7 @@ def test_the_sigmoid_is_within_1e_5():
         Network(30, 7, False, 1),
         Network(3, 6, True, 5),
         Network(8, 5, True, 9, discrete=True),
+        Network(8, 4, True, 9 + 3, discrete=True),
     ],
 )
 def test_controllers_match_plain_matrix_products(network):
@@ -46,6 +47,8 @@ def test_controllers_match_plain_matrix_products(network):
         hidden = layer(observations[index], weights[index][:split].reshape(network.n_hidden, -1))
         outputs = layer(hidden, weights[index][split:].reshape(-1, network.n_outputs).T)
         expected = outputs.argmax() if network.discrete else 2 * outputs - 1
+        if network.discrete and network.n_outputs > 9:
+            expected = outputs[:9].argmax(), outputs[9:].argmax()
         assert_allclose(controllers.act(observations)[index], expected, atol=1e-4)
 
 

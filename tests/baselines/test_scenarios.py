@@ -25,6 +25,7 @@ ENDING = {
 SCENARIOS = {
     "types and vectors": ("rover_typed_v0", {"vector_rewards": True, "observe_type": True}),
     "discrete": (ID, {"actions": "discrete", "score_start": True}),
+    "symbols": (ID, {"actions": "discrete", "signal_size": 3}),
     "ending": (ID, ENDING),
 }
 MAPS = {"poi_positions": [[[15, 15]], [[0, 0]], [[15, 16]]], "poi_values": [5]}
