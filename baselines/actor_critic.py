@@ -1,10 +1,12 @@
 """A small actor-critic in numpy for predator/prey: one policy that moves and speaks for all."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
+from baselines.storage import Json
 from rover_envs import Batch, make_batch
 from rover_envs.toolkit import whole_number
 
@@ -118,13 +120,15 @@ def train(seed: int, updates: int, **settings: object) -> Policy:
     Args:
         seed: Decides the whole run.
         updates: Each follows `ROLLOUT` steps of `N_WORLDS` worlds.
-        **settings: Those of `predator_prey_v0`.
+        **settings: Those of `predator_prey_v0`. To learn from scratch it needs a `shaping_reward`,
+            and little or no `collision_penalty`.
 
     Returns:
         The policy that all predators share.
     """
     seed, updates = whole_number("seed", seed, 0), whole_number("updates", updates, 1)
-    batch = make_batch("predator_prey_v0", N_WORLDS, reuse_buffers=True, **settings)
+    arguments: dict[str, Json] = settings | {"reuse_buffers": True}
+    batch = make_batch("predator_prey_v0", N_WORLDS, **arguments)
     generator = np.random.default_rng(seed).spawn(1)[0]
     policy = Policy(batch, generator)
     moments = [np.zeros((2, *layer.shape), np.float32) for layer in policy.layers]
@@ -177,4 +181,4 @@ def _rollout(
         policy.gradient(computed, choices, advantage.reshape(choices.shape), error.ravel())
         for (computed, choices), advantage, error in zip(played, advantages, errors, strict=True)
     ]
-    return observations, [sum(layer) for layer in zip(*slopes, strict=True)]
+    return observations, [reduce(np.add, layer) for layer in zip(*slopes, strict=True)]

@@ -8,13 +8,13 @@ import tyro
 from baselines.experiments.command_line import parse_flags
 from baselines.experiments.figures import Experiment
 from baselines.experiments.sweep import MAX_RUNS
-from baselines.reproduce import pursuit_paper, rover_paper
+from baselines.reproduce import communication, pursuit_paper, rover_paper
 from baselines.reproduce.report import record_of, refuse_to_overwrite, write_report
 from baselines.reproduce.studies import STUDIES
 from rover_envs.toolkit import one_of, whole_number
 
 PAPERS = rover_paper.FIGURES | pursuit_paper.FIGURES
-EXPERIMENTS = PAPERS | STUDIES
+EXPERIMENTS = PAPERS | STUDIES | communication.STUDIES
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """What is communication worth? A study for each domain; docs/communication.md has the results."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 from operator import itemgetter
@@ -10,13 +11,13 @@ from baselines import actor_critic
 from baselines.experiments.figures import Experiment, Measure, Points
 from baselines.experiments.parallel import run_seeds
 from baselines.experiments.sweep import Arrays, Cell
-from baselines.neuroevolution import train
+from baselines.neuroevolution import Team, train
 from baselines.neuroevolution.episodes import Policy
 from baselines.neuroevolution.networks import Controllers
 from baselines.reproduce.scrambling import channel_scores
 from rover_envs import make_batch
 
-_ROVER_CHANNELS = ("flagged_", "heading_", "signal_")
+_ROVER_CHANNELS = re.compile("_flagged_|^heading_|^signal_")
 
 
 def predator_runs(cell: Cell, seeds: list[int]) -> Arrays:
@@ -57,12 +58,16 @@ def rover_channel_runs(cell: Cell, seeds: list[int]) -> Arrays:
         env_id, settings = team.env_arguments()
         batch = make_batch(env_id, n_worlds, reuse_buffers=True, **settings)
         names = batch.observation_names
-        channel = [i for i, name in enumerate(names) if name.startswith(_ROVER_CHANNELS)]
-        controllers = Controllers(team.network, n_worlds, len(team.agents))
-        controllers.load(np.broadcast_to(team.weights, (n_worlds, *team.weights.shape)))
-        new_policy = partial(getattr, controllers, "act")
+        channel = [i for i, name in enumerate(names) if _ROVER_CHANNELS.search(name)]
+        new_policy = partial(_driving, team, n_worlds)
         runs.append(channel_scores(batch, run_seeds(seed, n_worlds), new_policy, channel))
     return _by_condition(runs)
+
+
+def _driving(team: Team, n_worlds: int) -> Policy:
+    controllers = Controllers(team.network, n_worlds, len(team.agents))
+    controllers.load(np.broadcast_to(team.weights, (n_worlds, *team.weights.shape)))
+    return controllers.act
 
 
 def _sampling(policy: actor_critic.Policy, seed: int) -> Policy:

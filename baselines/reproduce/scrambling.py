@@ -52,8 +52,8 @@ def from_other_worlds(array: np.ndarray, entries: Sequence[int], worlds: np.ndar
     """
     if not len(entries):
         return array
-    agents, traded = range(array.shape[1]), array.copy()
-    traded[np.ix_(worlds, agents, entries)] = array[np.ix_(np.roll(worlds, 1), agents, entries)]
+    within, traded = (np.arange(array.shape[1]), np.asarray(entries)), array.copy()
+    traded[np.ix_(worlds, *within)] = array[np.ix_(np.roll(worlds, 1), *within)]
     return traded
 
 
