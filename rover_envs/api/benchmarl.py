@@ -41,9 +41,12 @@ class BenchMARLTask(TaskClass):
         batch = new_batch(env_id, self.config)
         require_scalar_rewards(batch.config, "BenchMARL")
         if isinstance(batch.action_space, spaces.MultiDiscrete):
-            raise ValueError("BenchMARL takes one choice per agent: set message_size=0")
+            raise ValueError(
+                "BenchMARL takes one choice per agent: set message_size or signal_size to 0"
+            )
         self._continuous = isinstance(batch.action_space, spaces.Box)
-        self._either = self._continuous and "actions" not in settings
+        signals = getattr(batch.config, "signal_size", 0)  # discrete, they would be a second choice
+        self._either = self._continuous and not signals and "actions" not in settings
         self._render_mode = one_of("render_mode", render_mode, (None, *RENDER_MODES))
         self._seed: int | None = None
 

@@ -57,8 +57,7 @@ class BatchVectorEnv(ManyWorlds[ConfigT], gymnasium.vector.VectorEnv):
         self.reward_space = None if rewards is None else batch_space(rewards, self.num_envs)
 
         self._batch = batch
-        self._rewards_by_slot = (self.num_envs, *(() if rewards is None else rewards.shape))
-        self._reward_type = np.dtype(np.float64) if rewards is None else rewards.dtype
+        self._n_rewards = self.num_envs * (1 if rewards is None else rewards.shape[0])
         one_action = tuple(batch.action_space.shape or ())
         self._actions_by_slot = (self.num_envs, *one_action)
         self._actions_by_world = (self.n_worlds, self.n_agents, *one_action)
@@ -124,9 +123,9 @@ class BatchVectorEnv(ManyWorlds[ConfigT], gymnasium.vector.VectorEnv):
                 f"world {waiting.argmax()} has ended and autoreset is disabled: "
                 "call reset(options={'reset_mask': ...}) first"
             )
-        only_resets = waiting is not None and not batch.n_running
-        step = None if only_resets else batch.step(actions.reshape(self._actions_by_world))
-        return self._deliver(self._autoreset, step)
+        if waiting is not None and not batch.n_running:
+            return self._deliver(self._autoreset, None)
+        return self._deliver(self._autoreset, batch.step(actions.reshape(self._actions_by_world)))
 
     def render(self) -> tuple[np.ndarray, ...] | None:  # type: ignore[override]
         """Under "rgb_array", for each slot, the frame of its world. Otherwise None."""
@@ -144,14 +143,16 @@ class BatchVectorEnv(ManyWorlds[ConfigT], gymnasium.vector.VectorEnv):
         if step is not None:
             observations, rewards, terminated, truncated, info = step
             # These copy. The batch reuses its buffers, and a reset below would overwrite them.
-            rewards = rewards.reshape(self._rewards_by_slot).astype(self._reward_type)
+            rewards = rewards.flatten()
             if batch.n_running == self.n_worlds:
                 terminated, truncated = self._no_slots.copy(), self._no_slots.copy()
             else:
                 terminated, truncated = terminated.flatten(), truncated.flatten()
         else:
-            rewards = np.zeros(self._rewards_by_slot, self._reward_type)
+            rewards = np.zeros(self._n_rewards)
             terminated, truncated = np.zeros((2, self.num_envs), np.bool_)
+        if self.reward_space is not None:
+            rewards = rewards.astype(self.reward_space.dtype).reshape(self.num_envs, -1)
         if waiting is not None:
             observations, info = batch.reset(worlds=waiting)
             slots = waiting[self._world_of_slot]

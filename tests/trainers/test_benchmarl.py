@@ -90,8 +90,9 @@ def test_what_benchmarl_cannot_train_is_refused_at_once():
         BenchMARLTask("rover_classic_v0", n_rover=3)
     with pytest.raises(ValueError, match="vector_rewards=False"):
         BenchMARLTask("rover_classic_v0", vector_rewards=True)
-    with pytest.raises(ValueError, match="message_size=0"):
+    with pytest.raises(ValueError, match="message_size or signal_size"):
         BenchMARLTask("predator_prey_v0", message_size=3)
+    assert not BenchMARLTask("rover_classic_v0", signal_size=2).supports_discrete_actions()
 
 
 @pytest.mark.parametrize("algorithm", ["mappo", "qmix"])

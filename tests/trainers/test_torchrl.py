@@ -29,6 +29,7 @@ def joined(env, data, name):
     [
         *((each, {}) for each in list_envs()),
         ("predator_prey_v0", {"message_size": 3}),
+        ("rover_classic_v0", {"signal_size": 2}),
         ("rover_typed_v0", {"actions": "discrete", "vector_rewards": True}),
     ],
 )
