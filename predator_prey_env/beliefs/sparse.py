@@ -20,6 +20,7 @@ from rover_envs.core.bitset import EMPTY, bit_of, count_bits, pop, words_for
 from rover_envs.core.jit import jit
 from rover_envs.core.memory import Zeros
 from rover_envs.core.simd import lanes
+from rover_envs.core.simd.ranking import rank_of
 
 # Each distinct witness halves the doubt. From the last entry on, float32 holds no doubt at all.
 _STRENGTH = (1 - 0.5 ** np.arange(26)).astype(np.float32)
@@ -179,16 +180,9 @@ def _recall(
             count += not expired
         remembered[entry(grid, predator, word)] = live
         n_predators += count_bits(live & first_animals(grid.n_predators, word))
-    # Counting the lower ranks, sixteen at a time, sorts without a branch to mispredict.
     lanes.store(ranks, count, lanes.splat(LAST_RANK))
-    first_ranks = lanes.load(ranks, 0)
     for candidate in range(count):
-        place = count_bits(lanes.to_bits(first_ranks < ranks[candidate]))
-        start = lanes.WIDTH
-        while start < count:
-            place += count_bits(lanes.to_bits(lanes.load(ranks, start) < ranks[candidate]))
-            start += lanes.WIDTH
-        room.nearest[np.uint64(place)] = ranks[candidate]
+        room.nearest[np.uint64(rank_of(ranks, count, candidate, False))] = ranks[candidate]
     return n_predators, count - n_predators
 
 

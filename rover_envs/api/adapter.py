@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
 
 if TYPE_CHECKING:
     from predator_prey_env.config import PredatorPreyConfig
     from rover_envs.core.batch import Batch
-    from rover_envs.rovers.batch import RoverBatch
     from rover_envs.rovers.config import RoverConfig
 
 ConfigT = TypeVar("ConfigT", covariant=True)
@@ -50,11 +49,6 @@ class BatchAdapter(Generic[ConfigT]):
         except BaseException:
             self._batch.abandon()
             raise
-
-    def _rovers(self, method: str) -> RoverBatch:
-        if not hasattr(self._batch, method):
-            raise AttributeError(f"{method}() is for the rover ids only")
-        return cast("RoverBatch", self._batch)
 
 
 def require_scalar_rewards(config: object, trainer: str) -> None:

@@ -21,6 +21,7 @@ _LEARNING_SETTINGS = {
     "poi_change_fraction": 1.0,
     "scale_rewards": True,
     "shaping_reward": 0.02,
+    "collision_penalty": 0.0025,  # at the default, standing still pays sooner than hunting
 }
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, overload
 
 import numpy as np
 
@@ -10,7 +10,8 @@ from rover_envs.api.adapter import BatchAdapter, ConfigT
 from rover_envs.core.batch import Info, one_world
 
 if TYPE_CHECKING:
-    from rover_envs import Episode, Objectives, RoverConfig, Scene
+    import predator_prey_env
+    from rover_envs import Episode, Objectives, PredatorPreyConfig, RoverConfig, Scene
 
 
 class OneWorld(BatchAdapter[ConfigT]):
@@ -24,17 +25,29 @@ class OneWorld(BatchAdapter[ConfigT]):
         """Measures of the episode so far, by name."""
         return as_numbers(self._batch.metrics())
 
-    def objectives(self: OneWorld[RoverConfig]) -> Objectives:
-        """Rovers only: the objectives of the episode so far, whatever the reward mode."""
-        return one_world(self._rovers("objectives").objectives(), 0)
+    @overload
+    def objectives(self: OneWorld[RoverConfig]) -> Objectives: ...
+    @overload
+    def objectives(self: OneWorld[PredatorPreyConfig]) -> predator_prey_env.Objectives: ...
+    def objectives(self) -> object:
+        """The objectives of the episode so far, whatever the reward mode."""
+        return one_world(self._batch.objectives(), 0)
 
-    def scene(self: OneWorld[RoverConfig]) -> Scene:
-        """Rovers only: where everything is, and what each POI has paid."""
-        return one_world(self._rovers("scene").scene(), 0)
+    @overload
+    def scene(self: OneWorld[RoverConfig]) -> Scene: ...
+    @overload
+    def scene(self: OneWorld[PredatorPreyConfig]) -> predator_prey_env.Scene: ...
+    def scene(self) -> object:
+        """Where everything is, as named arrays."""
+        return one_world(self._batch.scene(), 0)
 
-    def episode(self: OneWorld[RoverConfig]) -> Episode:
-        """Rovers only: the trajectories so far. Needs `record_trajectories=True`."""
-        return self._rovers("episode").episode()
+    @overload
+    def episode(self: OneWorld[RoverConfig]) -> Episode: ...
+    @overload
+    def episode(self: OneWorld[PredatorPreyConfig]) -> predator_prey_env.Episode: ...
+    def episode(self) -> object:
+        """The trajectories so far. Needs `record_trajectories=True`."""
+        return self._batch.episode()
 
 
 class ManyWorlds(BatchAdapter[ConfigT]):
@@ -48,16 +61,30 @@ class ManyWorlds(BatchAdapter[ConfigT]):
         """Measures of each world's episode so far, by name."""
         return self._batch.metrics()
 
-    def objectives(self: ManyWorlds[RoverConfig]) -> Objectives:
-        """Rovers only: the objectives of each episode so far, whatever the reward mode."""
-        return self._rovers("objectives").objectives()
+    @overload
+    def objectives(self: ManyWorlds[RoverConfig]) -> Objectives: ...
+    @overload
+    def objectives(self: ManyWorlds[PredatorPreyConfig]) -> predator_prey_env.Objectives: ...
+    def objectives(self) -> object:
+        """The objectives of each episode so far, whatever the reward mode."""
+        return self._batch.objectives()
 
-    def scene(self: ManyWorlds[RoverConfig]) -> Scene:
-        """Rovers only: where everything is, and what each POI has paid."""
-        return self._rovers("scene").scene()
+    @overload
+    def scene(self: ManyWorlds[RoverConfig]) -> Scene: ...
+    @overload
+    def scene(self: ManyWorlds[PredatorPreyConfig]) -> predator_prey_env.Scene: ...
+    def scene(self) -> object:
+        """Where everything is, as named arrays."""
+        return self._batch.scene()
 
-    def episode(self: ManyWorlds[RoverConfig], world: int = 0) -> Episode:
-        """Rovers only: one world's trajectories so far. Needs `record_trajectories=True`.
+    @overload
+    def episode(self: ManyWorlds[RoverConfig], world: int = 0) -> Episode: ...
+    @overload
+    def episode(
+        self: ManyWorlds[PredatorPreyConfig], world: int = 0
+    ) -> predator_prey_env.Episode: ...
+    def episode(self, world: int = 0) -> object:
+        """One world's trajectories so far. Needs `record_trajectories=True`.
 
         Args:
             world: The number of the world.
@@ -65,7 +92,7 @@ class ManyWorlds(BatchAdapter[ConfigT]):
         Returns:
             Its episode, without an axis of worlds.
         """
-        return self._rovers("episode").episode(world)
+        return self._batch.episode(world)
 
 
 def as_numbers(info: Info) -> dict[str, float]:

@@ -22,6 +22,7 @@ Info: TypeAlias = dict[str, np.ndarray]
 # What kernels fill: a domain's named tuple of the arrays of a `Step`, with those of its info last.
 Outputs: TypeAlias = Any
 Record = TypeVar("Record", bound=tuple[Any, ...])
+_OVERLAP = "this env is in the middle of a step or a reset: give each thread an env of its own"
 _PETTINGZOOS_MADE_UP_OPTION = "options"  # its API test passes this, and expects no error
 
 
@@ -70,11 +71,11 @@ class Batch(OwnsArrays, ABC):
         # Made at the first reset, so that copies of an unseeded env differ.
         self._streams: np.ndarray | None = None
         self._n_running = 0
-        self._interrupted = False
+        self._interrupted = self._in_call = False
         self._all_worlds = np.ones(self.n_worlds, np.bool_)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_buffers": None}
+        return vars(self) | {"_buffers": None, "_in_call": False}
 
     @property
     @abstractmethod
@@ -118,13 +119,18 @@ class Batch(OwnsArrays, ABC):
         reseeded = seed is not None or self._streams is None
         streams = seed_streams(seed, self.n_worlds) if reseeded else None
         out, step = self._buffers or self._new_buffers()
-        self._interrupted = True
-        if self._streams is None:
-            self._streams = streams
-        elif streams is not None:
-            np.copyto(self._streams, streams, where=selected[:, None])
-        self._n_running = self._reset(selected, reseeded, layout, out)
-        self._interrupted = False
+        if self._in_call:
+            raise RuntimeError(_OVERLAP)
+        self._in_call = self._interrupted = True
+        try:
+            if self._streams is None:
+                self._streams = streams
+            elif streams is not None:
+                np.copyto(self._streams, streams, where=selected[:, None])
+            self._n_running = self._reset(selected, reseeded, layout, out)
+            self._interrupted = False
+        finally:
+            self._in_call = False
         return step.observations, step.info
 
     def step(self, actions: ArrayLike) -> Step:
@@ -139,14 +145,20 @@ class Batch(OwnsArrays, ABC):
         if self._interrupted or not self._n_running:
             self._require_reset("step")
             raise RuntimeError("step() was called after the episode ended: call reset() first")
-        checked = self._checked_actions(actions)
-        out, step = self._buffers or self._new_buffers()
+        if self._in_call:
+            raise RuntimeError(_OVERLAP)
+        self._in_call, checked = True, None
         try:
+            out, step = self._buffers or self._new_buffers()
+            checked = self._checked_actions(actions)
             self._n_running = self._step(checked, out)
         except BaseException:
-            self._interrupted = True
-            self._interrupted = not self._undo_step()
+            if checked is not None:
+                self._interrupted = True
+                self._interrupted = not self._undo_step()
             raise
+        finally:
+            self._in_call = False
         return step
 
     def abandon(self) -> None:
@@ -224,6 +236,18 @@ class Batch(OwnsArrays, ABC):
     @abstractmethod
     def metrics(self) -> Info:
         """Measures of each world's episode so far."""
+
+    @abstractmethod
+    def scene(self, worlds: slice = slice(None)) -> tuple[np.ndarray, ...]:
+        """Where everything is in these worlds, as named arrays."""
+
+    @abstractmethod
+    def objectives(self) -> tuple[np.ndarray, ...]:
+        """Each world's objectives over its episode so far, as named arrays."""
+
+    @abstractmethod
+    def episode(self, world: int = 0) -> object:
+        """One world's recorded episode so far."""
 
     @abstractmethod
     def renderer(self, world: int = 0) -> Renderer:

@@ -2,7 +2,9 @@
 
 import pickle
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from copy import copy
+from functools import partial
 
 import joblib
 import numpy as np
@@ -104,3 +106,16 @@ def test_ctrl_c_at_any_line_of_a_step_leaves_it_whole_or_refusing():
             assert_array_equal(paid, batch.objectives().difference)
             assert np.all(batch.episode().rover_active) and len(batch.episode().poi_paid) == 3
     assert outcomes == {"refused", "whole"}
+
+
+@BOTH_DOMAINS
+def test_a_second_thread_is_refused_while_a_step_is_under_way(env_id):
+    def reward(scene, objectives):
+        with ThreadPoolExecutor(1) as pool:
+            for call in (partial(batch.step, actions), batch.reset):
+                assert "in the middle of a step" in str(pool.submit(call).exception())
+        return objectives.local
+
+    batch, twin = make_batch(env_id, reward_mode=credit.Batched(reward)), make_batch(env_id)
+    (actions,) = random_actions(batch, 1)
+    assert_array_equal(first_step(batch), first_step(twin))

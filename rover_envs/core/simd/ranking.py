@@ -9,11 +9,17 @@ from rover_envs.core.simd.lanes import WIDTH
 
 
 @jit
-def rank_of(keys: np.ndarray, index: Index) -> int:
-    """How many keys are lower than this one, or equal and earlier. `keys` fills whole lanes."""
-    own, rank = keys[np.uint64(index)], 0
-    for start in range(0, len(keys), WIDTH):
+def rank_of(keys: np.ndarray, count: int, index: Index, may_tie: bool) -> int:
+    """How many keys are lower than this one, or with `may_tie` equal and earlier.
+
+    After the first `count`, higher keys must fill the rest of the lanes.
+    """
+    own, rank, start = keys[np.uint64(index)], 0, 0
+    while start < count:
         others = lanes.load(keys, start)
-        earlier = (ONE << np.uint64(min(max(index - start, 0), WIDTH))) - ONE
-        rank += count_bits(lanes.to_bits(others < own) | lanes.to_bits(others == own) & earlier)
+        before = lanes.to_bits(others < own)
+        if may_tie:
+            earlier = (ONE << np.uint64(min(max(index - start, 0), WIDTH))) - ONE
+            before |= lanes.to_bits(others == own) & earlier
+        rank, start = rank + count_bits(before), start + WIDTH
     return rank
