@@ -21,6 +21,7 @@ from tensordict import TensorDictBase
 from baselines.experiments.command_line import parse_flags
 from rover_envs import evaluate, learning_settings
 from rover_envs.api.benchmarl import BenchMARLTask
+from rover_envs.toolkit import whole_number
 
 N_WORLDS = 100
 FRAMES_PER_ITERATION = 4000
@@ -44,6 +45,10 @@ class Args:
     """each run makes a folder here, for its logs and checkpoint"""
     num_evals: int = 8
     eval_episodes: int = 256
+
+    def __post_init__(self) -> None:
+        for name in ("iterations", "epochs", "num_evals", "eval_episodes"):
+            whole_number(name, getattr(self, name), 1)
 
 
 class TeamScores(Callback):
@@ -86,7 +91,7 @@ def experiment_config(args: Args) -> ExperimentConfig:
 def main(args: Args) -> dict[str, Any]:
     """Train and evaluate. Scores are shares of the available value, or of the prey."""
     torch.set_num_threads(1)
-    settings = learning_settings(args.env_id) | {"reward_mode": args.reward_mode}
+    settings: dict[str, Any] = learning_settings(args.env_id) | {"reward_mode": args.reward_mode}
     if args.algorithm not in ON_POLICY:
         settings.pop("scale_rewards", None)  # a new Q-network's errors would drown small rewards
     settings |= json.loads(args.settings)

@@ -123,9 +123,7 @@ def main(args: Args) -> dict[str, Any]:
     """Train, restore and evaluate. Scores are shares of the available value, or of the prey."""
     settings: dict[str, Any] = learning_settings(args.env_id) | {"reward_mode": args.reward_mode}
     settings |= json.loads(args.settings)
-    agents = RLlibEnv(
-        args.env_id, settings
-    ).possible_agents  # a bad setting raises before Ray starts
+    agents = RLlibEnv(args.env_id, settings).env.possible_agents  # raises before Ray starts
     policy_of = {agent: "shared" if args.share_policy else agent_type(agent) for agent in agents}
     folder = args.log_dir.resolve() / f"{args.env_id}-{args.seed}-{time.time_ns()}"
 
