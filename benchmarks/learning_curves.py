@@ -86,7 +86,7 @@ def plot(runs: dict[str, dict[str, list]], path: Path) -> None:
         for name, (mean, sem) in scores.items():
             print(f"{env_id}, {name}: ends at {mean[-1]:.1f} ± {sem[-1]:.1f}; random {random:.1f}")
     handles, names = panels[0].get_legend_handles_labels()
-    figure.legend(handles, names, loc="outside lower center", ncols=len(names), frameon=False)
+    figure.legend(handles, names, loc="outside lower center", ncols=3 * len(panels), frameon=False)
     figure.savefig(path)
 
 
