@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from baselines.storage import Json
-from rover_envs import Batch, make_batch
+from rover_envs import Batch, PredatorPreyBatch, make_batch
 from rover_envs.toolkit import whole_number
 
 N_WORLDS, ROLLOUT = 32, 16  # an update learns from this many worlds and steps
@@ -45,7 +45,7 @@ class Policy:
         parts: The rows of `Pass.log_chances` that belong to the move, and to any symbol.
     """
 
-    def __init__(self, batch: Batch, generator: np.random.Generator) -> None:
+    def __init__(self, batch: PredatorPreyBatch, generator: np.random.Generator) -> None:
         ends = np.cumsum(batch.config.action_counts).tolist()
         self.parts = list(map(slice, [0, *ends], ends))
         # One cell's offset decides a capture, but is a small number in an observation.

@@ -38,7 +38,7 @@ TOO_LARGE = {
     "make_env(ROVERS, n_rovers=10_000, n_pois=2000, time_window=10_000, team_size=99,"
     " reward_mode='dpp')": 2e7 * 99 * 8,
     "make_env(ROVERS, max_cycles=10**7, record_trajectories=True)": 10**7 * 40 * 20,
-    "make_batch(PURSUIT, 10**5, grid_size=100, n_predators=200)": 10**5 * 200 * 202 * 16,
+    "make_batch(PURSUIT, 10**5, grid_size=100, n_predators=200)": 10**5 * 200 * 202 * 8,
     "make_vec(PURSUIT, 99, message_size=2000, observed_predators=2000)": 99 * 8 * 4e6 * 4,
     "train(ROVERS, range(100), 10**8)": 10**10 * 8,
     "train(ROVERS, range(400), options={'population': 1000})": 400 * 40 * 1000 * 200 * 4,

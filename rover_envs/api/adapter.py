@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar, cast
 
 if TYPE_CHECKING:
     from predator_prey_env.config import PredatorPreyConfig
@@ -26,7 +26,7 @@ class BatchAdapter(Generic[ConfigT]):
     @property
     def config(self) -> ConfigT:
         """The settings, as a frozen dataclass."""
-        return self._batch.config
+        return cast(ConfigT, self._batch.config)
 
     @property
     def observation_names(self) -> tuple[str, ...]:

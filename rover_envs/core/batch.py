@@ -11,6 +11,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
+from rover_envs.core.config import Config
 from rover_envs.core.memory import ArraySpec, OwnsArrays
 from rover_envs.core.rng import Seed, seed_streams
 from rover_envs.core.threads import MAX_THREADS
@@ -56,12 +57,12 @@ class Batch(OwnsArrays, ABC):
     output_type: ClassVar[type[tuple[Any, ...]]] = tuple
     agents: tuple[str, ...]
     observation_space: spaces.Box  # float32
-    action_space: spaces.Space[Any]
+    action_space: spaces.Space
     state_space: spaces.Box
     reward_space: spaces.Box | None = None  # where a reward is a vector
 
     def __init__(
-        self, config: Any, n_worlds: int = 1, n_threads: int = 1, reuse_buffers: bool = False
+        self, config: Config, n_worlds: int = 1, n_threads: int = 1, reuse_buffers: bool = False
     ) -> None:
         self.config = config
         self.n_worlds = whole_number("n_worlds", n_worlds, 1, MAX_WORLDS)
@@ -89,7 +90,7 @@ class Batch(OwnsArrays, ABC):
 
     @max_cycles.setter
     def max_cycles(self, value: int) -> None:
-        config = replace(self.config, max_cycles=value)
+        config = replace(self.config, max_cycles=value)  # type: ignore[type-var]
         self._make_room(config.max_cycles)
         self.config = config
 

@@ -20,6 +20,9 @@ class InapplicableError(ValueError):
 class Config(CheckedFields):
     """A frozen dataclass of settings."""
 
+    max_cycles: int
+    reward_mode: object
+
     @classmethod
     def resolve(cls, defaults: Mapping[str, object], given: Mapping[str, object]) -> Self:
         """Put a user's settings on top of an id's.

@@ -5,17 +5,26 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 MEMORY_LIMIT = 8 * 2**30
 _CACHE_LINE = 64
 
-ArraySpec: TypeAlias = tuple[tuple[int, ...], Any]  # a shape and a dtype
-Zeros: TypeAlias = Callable[[tuple[int, ...], Any], np.ndarray]
+ArraySpec: TypeAlias = tuple[tuple[int, ...], DTypeLike]
+Zeros: TypeAlias = Callable[[tuple[int, ...], DTypeLike], np.ndarray]
 State = TypeVar("State")
 
 
-def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
-    """Zeros that start on a cache line, so that no vector load straddles two."""
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
+    """Zeros that start on a cache line, so that no vector load straddles two.
+
+    Args:
+        shape: Of the array.
+        dtype: Of its entries.
+
+    Returns:
+        A contiguous, writable array.
+    """
     size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.zeros(size + _CACHE_LINE, np.uint8)
     start = -raw.ctypes.data % _CACHE_LINE
@@ -23,10 +32,19 @@ def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
 
 
 def allocate(what: str, build: Callable[[Zeros], State], later: Iterable[ArraySpec] = ()) -> State:
-    """Call `build(zeros)` once a dry run has shown that its arrays, and any `later` ones, fit."""
+    """Make arrays, once a dry run has shown that they fit within the size limit.
+
+    Args:
+        what: How the error describes them.
+        build: Called twice with a function `zeros(shape, dtype)`, which it makes each array with.
+        later: The shapes and dtypes of further arrays to count.
+
+    Returns:
+        What `build` returns the second time.
+    """
     needed = 0
 
-    def measure(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
+    def measure(shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
         nonlocal needed
         needed += math.prod(shape) * np.dtype(dtype).itemsize
         return np.empty(0, dtype)

@@ -18,6 +18,13 @@ def seed_streams(seed: Seed, n_worlds: int) -> np.ndarray:
     """Streams for `n_worlds` worlds; world w's does not depend on how many there are.
 
     A sequence gives each world the stream that world 0 has under that world's seed.
+
+    Args:
+        seed: One number, one per world, or None for a new one.
+        n_worlds: How many streams.
+
+    Returns:
+        A row of words per world, which each draw advances.
     """
     if np.ndim(seed) > 0:  # type: ignore[arg-type]
         seeds: Any = seed
@@ -74,6 +81,7 @@ def as_uniform(word: np.uint64) -> float:
 
 @jit
 def random_word(stream: np.ndarray) -> np.uint64:
+    """The next 64 bits of `stream`, which is a row of `seed_streams`."""
     a, b, c, counter = stream[0], stream[1], stream[2], stream[3]
     word = a + b + counter
     stream[0] = b ^ (b >> np.uint64(11))
@@ -85,7 +93,7 @@ def random_word(stream: np.ndarray) -> np.uint64:
 
 @jit
 def uniform(stream: np.ndarray) -> float:
-    """A number in [0, 1)."""
+    """The next number in [0, 1) of `stream`."""
     return as_uniform(random_word(stream))
 
 

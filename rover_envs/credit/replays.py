@@ -42,7 +42,7 @@ class Replays:
         self.agents, self._seed, space = batch.agents, seed, batch.action_space
         shape = 2, config.max_cycles, batch.n_worlds, len(self.agents), *(space.shape or ())
         what = f"the actions of {batch.n_worlds:,} worlds"
-        self._plays = allocate(what, lambda zeros: zeros(shape, space.dtype))
+        self._plays = allocate(what, lambda zeros: zeros(shape, np.dtype(space.dtype)))
 
     def record(
         self, first: Policy | TrainedTeam | None, second: Policy | TrainedTeam | None, chance: float

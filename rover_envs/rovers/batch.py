@@ -169,7 +169,10 @@ class RoverBatch(Batch):
             )
 
         size = f"{n_worlds:,} worlds of {config.n_rovers:,} rovers and {config.n_pois:,} POIs"
-        return allocate(size, build, self._output_specs)
+        later = [*self._output_specs]
+        if config.reward_mode == "indirect":  # each step marks the pairs of rovers
+            later.append(((n_worlds, config.n_rovers, config.n_rovers), np.bool_))
+        return allocate(size, build, later)
 
     def _make_room(self, max_cycles: int) -> None:
         if self._recorder is not None:

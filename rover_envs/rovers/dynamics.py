@@ -50,7 +50,7 @@ def apply_dynamics(
     _HAND_OUT.run(worlds.rovers, worlds.pois, before.rovers, *arrays)
     movables = Movables(*arrays, worlds.step.copy())  # type: ignore[call-arg]
     returned = function(movables)
-    if returned is not None and returned is not movables:
+    if isinstance(returned, dict | np.ndarray) and not any(returned is each for each in arrays):
         raise TypeError(
             f"dynamics {name_of(function)} must change its argument, not return a result"
         )

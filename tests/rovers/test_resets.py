@@ -131,7 +131,7 @@ def test_a_window_longer_than_the_episode_takes_no_more_memory():
 
 @pytest.mark.parametrize("reward_mode", ["difference", "standing_still"])
 def test_a_longer_episode_or_moving_pois_may_begin_while_other_worlds_run(reward_mode):
-    settings = {"time_window": 30, "start_fraction": 0.6, "reward_mode": reward_mode}
+    settings = {"time_window": 30, "observation_radius": 12, "reward_mode": reward_mode}
     growing = make_batch("rover_classic_v0", 2, max_cycles=4, **settings)
     short, long = (make_batch("rover_classic_v0", max_cycles=n, **settings) for n in (4, 12))
     moving = {"layout": {"poi_velocities": [(0.5, 0)] * 10}}
