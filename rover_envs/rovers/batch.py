@@ -227,6 +227,8 @@ class RoverBatch(Batch):
     def _step(self, actions: np.ndarray, out: Outputs) -> int:
         stages, arrays, payment = self._link.stages, self._arrays, self._payment
         if self._link.is_all_compiled:
+            if len(stages) == 1:  # a small batch would notice the detour
+                return stages[0].step(self._pois_move, out)
             return run_on_threads(Stages.step, stages, self._pois_move, out)
 
         if len(arrays.before.step):

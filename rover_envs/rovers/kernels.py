@@ -112,6 +112,11 @@ class Stages:
         terms = payment.objective, payment.row, payment.divisors, payment.every_step
         self._rewards = pack(rewards.Rewards(worlds, totals, *terms, *by_world, np.empty(WIDTH)))
 
+    def step(self, pois_move: bool, out: rewards.Outputs) -> int:
+        """A whole step, where no function of the user's comes between the stages."""
+        self.move(pois_move)
+        return self.conclude(None, out)
+
     def move(self, pois_move: bool) -> int:
         self._move_rovers.run(self._first, self._stop, self._motion)
         if pois_move:
@@ -132,11 +137,6 @@ class Stages:
         if self._extras:
             observations.WRITE_EXTRAS.run(first, stop, self._extras, out[0])
         return self._reward.run(first, stop, self._rewards, out)
-
-    def step(self, pois_move: bool, out: rewards.Outputs) -> int:
-        """A whole step, where no function of the user's comes between the stages."""
-        self.move(pois_move)
-        return self.conclude(None, out)
 
 
 def copy_into(new: Any, old: Any) -> Any:

@@ -160,7 +160,9 @@ def radio_kernel(quadrants: bool, edged: bool) -> Kernel:
                 x, y, active = gather(columns, block)
                 dx, dy = x - pose[0], y - pose[1]
                 heard = (
-                    (active > 0.0) & ~(own_number == sender) & (sq_length(dx, dy) < radio.sq_range)
+                    (active > 0.0)
+                    & ~(own_number == np.int32(sender))
+                    & (sq_length(dx, dy) < radio.sq_range)
                 )
                 if radio.loss_probability:
                     luck = _luck(radio, np.int64(sender))

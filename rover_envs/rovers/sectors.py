@@ -130,7 +130,7 @@ def compile_channel_reader(kind: SectorKind) -> tuple[Any, Any]:
             dx, dy = there_x - x, there_y - y
             sq_distance = sq_length(dx, dy)
             if of_rovers:
-                value = lanes.where(own_number == thing, 0.0, value)
+                value = lanes.where(own_number == np.int32(thing), 0.0, value)
             present = one
             if counts_things:
                 present = value if of_rovers else lanes.where(value == HIDDEN, 0.0, one)

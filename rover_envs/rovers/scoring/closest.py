@@ -171,8 +171,8 @@ def compile_closest_scorer(features: Features) -> Any:
                     records.set_worth_if(state, world, poi, row, ranked[rank], worth_if)
 
     @jit
-    def score_step(state: Any, world: Index) -> None:
-        now = visits.ring_at(state, world).now
+    def score_step(state: Any, world: Index, ring: visits.Ring) -> None:
+        now = ring.now
         visitors, listed = state.visits.visitors[world, now], state.space.listed
         for index in range(visits.list_visited(visitors, visitors, listed)):
             poi = np.uint64(listed[index])

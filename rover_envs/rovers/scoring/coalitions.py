@@ -123,8 +123,8 @@ def _compile_window_lister(features: Features) -> Any:
         visitors: np.ndarray,
     ) -> None:
         world, lists = np.uint64(0), state.space.actual
-        visit(state, world)
         ring = visits.ring_at(state, world)
+        visit(state, world, ring.now)
         for index in range(list_candidates(state, world, ring)):
             poi = np.uint64(state.space.listed[index])
             if has_changed(state, world, ring, poi):

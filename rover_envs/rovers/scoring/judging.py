@@ -55,29 +55,36 @@ def _nearest_of_each_type(state: Any, poi: Index, attendance: Attendance) -> Att
     return Attendance(size, size, 0, lists.distances, lists.counts, lists.types)
 
 
-def _checked_score(rule: RuleCode) -> Any:
+def _own_score(rule: RuleCode) -> Any:
     score, uses_distances = (
         compilable(rule.score, "quality, worth, fully observed"),
         rule.uses_distances,
     )
-    fault = (
-        f"the team rule {name_of(rule.score)} gave a quality that is NaN or infinite, or a worth "
-        "that is not finite in float32. It is also called with each attendee removed in turn, "
-        "so it must hold for every size from 1."
-    )
 
     @jit
-    def checked(attendance: Attendance, value: float, terms: Terms) -> Score:
+    def own_score(attendance: Attendance, value: float, terms: Terms) -> Score:
         size, blue, green, distances, counts, types = attendance
         shown = read_only(distances if uses_distances else distances[:0])
         seen = Attendance(size, blue, green, shown, read_only(counts), read_only(types))
         scored = score(seen, value, terms)
-        quality, worth = np.float64(scored[0]), np.float64(scored[1])
-        if not quality <= 0 and not (quality < math.inf and abs(worth) <= _LARGEST_FLOAT32):
-            raise ValueError(fault)
-        return quality, worth, bool(scored[2])
+        return np.float64(scored[0]), np.float64(scored[1]), bool(scored[2])
 
-    return checked
+    return own_score
+
+
+def _refusal(rule: RuleCode) -> Any:
+    fault = (
+        f"the team rule {name_of(rule.score)} gave a quality that is NaN or infinite, or a worth "
+        "that, times poi_weight, is not finite in float32. It is also called with each attendee "
+        "removed in turn, so it must hold for every size from 1."
+    )
+
+    @jit
+    def refuse(unless: bool) -> None:
+        if not unless:
+            raise ValueError(fault)
+
+    return refuse
 
 
 def _checked_local(function: Callable[..., Any]) -> Any:
@@ -121,9 +128,9 @@ def _within_float32(quality: float) -> float:
 def compile_judge(codes: Sequence[RuleCode], by_type: bool, takes_first: bool) -> Any:
     """`judge(state, poi, attendance, value)`, which gives a `Verdict`."""
     unbounded = any(not rule.is_built_in or rule.score is rules.PRODUCT.score for rule in codes)
-    scores = [rule.score if rule.is_built_in else _checked_score(rule) for rule in codes]
+    scores = [rule.score if rule.is_built_in else _own_score(rule) for rule in codes]
     score = _switch(list(enumerate(scores)))
-    overflow = "a POI's worth, times its poi_weight, is beyond float32"
+    refuse = _switch(list(enumerate(map(_refusal, codes))))
 
     @jit
     def judge(state: Any, poi: Index, attendance: Attendance, value: float) -> Verdict:
@@ -132,14 +139,16 @@ def compile_judge(codes: Sequence[RuleCode], by_type: bool, takes_first: bool) -
             if params.by_type[kind] and params.takes_nearest[kind]:
                 attendance = _nearest_of_each_type(state, poi, attendance)
         quality, worth, full = score(params.rule[kind], (attendance, value, _terms(params, poi)))
+        weighted = np.float32(worth * params.weight[poi])
+        if unbounded:
+            ordinary = (quality < _EXTREME) & ((quality > 1 / _EXTREME) | (quality == 0))
+            if not (ordinary & (abs(weighted) < math.inf)):
+                finite = (quality < math.inf) & (abs(weighted) < math.inf)
+                refuse(params.rule[kind], (finite | (quality <= 0),))
+                quality = _within_float32(quality)
         full &= quality > 0
         if takes_first:
             quality = np.float64(full) if params.scoring[poi] == FIRST else quality
-        weighted = np.float32(worth * params.weight[poi])
-        if unbounded:
-            quality = _within_float32(quality)
-            if quality > 0 and not abs(weighted) < math.inf:
-                raise ValueError(overflow)
         return Verdict(np.float32(quality), weighted, full)
 
     return judge

@@ -28,13 +28,13 @@ def kernel_for(build: Callable[[Features], Any], features: Features) -> Kernel:
 
 
 def compile_visiting(features: Features) -> Any:
-    """`visit(state, world)` notes this step's visitors, and says whether there may be any."""
+    """`visit(state, world, now)` notes this step's visitors, and says whether there may be any."""
     filtered = features.filtered
 
     @jit
-    def visit(state: Any, world: Index) -> bool:
+    def visit(state: Any, world: Index, now: int) -> bool:
         rovers = state.worlds.rovers
-        visitors = state.visits.visitors[world, visits.ring_at(state, world).now]
+        visitors = state.visits.visitors[world, now]
         anyone = visits.find_visitors(state, world, rovers[X, world], rovers[Y, world], visitors)
         if filtered:
             visits.keep_observers(state, world, visitors)
@@ -60,14 +60,18 @@ def compile_scoring_stage(features: Features) -> Any:
     always_busy = features.eager or not features.monotone
 
     def score(first: int, stop: int, state: Any, busy: np.ndarray) -> None:
+        steps, step, ring = state.worlds.step, -1, visits.Ring(0, 0, 0)
         for world in range(np.uint64(first), np.uint64(stop)):  # unsigned indices cost less
-            due = state.worlds.advanced[world] & (
-                state.worlds.step[world] >= state.params.first_step
-            )
-            busy[world] = due and (visit(state, world) | always_busy)
+            busy[world] = False
+            if state.worlds.advanced[world] & (steps[world] >= state.params.first_step):
+                if steps[world] != step:  # most worlds are of one age, and a ring takes a division
+                    step, ring = steps[world], visits.ring_at(state, world)
+                busy[world] = visit(state, world, ring.now) | always_busy
         for world in range(np.uint64(first), np.uint64(stop)):
             if busy[world]:
-                score_step(state, world)
+                if steps[world] != step:
+                    step, ring = steps[world], visits.ring_at(state, world)
+                score_step(state, world, ring)
                 if state.params.end_when_done:
                     _end_if_done(state, world)
 

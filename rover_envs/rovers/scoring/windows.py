@@ -11,7 +11,7 @@ import numpy as np
 from rover_envs.core.bitset import EMPTY, bit_of, lane_bits, pop, word_of
 from rover_envs.core.jit import Index, jit
 from rover_envs.core.simd import lanes
-from rover_envs.rovers.scoring import edits, locks, records, visits
+from rover_envs.rovers.scoring import edits, locks, records
 from rover_envs.rovers.scoring.attendance import compile_listing
 from rover_envs.rovers.scoring.changes import compile_change_finder
 from rover_envs.rovers.scoring.features import Features
@@ -19,6 +19,8 @@ from rover_envs.rovers.scoring.judging import compile_judge
 from rover_envs.rovers.scoring.records import REMOVED, Verdict
 from rover_envs.rovers.scoring.visits import Ring
 from rover_envs.rovers.state import VALUE
+
+_CACHED_RECORDS = 2**16  # so many stay in the processor's cache
 
 
 @jit
@@ -40,7 +42,7 @@ def _offer_to_unlocked(
 
 
 def compile_window_scorer(features: Features) -> Any:
-    """`score_step(state, world)`, which follows `visits.find_visitors`."""
+    """`score_step(state, world, ring)`, which follows `visits.find_visitors`."""
     monotone, typed, has_locks = features.monotone, features.typed, features.locks
     has_copies, has_edits = features.copies, features.edits
     judge = compile_judge(features.rules, features.by_type, features.takes_first)
@@ -112,12 +114,11 @@ def compile_window_scorer(features: Features) -> Any:
                 offer_if(state, world, poi, REMOVED, lists.rovers[rank], fewer)
 
     @jit
-    def score_step(state: Any, world: Index) -> None:
-        ring = visits.ring_at(state, world)
+    def score_step(state: Any, world: Index, ring: Ring) -> None:
         if has_locks:
             locks.unlock(state.locks, world)
         n_candidates = list_candidates(state, world, ring)
-        for index in range(n_candidates):
+        for index in range(n_candidates if state.records.worth_if.size > _CACHED_RECORDS else 0):
             records.prefetch(state.records, world, np.uint64(state.space.listed[index]))
         for index in range(n_candidates):
             poi = np.uint64(state.space.listed[index])
