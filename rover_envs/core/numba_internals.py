@@ -7,14 +7,15 @@ is optimised once.
 
 import gc
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numba
 from numba import types
-from numba.core import caching, codegen, compiler, errors, serialize, typed_passes
+from numba.core import caching, codegen, compiler, errors, serialize, typed_passes, untyped_passes
 from numba.core import cgutils as cgutils
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
@@ -23,6 +24,8 @@ from numba.core.typing.templates import AttributeTemplate as AttributeTemplate
 from numba.extending import lower_builtin
 from numba.np.numpy_support import as_dtype as as_dtype
 
+from rover_envs.core.fingerprint import is_users_own
+
 Compiled: TypeAlias = Any  # a `compiler.CompileResult`
 Signature = tuple[types.Type, ...]
 CompileError = errors.NumbaError
@@ -30,6 +33,17 @@ COMPILER_LOCK = global_compiler_lock  # hold it to compile, serialise or deseria
 
 # These fuse whole-array expressions, release references, and annotate the source for display.
 _NOT_NEEDED = typed_passes.NopythonRewrites, typed_passes.IRLegalization, typed_passes.AnnotateTypes
+# These serve inner functions, `with` and literals, which only a user's code may have.
+_NOT_NEEDED_BY_OURS = (
+    untyped_passes.WithLifting,
+    untyped_passes.InlineClosureLikes,
+    untyped_passes.MakeFunctionToJitFunction,
+    untyped_passes.InlineInlinables,
+    untyped_passes.FindLiterallyCalls,
+    untyped_passes.LiteralUnroll,
+    untyped_passes.LiteralPropagationSubPipelinePass,
+    typed_passes.InlineOverloads,
+)
 _FOR_SHORT_LOOPS = {"opt": 2, "loop_vectorize": False}
 # Only for as long as one kernel is being compiled: the next must see the globals of its own time.
 _helpers: dict[tuple[Any, Signature], Compiled] = {}
@@ -61,7 +75,9 @@ class _HelperLibrary(_KernelLibrary):
 class _Pipeline(compiler.Compiler):
     def define_pipelines(self) -> Any:
         (pipeline,) = super().define_pipelines()
-        pipeline.passes = [each for each in pipeline.passes if each[0] not in _NOT_NEEDED]
+        is_ours = not is_users_own(self.state.func_id.modname)
+        skipped = _NOT_NEEDED + _NOT_NEEDED_BY_OURS * is_ours
+        pipeline.passes = [each for each in pipeline.passes if each[0] not in skipped]
         pipeline._ENFORCING = False  # it would analyse the whole function again after each pass
         pipeline.finalize()
         return [pipeline]
@@ -126,19 +142,49 @@ def _as_starred(index: int, parameter: Any, kinds: Any) -> types.Type:
 
 def compile_kernel(function: Any, signature: Signature, short_loops: bool) -> Compiled:
     """Machine code whose `entry_point` releases the GIL, and checks no types."""
-    collecting = gc.isenabled()
-    gc.disable()  # the compiler's millions of objects would be scanned over and over
+    tuning = _FOR_SHORT_LOOPS if short_loops else {}
     try:
-        return _translate(
-            function, signature, _KernelLibrary, False, **(_FOR_SHORT_LOOPS if short_loops else {})
-        )
+        with _without_collecting(), _remembering_calls():
+            return _translate(function, signature, _KernelLibrary, False, **tuning)
     finally:
         _helpers.clear()
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """The compiler's millions of objects would be scanned over and over."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
         if not gc.get_freeze_count():  # marks them old, so that no scan follows at once
             gc.freeze()
             gc.unfreeze()
         if collecting:
             gc.enable()
+
+
+@contextmanager
+def _remembering_calls() -> Iterator[None]:
+    """numba searches all overloads of an operator at each use, in each round of inference.
+
+    No other thread compiles meanwhile, because of the lock.
+    """
+    owner: Any = types.BaseFunction
+    search, found = owner.get_call_type, {}
+
+    def remembered(callee: Any, context: Any, args: Any, keywords: Any) -> Any:
+        key = id(callee), id(context), tuple(args), tuple(dict(keywords).items())
+        if key not in found:
+            found[key] = search(callee, context, args, keywords), callee  # which keeps its id
+        return found[key][0]
+
+    owner.get_call_type = remembered
+    try:
+        yield
+    finally:
+        owner.get_call_type = search
 
 
 def serialise(compiled: Compiled) -> bytes:

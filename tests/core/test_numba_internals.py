@@ -53,7 +53,9 @@ def test_helpers_are_inlined_and_only_their_kernel_becomes_machine_code(monkeypa
         "_finalize_final_module",
         lambda self: finished.append(self.name) or finish(self),
     )
+    search = numba.types.BaseFunction.get_call_type
     result = compiled(kernel, 1)
+    assert numba.types.BaseFunction.get_call_type is search
     assert finished == ["kernel"] and gc.isenabled()
     names = [function.name for function in result.library.get_defined_functions()]
     assert not any("inner" in name or "outer" in name for name in names)
