@@ -142,5 +142,5 @@ _ROVERS = [
 
 STUDIES = {
     "pursuit-symbols": Experiment(predator_runs, _PREDATORS, runs=6, batch_size=1),
-    "rover-information": Experiment(rover_channel_runs, _ROVERS, runs=4),
+    "rover-information": Experiment(rover_channel_runs, _ROVERS, runs=8),
 }
