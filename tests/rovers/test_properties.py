@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose
 
-from rover_envs import make_batch
+from rover_envs import credit, make_batch
 from tests.playing import random_actions
 from tests.rovers.driving import PAPER_IDS
 
@@ -80,8 +80,11 @@ def test_nothing_crashes_or_leaves_its_space(world):
     assert_allclose(objectives.system, paid_by_pois, atol=1e-12 * objectives.available.max())
 
 
-def test_memory_stays_flat_over_a_long_episode():
-    batch = make_batch("rover_required_v0", max_cycles=10**6)
+@pytest.mark.parametrize(
+    "mode", ["difference", "indirect", credit.Batched(lambda scene, objectives: objectives.local)]
+)
+def test_memory_stays_flat_over_a_long_episode(mode):
+    batch = make_batch("rover_required_v0", max_cycles=10**6, reward_mode=mode)
     batch.reset(seed=0)
     (actions,) = random_actions(batch, 1)
     batch.step(actions)
@@ -90,13 +93,13 @@ def test_memory_stays_flat_over_a_long_episode():
         batch.step(actions)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert peak < 20_000
+    assert peak < (20_000 if mode == "difference" else 40_000)  # a scene, and its pairs
 
 
 SCRIPT = """
 from baselines.neuroevolution import train
-from rover_envs import list_envs
-from rover_envs import make_env
+from rover_envs import credit, list_envs
+from rover_envs import credit, make_env
 from tests.playing import play
 for env_id in list_envs():
     small = {"n_rovers": 5, "n_pois": 3, "world_size": 30} if "rover" in env_id else {}
