@@ -45,10 +45,9 @@ Frame = Literal["own", "world"]
 Actions = Literal["continuous", "discrete"]
 Numbers: TypeAlias = Sequence[float] | np.ndarray
 Types: TypeAlias = Mapping[str, Mapping[str, object]]
-# `str` admits "module:name".
+# "module:name" is left out, or a type checker would let any misspelt name pass.
 RewardMode: TypeAlias = (
-    "RewardName | str | Difference | rewards.Batched[Scene, Objectives]"
-    " | Callable[[Episode], ArrayLike]"
+    "RewardName | Difference | rewards.Batched[Scene, Objectives] | Callable[[Episode], ArrayLike]"
 )
 BY_ROVER_TYPE, BY_POI_TYPE = "rovers", "pois"  # marks a setting that a type may override
 

@@ -70,7 +70,8 @@ make_vec("rover_classic_v0", autoreset_mode="same_step")  # wrong
 rover_envs.rover_classic_v0.parallel_env(n_rovres=3)  # wrong
 rover_envs.make_evn("rover_classic_v0")  # wrong
 env.config.n_prey  # wrong
-make_vec("predator_prey_v0").objectives()  # wrong
+make_vec("predator_prey_v0").scene().rover_positions  # wrong
+make_env("rover_classic_v0", reward_mode="diference")  # wrong
 """
 
 

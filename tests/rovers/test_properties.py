@@ -6,6 +6,7 @@ import sys
 import tracemalloc
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -87,7 +88,8 @@ def test_memory_stays_flat_over_a_long_episode(mode):
     batch = make_batch("rover_required_v0", max_cycles=10**6, reward_mode=mode)
     batch.reset(seed=0)
     (actions,) = random_actions(batch, 1)
-    batch.step(actions)
+    for _ in range(2500):  # until Python's lists of spare objects are full
+        batch.step(actions)
     tracemalloc.start()
     for _ in range(5000):
         batch.step(actions)
