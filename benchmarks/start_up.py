@@ -25,7 +25,7 @@ def main() -> None:
             environment = os.environ | {"NUMBA_CACHE_DIR": cache}
             run = partial(subprocess.run, command, env=environment, check=True)
             first, cached = timeit(run, number=1), seconds_per_call(run, budget=3)
-        print_row(f"{env_id}, first time", first, first, "s", at_most=10)
+        print_row(f"{env_id}, first time", first, first, "s", at_most=5)
         print_row(f"{env_id}, cached", cached, cached, "s", at_most=1)
 
 

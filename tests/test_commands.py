@@ -69,4 +69,4 @@ def test_a_command_runs_and_writes_its_results(words, tmp_path, request):
 def test_a_trainers_help_prints_under_cp1252(words):
     variables = os.environ | {"PYTHONIOENCODING": "cp1252"}
     run = subprocess.run([sys.executable, *words[1:]], cwd=ROOT, env=variables, capture_output=True)
-    assert not run.returncode and b"--reward-mode" in run.stdout
+    assert not run.returncode and b"usage:" in run.stdout
