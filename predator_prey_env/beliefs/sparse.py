@@ -20,7 +20,7 @@ from rover_envs.core.bitset import EMPTY, bit_of, count_bits, pop, words_for
 from rover_envs.core.jit import jit
 from rover_envs.core.memory import Zeros
 from rover_envs.core.simd import lanes
-from rover_envs.core.simd.ranking import rank_of
+from rover_envs.core.simd.ranking import sort_distinct
 
 # Each distinct witness halves the doubt. From the last entry on, float32 holds no doubt at all.
 _STRENGTH = (1 - 0.5 ** np.arange(26)).astype(np.float32)
@@ -41,7 +41,8 @@ class Store(NamedTuple):
 class Workspace(NamedTuple):
     subjects: np.ndarray  # by predator, the set of animals that it senses or is told of
     ranks: np.ndarray  # of the animals that one predator knows
-    nearest: np.ndarray  # the same, sorted
+    places: np.ndarray  # where each comes in their order
+    nearest: np.ndarray  # the ranks, sorted
 
 
 def new_store(zeros: Zeros, n_worlds: int, config: PredatorPreyConfig) -> Store:
@@ -54,7 +55,7 @@ def new_store(zeros: Zeros, n_worlds: int, config: PredatorPreyConfig) -> Store:
 def new_workspace(zeros: Zeros, config: PredatorPreyConfig) -> Workspace:
     ranks = (config.n_animals + lanes.WIDTH,)
     subjects = zeros((config.n_predators * words_for(config.n_animals),), np.uint64)
-    return Workspace(subjects, zeros(ranks, np.float32), zeros(ranks, np.float32))
+    return Workspace(subjects, *(zeros(ranks, np.float32) for _ in range(3)))
 
 
 @jit
@@ -181,8 +182,7 @@ def _recall(
         remembered[entry(grid, predator, word)] = live
         n_predators += count_bits(live & first_animals(grid.n_predators, word))
     lanes.store(ranks, count, lanes.splat(LAST_RANK))
-    for candidate in range(count):
-        room.nearest[np.uint64(rank_of(ranks, count, candidate, False))] = ranks[candidate]
+    sort_distinct(ranks, count, room.places, room.nearest)
     return n_predators, count - n_predators
 
 

@@ -74,11 +74,7 @@ def compile_listing(ranked: bool, typed: bool) -> Listing:
             clear_counts(lists.counts)
         for index in range(size):
             rover = space.by_number[index]
-            rank = np.uint64(
-                rank_of(space.closest, len(space.closest), np.int64(rover), True)
-                if ranked
-                else index
-            )
+            rank = np.uint64(rank_of(space.closest, np.int64(rover)) if ranked else index)
             lists.rovers[rank] = rover
             if ranked:
                 lists.distances[rank] = delta(state.params, space.closest[rover])
