@@ -44,10 +44,10 @@ def test_eight_processes_compiling_at_once_leave_a_sound_cache(install):
     expected = printed(start(ROOT, PLAY, "rover_encouraged_v0"))
     processes = [start(install, PLAY, "rover_encouraged_v0") for _ in range(8)]
     assert [printed(process) for process in processes] == [expected] * 8
-    cache = {path: path.stat().st_ino for path in install.rglob("*.kernel")}
+    cache = {path: path.parent.stat().st_mtime_ns for path in install.rglob("*.kernel")}
     assert printed(start(install, PLAY, "rover_encouraged_v0")) == expected
     assert cache
-    assert {path: path.stat().st_ino for path in install.rglob("*.kernel")} == cache
+    assert {path: path.parent.stat().st_mtime_ns for path in install.rglob("*.kernel")} == cache
 
 
 WALK = """
