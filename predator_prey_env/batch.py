@@ -91,7 +91,6 @@ class PredatorPreyBatch(Batch):
         mode = imported("reward_mode", config.reward_mode)
         self._own_reward = mode if isinstance(mode, Batched) else None
         self._live: tuple[BeliefReport, BeliefReport, Kernel] | None = None
-        self._recorder = None
         if config.record_trajectories:
             no_worlds = scene_of(self._worlds, self._params, self._world_numbers[:0])
             self._recorder = new_recorder(no_worlds, self.n_worlds, config.max_cycles)
@@ -145,10 +144,6 @@ class PredatorPreyBatch(Batch):
                 f"{self.action_space}, not {given[world, predator].tolist()}"
             )
         return self._actions
-
-    def _make_room(self, max_cycles: int) -> None:
-        if self._recorder is not None:
-            self._recorder.make_room(max_cycles)
 
     def _reset(self, selected: np.ndarray, reseeded: bool, layout: np.ndarray, out: Outputs) -> int:
         layouts.PLACE.run(selected, self._streams, layout, self.max_cycles, *self._packed_state)
@@ -223,12 +218,10 @@ class PredatorPreyBatch(Batch):
         Returns:
             The scene at the start and after each step, and the objectives.
         """
-        if self._recorder is None:
-            raise RuntimeError("episode() needs the setting record_trajectories=True")
-        self._require_reset("episode")
+        recorder = self._require_recording()
         world = whole_number("world", world, 0, self.n_worlds - 1)
         state = self._worlds, self._params, np.array([world])
-        scenes = self._recorder.scenes(world, one_world(scene_of(*state), 0))
+        scenes = recorder.scenes(world, one_world(scene_of(*state), 0))
         return Episode(self.config, scenes, one_world(objectives_of(*state), 0))
 
     def beliefs(self, worlds: slice = slice(None)) -> Beliefs:

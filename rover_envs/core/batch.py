@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from rover_envs.core.config import Config
 from rover_envs.core.memory import ArraySpec, OwnsArrays
+from rover_envs.core.recording import Recorder
 from rover_envs.core.rng import Seed, seed_streams
 from rover_envs.core.threads import MAX_THREADS
 from rover_envs.core.validation import boolean_mask, flag, unknown, whole_number
@@ -71,6 +72,7 @@ class Batch(OwnsArrays, ABC):
         self._buffers: tuple[Outputs, Step] | None = None
         # Made at the first reset, so that copies of an unseeded env differ.
         self._streams: np.ndarray | None = None
+        self._recorder: Recorder | None = None
         self._n_running = 0
         self._interrupted = self._in_call = False
         self._all_worlds = np.ones(self.n_worlds, np.bool_)
@@ -91,6 +93,8 @@ class Batch(OwnsArrays, ABC):
     @max_cycles.setter
     def max_cycles(self, value: int) -> None:
         config = replace(self.config, max_cycles=value)  # type: ignore[type-var]
+        if self._recorder is not None:
+            self._recorder.make_room(config.max_cycles)
         self._make_room(config.max_cycles)
         self.config = config
 
@@ -175,6 +179,12 @@ class Batch(OwnsArrays, ABC):
         if self._streams is None:
             raise RuntimeError(f"{method}() was called before reset()")
 
+    def _require_recording(self) -> Recorder:
+        if self._recorder is None:
+            raise RuntimeError("episode() needs the setting record_trajectories=True")
+        self._require_reset("episode")
+        return self._recorder
+
     def _selection(self, worlds: ArrayLike | None) -> np.ndarray:
         if worlds is None:
             return self._all_worlds
@@ -208,7 +218,7 @@ class Batch(OwnsArrays, ABC):
         return buffers
 
     def _make_room(self, max_cycles: int) -> None:
-        """Let what grows with an episode's length hold one this long, or raise."""
+        """Let what else grows with an episode's length hold one this long, or raise."""
 
     def _undo_step(self) -> bool:
         """After an exception in `_step`, put the worlds back if that can be done; say whether."""

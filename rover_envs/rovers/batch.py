@@ -75,7 +75,6 @@ class RoverBatch(Batch):
         )
         self._arrays = self._allocate(config.max_cycles, self._pois_move)
         self._arrays.unit[:] = 1
-        self._recorder = None
         if config.record_trajectories or payment.per_episode:
             specs = scene_specs(config.n_rovers, config.n_pois)
             changing = {name: spec for name, spec in specs.items() if name not in UNCHANGING}
@@ -127,12 +126,10 @@ class RoverBatch(Batch):
         Returns:
             Its episode so far.
         """
-        if self._recorder is None:
-            raise RuntimeError("episode() needs the setting record_trajectories=True")
-        self._require_reset("episode")
+        recorder = self._require_recording()
         world = whole_number("world", world, 0, self.n_worlds - 1)
         only = slice(world, world + 1)
-        scenes = self._recorder.scenes(world, one_world(self.scene(only), 0))
+        scenes = recorder.scenes(world, one_world(self.scene(only), 0))
         return Episode(self.config, scenes, one_world(self._objectives(only), 0), self._tables)
 
     def state(self) -> np.ndarray:
@@ -175,8 +172,6 @@ class RoverBatch(Batch):
         return allocate(size, build, later)
 
     def _make_room(self, max_cycles: int) -> None:
-        if self._recorder is not None:
-            self._recorder.make_room(max_cycles)
         old = self._arrays
         if n_slots_for(self.config, max_cycles) > old.ledger.visits.visitors.shape[1]:
             self._arrays = copy_into(self._allocate(max_cycles, self._pois_move), old)
