@@ -9,11 +9,11 @@ from typing import Literal
 import numpy as np
 
 from baselines.experiments.command_line import ResultsFolder, parse_flags
-from baselines.experiments.gif import write_gif
 from baselines.experiments.parallel import in_batches, run_seeds, run_with_progress
 from baselines.experiments.plots import new_figure, plot_bands
 from baselines.experiments.statistics import binned, estimate, final_scores
 from baselines.experiments.tables import csv_text
+from baselines.experiments.video import write_video
 from baselines.neuroevolution import PRESETS, Team, Training, run_random, train
 
 FILES = ("summary.json", "curves.csv", "curves.png", "team.npz", "team.gif")
@@ -92,7 +92,7 @@ def write_team(out: Path, args: Args, team: Team) -> None:
     while env.agents:
         observations, *_ = env.step(team(observations))
         frames.append(env.render())
-    write_gif(out / "team.gif", frames)
+    write_video(out / "team.gif", frames)
 
 
 def main(args: Args) -> None:

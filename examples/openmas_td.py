@@ -8,10 +8,10 @@ from scipy.stats import ttest_rel
 from tqdm import tqdm
 
 from baselines.experiments.command_line import ResultsFolder, parse_flags
-from baselines.experiments.gif import write_gif
 from baselines.experiments.plots import new_figure, plot_points
 from baselines.experiments.statistics import estimate
 from baselines.experiments.tables import csv_text
+from baselines.experiments.video import write_video
 from baselines.openmas import Network, evaluate, record, train
 
 LEARNERS, WALKS = ("td", "paper"), ("drift", "memory", "random")
@@ -104,7 +104,7 @@ def write_film(out: Path, args: Args) -> None:
     n = args.predators[len(args.predators) // 2]
     network = Network.load(out / f"td_{n}.npz")
     frames = record(network, {"n_predators": n}, episode_seeds(args)[0], args.threshold)
-    write_gif(out / "td.gif", frames, fps=8)
+    write_video(out / "td.gif", frames, fps=8)
 
 
 def main(args: Args) -> None:

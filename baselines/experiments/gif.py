@@ -4,13 +4,15 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import Image
 
+from baselines.experiments.pictures import checked_pictures
 from baselines.storage import PathLike, replacing
 from rover_envs.toolkit import real_number
 
 
-def write_gif(path: PathLike, frames: Iterable[np.ndarray | None], fps: float = 12) -> None:
+def write_gif(path: PathLike, frames: Iterable[ArrayLike | None], fps: float = 12) -> None:
     """Loop the frames, resting on the last. One palette for all keeps colours from flickering.
 
     Args:
@@ -20,13 +22,8 @@ def write_gif(path: PathLike, frames: Iterable[np.ndarray | None], fps: float = 
     """
     if Path(path).suffix.lower() not in (".gif", ""):
         raise ValueError(f"write_gif writes only GIFs, so {path} must end in .gif")
-    fps, given = real_number("fps", fps, 0.01, 100), list(frames)
-    pictures = [frame for frame in given if frame is not None]
-    if not given or len(pictures) < len(given):
-        raise ValueError(
-            'write_gif needs pictures, which an env gives with render_mode="rgb_array"'
-        )
-    sample = Image.fromarray(np.concatenate([pictures[at] for at in (0, len(given) // 2, -1)]))
+    fps, pictures = real_number("fps", fps, 0.01, 100), list(checked_pictures(frames))
+    sample = Image.fromarray(np.concatenate([pictures[at] for at in (0, len(pictures) // 2, -1)]))
     palette = sample.reduce(2).quantize(255, Image.Quantize.MAXCOVERAGE)
     first, *rest = (
         Image.fromarray(frame).quantize(palette=palette, dither=Image.Dither.NONE)

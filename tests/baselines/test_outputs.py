@@ -1,4 +1,4 @@
-"""Folders, tables, plots and films."""
+"""Folders, tables and plots."""
 
 import csv
 import io
@@ -14,7 +14,6 @@ import pytest
 
 from baselines.experiments.command_line import ResultsFolder
 from baselines.experiments.figures import Experiment, Points
-from baselines.experiments.gif import write_gif
 from baselines.experiments.plots import colour_of, new_figure, plot_bands, plot_points
 from baselines.experiments.statistics import estimate
 
@@ -114,9 +113,3 @@ def test_panels_agree_on_colours_and_their_titles_stay_text():
     rows = list(csv.reader(io.StringIO(experiment.table(lookup, 2), newline="")))
     assert rows[2] == ["'=1+1", "'+b", "'@x", "-1", "value", "-2.000000", "1.000000", "2"]
     assert len(rows) == 5
-
-
-def test_a_gif_is_not_written_under_another_formats_name():
-    with pytest.raises(ValueError, match=r"must end in \.gif"):
-        write_gif("c.mp4", [np.zeros((4, 4, 3), np.uint8)])
-    assert not list(Path().iterdir())
