@@ -19,7 +19,7 @@ from baselines.experiments.shipping import Mismatch, Shipment
 from baselines.experiments.workers import on_cluster, on_this_machine
 from baselines.storage import Json, PathLike, plain_data
 from rover_envs import register
-from rover_envs.toolkit import registrations, whole_number
+from rover_envs.toolkit import optional, registrations, whole_number
 
 __all__ = ["MAX_RUNS", "Arrays", "Cell", "Function", "Result", "grid", "stored_runs", "sweep"]
 
@@ -56,6 +56,7 @@ def sweep(
     runs: int,
     store: PathLike,
     seed: int = 0,
+    n_workers: int | None = None,
     ray_address: str | None = None,
     batch_size: int = RUNS_PER_BATCH,
 ) -> list[Result]:
@@ -71,6 +72,8 @@ def sweep(
         runs: Runs per cell. Every cell gets the same seeds.
         store: The folder for the runs.
         seed: Decides the seeds of the runs.
+        n_workers: The most processes at once; by default one per core. With 1, the function
+            runs in this process. The results do not depend on it.
         ray_address: A running Ray cluster to use in place of this machine's cores.
         batch_size: The most seeds in one call.
 
@@ -79,6 +82,9 @@ def sweep(
     """
     seeds = run_seeds(whole_number("seed", seed, 0), whole_number("runs", runs, 1, MAX_RUNS))
     batch_size, store = whole_number("batch_size", batch_size, 1), Path(store).expanduser()
+    n_workers = optional(whole_number)("n_workers", n_workers, 1)
+    if n_workers and ray_address:
+        raise ValueError("a number of workers is for this machine: leave it out on a Ray cluster")
     if not callable(function):
         raise TypeError(f"a sweep needs a function, not {function!r}")
     own_cells = [_checked_cell(cell) for cell in cells]
@@ -96,7 +102,7 @@ def sweep(
     total = len(origins) * len(seeds)
     stored = total - sum(len(batch) for _, batch in jobs)
     with tqdm(total=total, initial=stored, unit="run", smoothing=0) as bar:
-        for (digest, batch), arrays in _finished(code, origins, jobs, ray_address):
+        for (digest, batch), arrays in _finished(code, origins, jobs, n_workers, ray_address):
             for row, run_seed in enumerate(batch):
                 one_run = {name: array[row] for name, array in arrays.items()}
                 save_run(file(digest, run_seed), origins[digest] | {"seed": run_seed}, one_run)
@@ -115,7 +121,11 @@ Job = tuple[str, list[int]]
 
 
 def _finished(
-    code: Code, origins: dict[str, Json], jobs: list[Job], ray_address: str | None
+    code: Code,
+    origins: dict[str, Json],
+    jobs: list[Job],
+    n_workers: int | None,
+    ray_address: str | None,
 ) -> Iterator[tuple[Job, Arrays]]:
     if not jobs:
         return
@@ -124,7 +134,9 @@ def _finished(
     calls = [partial(_compute, shipment, digest, origins[digest], batch) for digest, batch in jobs]
     left = dict(enumerate(calls))
     workers = (
-        on_cluster(calls, ray_address) if ray_address else on_this_machine(calls, shipment.digest)
+        on_cluster(calls, ray_address)
+        if ray_address
+        else on_this_machine(calls, shipment.digest, n_workers)
     )
     try:
         with closing(workers):

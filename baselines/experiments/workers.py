@@ -28,19 +28,20 @@ def _end_with_parent(parent: int, *_: object) -> None:
 
 
 def on_this_machine(
-    calls: Sequence[Callable[[], Result]], code: str = ""
+    calls: Sequence[Callable[[], Result]], code: str = "", n_workers: int | None = None
 ) -> Generator[tuple[int, Result], None, None]:
-    """Run on all cores, in workers that end when this process does.
+    """Run in workers that end when this process does.
 
     Args:
         calls: Functions of no arguments. A single one runs in this process.
         code: Workers that were started for another value of this are replaced.
+        n_workers: The most calls at once; by default one per core. With 1, all run in this process.
 
     Yields:
         A call's place in `calls`, and its result.
     """
     surroundings = code, os.getcwd(), dict(os.environ)
-    n_workers = max(1, min(len(calls), joblib.cpu_count()))
+    n_workers = max(1, min(len(calls), n_workers or joblib.cpu_count()))
     pool = joblib.Parallel(
         n_workers,
         backend="loky",

@@ -11,7 +11,7 @@ from baselines.experiments.sweep import MAX_RUNS
 from baselines.reproduce import communication, pursuit_paper, rover_paper
 from baselines.reproduce.report import record_of, refuse_to_overwrite, write_report
 from baselines.reproduce.studies import STUDIES
-from rover_envs.toolkit import one_of, whole_number
+from rover_envs.toolkit import one_of, optional, whole_number
 
 PAPERS = rover_paper.FIGURES | pursuit_paper.FIGURES
 EXPERIMENTS = PAPERS | STUDIES | communication.STUDIES
@@ -29,6 +29,8 @@ class Args:
     """Decides the seed of every run."""
     panel: int | None = None
     """Make only this panel of the figure, counted from 1."""
+    workers: int | None = None
+    """How many processes run at once; by default one per core."""
     ray: str | None = None
     """The address of a Ray cluster to run on, in place of this machine's cores."""
     overwrite: bool = False
@@ -50,6 +52,7 @@ def chosen(args: Args) -> dict[str, Experiment]:
 def main(args: Args) -> None:
     """Make each experiment that `args` names, once it is clear that none overwrites another."""
     experiments, records, out = chosen(args), {}, args.out.expanduser()
+    workers = optional(whole_number)("--workers", args.workers, 1)
     for name, experiment in experiments.items():
         runs = experiment.runs if args.runs is None else args.runs
         runs, seed = whole_number("--runs", runs, 1, MAX_RUNS), whole_number("--seed", args.seed, 0)
@@ -58,7 +61,7 @@ def main(args: Args) -> None:
             refuse_to_overwrite(out, name, records[name])
     for number, (name, experiment) in enumerate(experiments.items(), 1):
         print(f"{name} ({number} of {len(experiments)})", flush=True)
-        write_report(out, name, experiment, records[name], args.ray)
+        write_report(out, name, experiment, records[name], args.ray, workers)
         print(f"Wrote {out / name}.csv, .png and .json", flush=True)
 
 

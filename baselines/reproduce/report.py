@@ -47,7 +47,12 @@ def refuse_to_overwrite(out: Path, name: str, record: dict[str, Json]) -> None:
 
 
 def write_report(
-    out: Path, name: str, experiment: Experiment, record: dict[str, Json], ray_address: str | None
+    out: Path,
+    name: str,
+    experiment: Experiment,
+    record: dict[str, Json],
+    ray_address: str | None,
+    n_workers: int | None = None,
 ) -> None:
     """Run the sweep that `record` describes, and write NAME.json, .csv and .png in `out`."""
     cells = experiment.cells()
@@ -57,6 +62,7 @@ def write_report(
         runs=record["runs"],
         seed=record["seed"],
         store=out / "runs",
+        n_workers=n_workers,
         ray_address=ray_address,
         batch_size=experiment.batch_size,
     )

@@ -100,6 +100,28 @@ def test_a_bad_sweep_is_named(tmp_path, function, cell, message):
     assert not modified(tmp_path)
 
 
+def process_ids(cell, seeds):
+    return {"id": [os.getpid()] * len(seeds)}
+
+
+def test_the_number_of_workers_is_the_users_whatever_the_cores(tmp_path, monkeypatch):
+    def ids(store, **workers):
+        (result,) = sweep(process_ids, [{}], runs=4, batch_size=1, store=store, **workers)
+        return set(result.arrays["id"])
+
+    two = ids(tmp_path / "two", n_workers=np.int64(2))
+    assert os.getpid() not in two and len(two) <= 2
+    monkeypatch.delenv("LOKY_MAX_CPU_COUNT")
+    assert ids(tmp_path / "one", n_workers=1) == {os.getpid()}
+    assert ids(tmp_path / "two", n_workers=1) == two
+    with pytest.raises(ValueError, match="n_workers must be at least 1"):
+        ids(tmp_path, n_workers=0)
+    with pytest.raises(ValueError, match="leave it out on a Ray cluster"):
+        ids(tmp_path, n_workers=2, ray_address="local")
+    with pytest.raises(ValueError, match="--workers must be at least 1"):
+        main(Args("rover-fig5", workers=0, out=tmp_path))
+
+
 def test_runs_stored_in_format_1_open():
     ((header, arrays),) = stored_runs(Path(__file__).parent / "stored" / "sweep_v1")
     assert arrays["value"] == header["cell"]["scale"] * (header["seed"] % 1000)
