@@ -9,7 +9,7 @@ _ENOUGH = 0.999  # of a POI's available value
 
 
 def as_complex(points: np.ndarray) -> np.ndarray:
-    return points @ np.array([1, 1j])
+    return np.ascontiguousarray(points, float).view(complex)[..., 0]
 
 
 class Rules:
@@ -55,7 +55,13 @@ class Rules:
             self.unlocks |= self.unlocks @ self.unlocks
 
         self.weights = tables.per_poi("poi_weight")
-        self._first_values = scene.poi_values
+        self.gainful, self.has_hazards = self.weights > 0, (self.weights < 0).any()
+        self.has_locks, self.is_timed = self.after.any(), self.has_deadline.any()
+        self._pays_more = self.by_distance & ~self.pays_first  # for a closer visit
+        self._pays_once = self.pays_first | ~(
+            self.by_distance | self.minds_crowds | self.held_to_close
+        )
+        self._first_values, self._enough = scene.poi_values, _ENOUGH * scene.poi_available
         available, values = (
             np.bincount(self.types, each)[self.types]
             for each in (scene.poi_available, scene.poi_values)
@@ -70,16 +76,17 @@ class Rules:
 
     def finished(self, scene: Scene) -> np.ndarray:
         """Whether no visit could add to what each POI has paid."""
-        first = self._first_values  # `dynamics` may have lowered them since
-        left = np.divide(scene.poi_values, first, out=np.ones_like(first), where=first > 0)
-        exhausted = scene.poi_paid >= _ENOUGH * scene.poi_available * np.minimum(left, 1)
-        paid = np.where(self.by_distance & ~self.pays_first, exhausted, scene.poi_observed)
+        first, enough = self._first_values, self._enough
+        if self.config.dynamics is not None:  # which may have lowered the values since
+            left = np.divide(scene.poi_values, first, out=np.ones_like(first), where=first > 0)
+            enough = enough * np.minimum(left, 1)
+        paid = np.where(self._pays_more, scene.poi_paid >= enough, scene.poi_observed)
         return (paid & ~self.held_to_close) | (scene.step >= self.closes)
 
     def hazards(self, scene: Scene) -> np.ndarray:
         """Whether each POI can still do harm."""
-        pays_once = self.pays_first | ~(self.by_distance | self.minds_crowds | self.held_to_close)
-        return (self.weights < 0) & ~(pays_once & scene.poi_observed) & (scene.step < self.closes)
+        has_paid = self._pays_once & scene.poi_observed
+        return (self.weights < 0) & ~has_paid & (scene.step < self.closes)
 
     def observed_types(self, scene: Scene) -> np.ndarray:
         """For each POI type, whether one has been fully observed."""
@@ -94,7 +101,7 @@ class Rules:
         """Where POIs will be after some steps."""
         start, velocity = scene.poi_positions[poi], scene.poi_velocities[poi]
         points = start + np.multiply.outer(steps, velocity)
-        if self.config.walls and velocity.any():
+        if self.config.walls and np.count_nonzero(velocity):
             size = np.array(self.size)
             points = size - abs(points % (2 * size) - size)
         return as_complex(points)

@@ -13,55 +13,67 @@ class Teams:
         self._rules = rules
         self.targets = np.full(len(rules.speeds), FREE)
         self._given_up = np.zeros_like(rules.observers)
+        self._can_be_filled = (rules.places <= len(self.targets)).all(axis=0)
+        self._pace = np.where(rules.observers, rules.speeds, np.inf).min(axis=1)
 
     def give_up(self, rovers: np.ndarray) -> None:
         """These rovers can do no more for their POIs, and are not sent there again."""
-        rovers = np.flatnonzero(rovers & (self.targets != FREE))
-        self._given_up[self.targets[rovers], rovers] = True
-        self.targets[rovers] = FREE
+        (rovers,) = (rovers & (self.targets != FREE)).nonzero()
+        if len(rovers):
+            self._given_up[self.targets[rovers], rovers] = True
+            self.targets[rovers] = FREE
 
     def update(self, scene: Scene) -> None:
         """Break up teams that are done or have lost a member, and form new ones."""
         rules, targets = self._rules, self.targets
-        is_key = rules.unlocks.any(axis=1) & ~rules.observed_types(scene)
-        wanted = ~rules.finished(scene) & (rules.weights > 0)
-        wanted |= is_key[rules.types] & (scene.step < rules.closes)
+        wanted = ~rules.finished(scene) & rules.gainful
+        if rules.has_locks:
+            is_key = rules.unlocks.any(axis=1) & ~rules.observed_types(scene)
+            wanted |= is_key[rules.types] & (scene.step < rules.closes)
         # A team for a locked POI is formed anew at each step, as it may be needed to unlock it.
         targets[(~wanted | scene.poi_locked)[targets] | ~scene.rover_active] = FREE
-        served = (targets == np.arange(len(wanted))[:, None]).sum(axis=1) == rules.team_sizes
+        served = np.bincount(targets - FREE, minlength=len(wanted) + 1)[1:] == rules.team_sizes
         targets[~served[targets]] = FREE
-        wanted &= ~served & (rules.places <= len(targets)).all(axis=0)
-        if (wanted & (rules.team_sizes <= (targets == FREE).sum())).any():
+        wanted &= ~served & self._can_be_filled
+        if self._has_rovers_for(wanted):
             self._form_teams(scene, wanted)
 
+    def _has_rovers_for(self, wanted: np.ndarray) -> bool:
+        n_free = np.count_nonzero(self.targets == FREE)
+        return bool(np.count_nonzero(wanted & (self._rules.team_sizes <= n_free)))
+
     def _form_teams(self, scene: Scene, wanted: np.ndarray) -> None:
-        rules, targets = self._rules, self.targets
+        rules, targets, pace = self._rules, self.targets, self._pace
         positions = as_complex(scene.poi_positions)
         steps = abs(positions[:, None] - as_complex(scene.rover_positions)) / rules.speeds
         worth, waits = self._net_worth(scene, positions), rules.waits(scene)
-        deadlines = np.where(rules.has_deadline, rules.closes - scene.step, np.inf)
+        steps_left = rules.closes - scene.step
+        deadlines = np.where(rules.has_deadline, steps_left, np.inf)
         open_steps = np.maximum(rules.closes - np.maximum(rules.opens, 1) + 1, 1)
-        pace = np.where(rules.observers, rules.speeds, np.inf).min(axis=1)
-        able = rules.eligible & scene.rover_active & ~self._given_up
+        held_until = np.where(rules.held_to_close, deadlines, 0)
+        leeway = rules.radii / pace / 2  # a team that is a little late is still well inside
+        able = rules.eligible & (scene.rover_active & (targets == FREE)) & ~self._given_up
+        travel = np.where(able, steps, np.inf)
+        groups, pois = np.ogrid[: len(travel), : len(wanted)]
+        last_to_arrive = groups, pois, np.where(wanted, rules.places - 1, 0)
+        is_needed, may_defer = rules.places > 0, rules.is_timed or rules.has_locks
 
-        while wanted.any():
-            travel = np.where(able & (targets == FREE), steps, np.inf)
-            ranks = np.where(wanted, rules.places - 1, 0)[..., None]
-            slowest = np.take_along_axis(np.sort(travel), ranks, 2)[..., 0]
-            slowest = slowest.max(axis=0, where=rules.places > 0, initial=0)
+        while self._has_rovers_for(wanted):
+            slowest = np.sort(travel)[last_to_arrive].max(axis=0, where=is_needed, initial=0)
             starts, unlocked = self._through_locks(scene, steps, waits, worth)
             arrivals = np.maximum(slowest, starts)
-            # A team that is a little late is still well inside the radius.
-            in_time = (slowest - rules.radii / pace / 2 <= deadlines) & (starts <= deadlines)
-            steps_paid = (rules.closes - scene.step - arrivals + 1).clip(0, open_steps)
-            share = np.where(rules.pays_sum, steps_paid / open_steps, 1)
-            busy = np.maximum(arrivals, np.where(rules.held_to_close, deadlines, 0))
-            gain = (worth * share + unlocked) / (1 + busy)
-            gain = np.where(wanted & in_time, gain, 0)
-            if not (candidates := gain > 0).any():
+            payable, busy, possible = worth, arrivals, wanted
+            if rules.is_timed:
+                possible = wanted & (slowest - leeway <= deadlines) & (starts <= deadlines)
+                steps_paid = (steps_left - arrivals + 1).clip(0, open_steps)
+                payable = worth * np.where(rules.pays_sum, steps_paid / open_steps, 1)
+                busy = np.maximum(arrivals, held_until)
+            gain = np.where(possible, (payable + unlocked) / (1 + busy), 0)
+            if not gain[poi := gain.argmax()] > 0:
                 return
             # Another goes first if it costs this one nothing, or closes sooner and leaves it time.
-            while candidates.any():
+            candidates = gain > 0
+            while may_defer and np.count_nonzero(candidates):
                 poi = (gain * candidates).argmax()
                 back = busy + abs(positions - positions[poi]) / pace[poi]
                 is_urgent = (deadlines < deadlines[poi]) & (back <= deadlines[poi])
@@ -69,11 +81,13 @@ class Teams:
                 candidates[poi] = False
             wanted[poi] = False
             for nearest, n in zip(travel[:, poi].argsort(), rules.places[:, poi], strict=True):
-                targets[nearest[:n]] = poi
+                targets[nearest[:n]], travel[..., nearest[:n]] = poi, np.inf
 
     def _net_worth(self, scene: Scene, positions: np.ndarray) -> np.ndarray:
         """Each POI's worth, less the harm from hazards that its team would stand in."""
         rules = self._rules
+        if not rules.has_hazards:
+            return rules.worth(scene)
         worth, hazards = rules.worth(scene), np.flatnonzero(rules.hazards(scene))
         covered = abs(positions[:, None] - positions[hazards]) < rules.radii[hazards]
         enough = np.where(rules.needs_team, rules.team_sizes, 1)[hazards]
@@ -85,7 +99,7 @@ class Teams:
     ) -> tuple[np.ndarray, np.ndarray | float]:
         """When each POI can first pay, given the teams so far, and the worth that it unlocks."""
         rules = self._rules
-        if not scene.poi_locked.any():
+        if not np.count_nonzero(scene.poi_locked):
             return waits, 0.0
         members = self.targets == np.arange(len(waits))[:, None]
         arrivals = np.where(members.any(axis=1), (steps * members).max(axis=1), np.inf)
