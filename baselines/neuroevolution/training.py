@@ -32,7 +32,7 @@ LEARNERS: dict[str, type[Learner]] = {
 _INTERFACE = (
     *("n_sectors", "sectors", "angular_weighting", "sensor_falloff", "sensor_scale"),
     *("sensor_floor", "sensor_reduce", "empty_reading", "log_readings", "observe_time"),
-    *("observe_type", "frame", "actions", "announce_headings", "signal_size"),
+    *("observe_type", "frame", "actions", "announce_headings", "signal_size", "memory_steps"),
 )
 
 

@@ -20,6 +20,7 @@ from rover_envs.rovers.setting_checks import (
     LARGEST,
     MAX_COUNT,
     MAX_CYCLES,
+    MAX_MEMORY_STEPS,
     MAX_SECTORS,
     MAX_SIGNAL_SIZE,
 )
@@ -223,6 +224,8 @@ class RoverConfig(Config):
     """Whether forward is the rover's heading or +x, for sensors and actions alike."""
     log_readings: Annotated[bool, flag] = False
     """Give log₁₀(1 + reading / r), where r is what the top value reads from across the world."""
+    memory_steps: Annotated[int, check.whole(0, MAX_MEMORY_STEPS)] = 0
+    """Append, for each of so many earlier steps, the rover's move and what it sensed before it."""
     observe_time: Annotated[bool, flag] = False
     """Append the share of the episode that is left."""
     observe_type: Annotated[bool, flag] = False

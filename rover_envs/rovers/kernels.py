@@ -1,6 +1,6 @@
 """The stages of a step, each a kernel of its own, and the arrays that they share.
 
-decode actions → move → (the user's dynamics) → visit and score → sense and hear → reward
+decode actions → move → (the user's dynamics) → visit and score → sense, hear, remember → reward
 """
 
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ import numpy as np
 from rover_envs.core.memory import Zeros
 from rover_envs.core.packed import pack
 from rover_envs.core.simd.lanes import WIDTH, padded
-from rover_envs.rovers import messages, motion, observations, sensors
+from rover_envs.rovers import history, messages, motion, observations, sensors
 from rover_envs.rovers.actions import SIGNAL
 from rover_envs.rovers.scoring import rewards
 from rover_envs.rovers.scoring.edits import record_edit
@@ -31,6 +31,7 @@ class Arrays(NamedTuple):
     commands: np.ndarray
     messages: np.ndarray
     shown_values: np.ndarray
+    latest_observations: np.ndarray  # if rovers remember
     ledger: Ledger
     busy: np.ndarray
     poi_available: np.ndarray
@@ -52,6 +53,7 @@ def new_arrays(
     config, edited = tables.config, payment.edit is not None
     n_rovers, n_pois = config.n_rovers, config.n_pois
     entries = (len(tables.pois),) * config.vector_rewards
+    n_remembered = config.memory_steps and len(observations.observation_names(tables))
     return Arrays(
         worlds=new_worlds(zeros, n_worlds, n_rovers, n_pois),
         before=new_worlds(zeros, n_worlds if edited or config.dynamics else 0, n_rovers, n_pois),
@@ -59,6 +61,7 @@ def new_arrays(
         commands=zeros((SIGNAL + config.signal_size, n_worlds, n_rovers), np.float32),
         messages=zeros((len(observations.message_parts(config)), n_worlds, n_rovers), np.float32),
         shown_values=zeros((sensors.n_shown_rows(tables), n_worlds, n_pois), np.float32),
+        latest_observations=zeros((n_worlds, n_rovers, n_remembered), np.float32),
         ledger=new_ledger(
             zeros,
             n_worlds,
@@ -106,6 +109,8 @@ class Stages:
         radio = messages.new_radio(tables, worlds, arrays.commands, arrays.messages)
         self._communicate = messages.radio_kernel(config.n_sectors == 4, config.sectors == "edged")
         self._radio = radio and pack(radio)
+        memory = history.new_history(tables, worlds, arrays.commands, arrays.latest_observations)
+        self._history = memory and pack(memory)
 
         self._reward = rewards.reward_kernel(config.vector_rewards)
         by_world = arrays.busy, arrays.available, arrays.unit, arrays.paid
@@ -134,6 +139,8 @@ class Stages:
         self._sense.run(first, stop, self._sensors, out[0])
         if self._radio:
             self._communicate.run(first, stop, self._radio, out[0])
+        if self._history:
+            history.REMEMBER.run(first, stop, self._history, out[0])
         if self._extras:
             observations.WRITE_EXTRAS.run(first, stop, self._extras, out[0])
         return self._reward.run(first, stop, self._rewards, out)

@@ -1,4 +1,4 @@
-"""The layout of an observation: readings and then messages by sector, and last the extras."""
+"""The layout of an observation: readings and messages by sector, memory, and last the extras."""
 
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from rover_envs.rovers.config import RoverConfig
 from rover_envs.rovers.state import Worlds
 from rover_envs.rovers.tables import Tables
 
+_MOVE = "move_forward", "move_left"
 _QUADRANTS = {
     "centred": ("front", "left", "back", "right"),
     "edged": ("front_left", "back_left", "back_right", "front_right"),
@@ -54,13 +55,14 @@ def reading_names(tables: Tables) -> list[str]:
     return _by_sector(channels, tables.config)
 
 
-def _names_by_part(tables: Tables) -> tuple[list[str], list[str], list[str]]:
-    heard = _by_sector(message_parts(tables.config), tables.config)
-    return reading_names(tables), heard, extra_names(tables)
+def present_names(tables: Tables) -> list[str]:
+    return reading_names(tables) + _by_sector(message_parts(tables.config), tables.config)
 
 
 def observation_names(tables: Tables) -> tuple[str, ...]:
-    return tuple(name for part in _names_by_part(tables) for name in part)
+    present, ages = present_names(tables), range(1, tables.config.memory_steps + 1)
+    earlier = [f"{name}_{age}_ago" for age in ages for name in (*_MOVE, *present)]
+    return (*present, *earlier, *extra_names(tables))
 
 
 def extra_names(tables: Tables) -> list[str]:
@@ -69,9 +71,12 @@ def extra_names(tables: Tables) -> list[str]:
 
 
 def observation_space(tables: Tables) -> spaces.Box:
-    counts = list(map(len, _names_by_part(tables)))
-    lowest = min(tables.config.empty_reading, 0)
-    low, high = np.array([(lowest, -1, 0), (np.inf, 1, 1)], np.float32).repeat(counts, 1)
+    config, signed = tables.config, (-1.0, 1.0)
+    present = [(min(config.empty_reading, 0), np.inf)] * len(reading_names(tables))
+    present += [signed] * (len(message_parts(config)) * config.n_sectors)
+    earlier = ([signed] * len(_MOVE) + present) * config.memory_steps
+    bounds = present + earlier + [(0.0, 1.0)] * len(extra_names(tables))
+    low, high = np.array(bounds, np.float32).T.copy()
     return spaces.Box(low, high)
 
 

@@ -16,6 +16,7 @@ from rover_envs.rovers.scoring.rules import NAMED_RULES, TeamRule
 
 MAX_COUNT = 10_000
 MAX_CYCLES = 10_000_000  # float32 still counts these exactly
+MAX_MEMORY_STEPS = 16
 MAX_SECTORS = 360
 MAX_SIGNAL_SIZE = 256
 MAX_TYPES = 16
