@@ -85,11 +85,12 @@ def _compile_reducers(reduce: Any) -> tuple[Any, Any]:
 
     @jit
     def into_sectors(totals: np.ndarray, number: Lanes, reading: Lanes) -> None:
+        one = lanes.splat(1.0)
         for sector in range(len(totals)):
-            total = lanes.load(totals, sector * WIDTH)
-            lanes.store(
-                totals, sector * WIDTH, reduce(number == 0.0, total, reading, lanes.splat(1.0))
-            )
+            # Choosing between totals would become a masked store, which is slow with AVX2.
+            part = lanes.where(number == 0.0, reading, 0.0)
+            total = reduce(one > 0.0, lanes.load(totals, sector * WIDTH), part, one)
+            lanes.store(totals, sector * WIDTH, total)
             number = number - 1.0
 
     return into_quadrants, into_sectors
