@@ -28,6 +28,7 @@ Observation: TypeAlias = Literal["features", "binary"]
 RewardMode: TypeAlias = Literal["system", "local", "difference"]
 PREY_STRATEGIES, OBSERVATIONS, REWARD_MODES = map(get_args, (PreyStrategy, Observation, RewardMode))
 ROLES = ("north", "south", "east", "west")
+"""The sides of a prey, in the order of the columns of `capabilities`."""
 
 MAX_GRID_SIZE = 1000
 MAX_COUNT = 2000
@@ -57,18 +58,19 @@ class PredatorPreyConfig(Config):
     skip_probability: float | Sequence[float] | np.ndarray = 0.0
     """The chance that a predator's move becomes a stay: one number, or one per predator."""
     capabilities: Sequence[Sequence[float]] | np.ndarray | None = None
-    """C of Eq. 1.1, in [0, 1]: a row per predator, for a prey's north, south, east and west."""
+    """How well each predator can take a prey's north, south, east and west, from 0 to 1: a row per
+    predator, the paper's C. None is all 1."""
     layout: Mapping[str, ArrayLike] | None = None
     """Starts that last through every reset. An array may have a leading axis of worlds."""
 
     perception_range: int = 2
-    """How many cells away a predator senses, on each axis."""
+    """How many cells away a predator senses, on each axis: 2 is a 5×5 square."""
     comm_range: float = 7.0
     """How far one transmission carries, in a straight line round the torus. 0 is silence."""
     ttl: int = 2
     """How many hops a message may travel."""
     lossless: bool = False
-    """Whether reception is the same throughout the range, in place of fading with distance."""
+    """Whether reception is the same throughout the range. Otherwise it fades with distance."""
     loss_probability: float = 0.0
     """The chance that a transmission is dropped on its way to a receiver, on top of any fading."""
     message_delay: int = 0
@@ -93,7 +95,8 @@ class PredatorPreyConfig(Config):
     observed_predators: int = 3
     """How many of the nearest other known predators an observation shows."""
     reward_mode: "RewardMode | rewards.Batched[Scene, Objectives]" = "system"
-    """The team's outcome, a predator's own part, the difference that it made, or your own."""
+    """What is paid: the team's outcome, a predator's own part, or the difference that it made. Or a
+    `credit.Batched` of your own, or its "module:name" as text."""
     collision_penalty: float = 0.01
     """The cost of one predator being held back for one step. A capture pays 1."""
     shaping_reward: float = 0.0

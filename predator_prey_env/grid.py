@@ -13,10 +13,22 @@ from rover_envs.core.bitset import EMPTY, bit_of, word_of
 from rover_envs.core.jit import jit
 from rover_envs.core.simd import lanes
 
-STAY, NORTH, SOUTH, EAST, WEST = range(5)
+STAY = 0
+"""The action that makes no move."""
+NORTH = 1
+"""The move to y + 1."""
+SOUTH = 2
+"""The move to y − 1."""
+EAST = 3
+"""The move to x + 1."""
+WEST = 4
+"""The move to x − 1."""
 N_MOVES = 5
+"""How many moves there are, staying included."""
 STEP_X = np.array([0, 0, 0, 1, -1])
+"""What each move adds to x."""
 STEP_Y = np.array([0, 1, -1, 0, 0])
+"""What each move adds to y."""
 
 Coordinate = TypeVar("Coordinate", int, np.ndarray)
 

@@ -19,6 +19,7 @@ WALKS: dict[str, Callable[[], Policy]] = {
     "memory": MemoryWalk,
     "drift": partial(RandomWalk, DRIFT),
 }
+"""The policies that need no training, by name."""
 _BELIEFS_AT_ONCE = 16_000  # so many stay in the processor's cache
 
 

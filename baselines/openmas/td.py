@@ -53,6 +53,7 @@ class TDRule(CheckedFields):
 
 _WORKING = TDRule(inputs="relative", sharpness=20)
 RULES = {"td": _WORKING, "paper": TDRule(), "blind": replace(_WORKING, inputs="none")}
+"""The rules that `train` takes by name."""
 
 
 class _Params(NamedTuple):

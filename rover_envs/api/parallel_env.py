@@ -23,7 +23,13 @@ Results: TypeAlias = tuple[Observations, dict[str, float], dict[str, bool], dict
 
 
 class BatchParallelEnv(OneWorld[ConfigT], ParallelEnv):
-    """One world of either domain, from `make_env`. All agents act at once and leave together."""
+    """One world of either domain, from `make_env`. All agents act at once and leave together.
+
+    Attributes:
+        possible_agents: The names of all agents.
+        agents: The same during an episode, and empty before and after it.
+        state_space: The space of `state()`.
+    """
 
     def __init__(self, env_id: str, batch: Batch, render_mode: RenderMode | None = None) -> None:
         self.metadata = metadata_of(env_id) | {"is_parallelizable": True}

@@ -28,6 +28,16 @@ class BatchVectorEnv(ManyWorlds[ConfigT], gymnasium.vector.VectorEnv):
     """Many worlds of either domain, from `make_vec`.
 
     Slot `world * n_agents + agent` is that agent's. The slots of a world end together.
+
+    Attributes:
+        agents: The names of one world's agents, in the order of its slots.
+        n_worlds: How many worlds.
+        n_agents: How many agents each has.
+        num_envs: How many slots.
+        single_observation_space: One slot's observations; `observation_space` covers all slots.
+        single_action_space: One slot's actions; `action_space` covers all slots.
+        single_state_space: One world's state; `state_space` covers all worlds.
+        single_reward_space: With `vector_rewards`, one slot's rewards; otherwise None.
     """
 
     def __init__(

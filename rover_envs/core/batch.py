@@ -21,6 +21,8 @@ from rover_envs.core.validation import boolean_mask, flag, unknown, whole_number
 MAX_WORLDS = 2**22
 
 Info: TypeAlias = dict[str, np.ndarray]
+"""Arrays by name, each with an entry per world."""
+
 # What kernels fill: a domain's named tuple of the arrays of a `Step`, with those of its info last.
 Outputs: TypeAlias = Any
 Record = TypeVar("Record", bound=tuple[Any, ...])
@@ -29,7 +31,15 @@ _PETTINGZOOS_MADE_UP_OPTION = "options"  # its API test passes this, and expects
 
 
 class Step(NamedTuple):
-    """Arrays of shape (worlds, agents, ...), and an `info` of arrays of shape (worlds,)."""
+    """What a batch's `step` returns.
+
+    Attributes:
+        observations: (worlds, agents, features), float32.
+        rewards: (worlds, agents), float64; with `vector_rewards`, (worlds, agents, POI types).
+        terminated: (worlds, agents): the episode has reached its end.
+        truncated: (worlds, agents): a time limit has cut it short.
+        info: The team's score so far, as arrays of shape (worlds,).
+    """
 
     observations: np.ndarray
     rewards: np.ndarray
@@ -52,6 +62,17 @@ class Batch(OwnsArrays, ABC):
     """Steps `n_worlds` worlds in one call, arrays in and out. The spaces are those of one agent.
 
     With `reuse_buffers`, each `reset` and `step` overwrites the arrays that the last one returned.
+
+    Attributes:
+        config: The settings.
+        n_worlds: How many worlds one call steps.
+        n_threads: How many threads share them.
+        agents: The agents' names, in the order of the arrays.
+        observation_space: One agent's observations.
+        action_space: One agent's actions.
+        state_space: One world's `state()`.
+        reward_space: With `vector_rewards`, one agent's rewards; otherwise None.
+        info_types: The dtype of each entry of an info, by name.
     """
 
     info_types: ClassVar[dict[str, type]]
@@ -250,7 +271,14 @@ class Batch(OwnsArrays, ABC):
 
     @abstractmethod
     def scene(self, worlds: slice = slice(None)) -> tuple[np.ndarray, ...]:
-        """Where everything is in these worlds, as named arrays."""
+        """Where everything is.
+
+        Args:
+            worlds: Those to report on; by default all.
+
+        Returns:
+            Named arrays, each with a leading axis of worlds.
+        """
 
     @abstractmethod
     def objectives(self) -> tuple[np.ndarray, ...]:
@@ -258,11 +286,25 @@ class Batch(OwnsArrays, ABC):
 
     @abstractmethod
     def episode(self, world: int = 0) -> object:
-        """One world's recorded episode so far."""
+        """One world's episode so far. Needs `record_trajectories=True`.
+
+        Args:
+            world: The number of the world.
+
+        Returns:
+            The domain's `Episode`.
+        """
 
     @abstractmethod
     def renderer(self, world: int = 0) -> Renderer:
-        """Something that draws one world."""
+        """Pictures of one world.
+
+        Args:
+            world: The number of the world.
+
+        Returns:
+            A renderer that follows it.
+        """
 
 
 def one_world(record: Record, world: int) -> Record:

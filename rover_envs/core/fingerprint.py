@@ -33,7 +33,9 @@ import numpy as np
 from rover_envs.core.bytecode import summarise
 
 OWN_PACKAGES = ("rover_envs", "predator_prey_env", "baselines")
+"""The packages of this distribution."""
 LOADED_AT = time.time()  # any use of a simulator imports this module
+"""When this process loaded the package, in seconds since the epoch."""
 
 _ATOMS = {type(None), type(...), bool, int, float, complex, str, bytes, range}
 _LOCKS = (type(threading.Lock()), type(threading.RLock()))

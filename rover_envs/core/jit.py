@@ -24,6 +24,9 @@ _BACK_END = [(Path(__file__).parent / name).read_bytes() for name in _BACK_END_F
 def jit(function: Function) -> Function:
     """Let kernels call `function`, inlined. It may not allocate.
 
+    Args:
+        function: Code that numba can compile.
+
     Returns:
         The same function, which from Python stays a plain one.
     """
@@ -59,6 +62,9 @@ class Kernel:
             replaces the old on disk.
         short_loops: Its loops make only a few turns, so unrolling or vectorising them would cost
             more than it saves, in compiling and in running.
+
+    Attributes:
+        run: Calls the compiled function with its arguments. The first call compiles or loads it.
     """
 
     def __init__(

@@ -51,7 +51,14 @@ class Packed(int):
 
 
 def pack(fields: Fields) -> Fields:
-    """What a kernel takes in place of `fields`. From Python, keep reading `fields` itself."""
+    """Lay out a kernel's argument once, so that each call passes a single pointer.
+
+    Args:
+        fields: A named tuple of numbers, contiguous writable arrays and further such tuples.
+
+    Returns:
+        What a kernel takes in its place. From Python, keep reading `fields` itself.
+    """
     if compiler_is_off():
         return fields
     memory = np.array(_words(fields), np.uint64)

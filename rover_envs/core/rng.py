@@ -81,7 +81,14 @@ def as_uniform(word: np.uint64) -> float:
 
 @jit
 def random_word(stream: np.ndarray) -> np.uint64:
-    """The next 64 bits of `stream`, which is a row of `seed_streams`."""
+    """Draw 64 random bits.
+
+    Args:
+        stream: A row of `seed_streams`, which the draw advances.
+
+    Returns:
+        The bits, as one number.
+    """
     a, b, c, counter = stream[0], stream[1], stream[2], stream[3]
     word = a + b + counter
     stream[0] = b ^ (b >> np.uint64(11))
@@ -93,11 +100,26 @@ def random_word(stream: np.ndarray) -> np.uint64:
 
 @jit
 def uniform(stream: np.ndarray) -> float:
-    """The next number in [0, 1) of `stream`."""
+    """Draw a uniform number.
+
+    Args:
+        stream: A row of `seed_streams`, which the draw advances.
+
+    Returns:
+        A number in [0, 1).
+    """
     return as_uniform(random_word(stream))
 
 
 @jit
 def random_index(stream: np.ndarray, bound: int) -> int:
-    """A whole number from 0 to `bound` − 1."""
+    """Draw a uniform whole number.
+
+    Args:
+        stream: A row of `seed_streams`, which the draw advances.
+        bound: How many numbers there are to choose from.
+
+    Returns:
+        A number from 0 to `bound` − 1.
+    """
     return int(uniform(stream) * bound)

@@ -176,7 +176,15 @@ def _without_tensors(value: Any) -> Any:
 
 
 def as_array(name: str, value: object) -> np.ndarray:
-    """`value`, which may be nested lists or any library's CPU array, as a numpy array."""
+    """Convert a user's input.
+
+    Args:
+        name: What an error calls it.
+        value: Nested lists, or any library's CPU array.
+
+    Returns:
+        A numpy array.
+    """
     try:
         try:
             array = np.asarray(value)

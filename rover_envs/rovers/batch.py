@@ -148,7 +148,14 @@ class RoverBatch(Batch):
         return dict(zip(self.info_types, measures, strict=True))
 
     def renderer(self, world: int = 0) -> Renderer:
-        """Something that draws the world with this number."""
+        """Pictures of one world, with the trails since its renderer began to `record`.
+
+        Args:
+            world: The number of the world.
+
+        Returns:
+            A renderer that follows it.
+        """
         from rover_envs.rovers.render import RoverRenderer  # loads pygame
 
         return RoverRenderer(self, whole_number("world", world, 0, self.n_worlds - 1))

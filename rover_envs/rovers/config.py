@@ -88,31 +88,36 @@ class RoverConfig(Config):
     """
 
     task: Annotated[Task, check.choice(Task)] = "required"
-    """The paper's task. It gives the default `team_rule`, and the α and β of your own rule."""
+    """The paper's task. It gives the default `team_rule`, and the α and β of a rule of your own."""
 
     n_rovers: Annotated[int, check.count] = 40
-    """How many rovers there are. It scales the counts of an id's own `rovers`."""
+    """How many rovers there are, up to 10,000. An id's own types share them in the same
+    proportions, with at least one each."""
     rovers: Annotated[Types | None, optional(_types)] = None
     """Up to 16 rover types: for each name, a `count` and the settings that it overrides."""
     blue_fraction: Annotated[float | None, optional(check.fraction)] = None
-    """On the heterogeneous task without `rovers`, the share of the rovers that is blue."""
+    """On the heterogeneous task without `rovers`, the share of the rovers that is blue: rounded
+    half up, with at least one of each type."""
     max_speed: Annotated[float, check.positive, BY_ROVER_TYPE] = 10.0
-    """The longest move on each axis. By rover type."""
+    """The longest move on each axis. It is refused if float32 positions could not move that far to
+    within 0.1%. By rover type."""
     start_fraction: Annotated[float, check.fraction] = 0.1
-    """Rovers start in the middle, within this share of each side."""
+    """Rovers start uniformly in the middle of the world, within this share of each side."""
     rover_region: Annotated[Numbers | None, optional(check.region), BY_ROVER_TYPE] = None
-    """(x0, y0, x1, y1), where rovers start instead. By rover type."""
+    """(x0, y0, x1, y1), where rovers start; by default `start_fraction` decides. By rover type."""
     failure_fraction: Annotated[float, check.fraction] = 0.0
     """The share of the rovers that fails in each episode."""
     failure_step: Annotated[int | None, optional(check.whole(1, MAX_CYCLES))] = None
-    """The first step that they miss; by default a random one for each."""
+    """The first step that they miss, within the episode; by default a random one for each."""
     actions: Annotated[Actions, check.choice(Actions)] = "continuous"
-    """Forward and left; or 0 to stay and 1 to 8 for unit vectors, anticlockwise from forward."""
+    """A move forward and left, each from −1 to 1; or one of nine: 0 stays, and 1 to 8 are unit
+    vectors, anticlockwise from forward."""
     action_noise: Annotated[float, check.real(0, LARGEST)] = 0.0
-    """The standard deviation of Gaussian noise, added to an action before it is clipped."""
+    """σ: each axis of a move gains σ N(0, 1), before it is clipped."""
 
     n_pois: Annotated[int, check.count] = 50
-    """How many POIs there are. It scales the counts of an id's own `pois`."""
+    """How many POIs there are, up to 10,000. An id's own types share them in the same proportions,
+    with at least one each."""
     pois: Annotated[Types | None, optional(_types)] = None
     """Up to 16 POI types: for each name, a `count` and the settings that it overrides."""
     poi_layout: Annotated[PoiLayout, check.choice(PoiLayout)] = "random"
@@ -124,20 +129,23 @@ class RoverConfig(Config):
     poi_change_fraction: Annotated[float, check.fraction] = 0.1
     """The share of the POIs that gets a new place and value at each unseeded reset."""
     poi_speed: Annotated[float, check.real(0, LARGEST), BY_POI_TYPE] = 0.0
-    """How far a POI moves in a step, in a random direction, reflected at walls. By POI type."""
+    """How far a POI moves in each step, open or not, in a random direction. Walls reflect it. By
+    POI type."""
 
     world_size: Annotated[float | Numbers, check.world_size] = 250.0
     """The side of a square, or (width, height)."""
     walls: Annotated[bool, flag] = True
-    """Whether positions are clipped to the world."""
+    """Whether positions are clipped to the world. If not, rovers and POIs may leave it."""
     max_cycles: Annotated[int, check.whole(1, MAX_CYCLES)] = 60
     """The steps in an episode."""
     end_when_done: Annotated[bool, flag] = False
     """End an episode once every POI of positive weight is fully observed."""
     layout: Annotated[Mapping[str, ArrayLike] | PoiLayout | None, _unchecked] = None
-    """A layout that lasts through every reset. An array may have a leading axis of worlds."""
+    """Positions, headings, values and the like that last through every reset. An array may have a
+    leading axis of worlds."""
     dynamics: Annotated["Callable[[Movables], object] | None", optional(_function)] = None
-    """Called once a step for the whole batch, after the moves. It may change what it is given."""
+    """A function that is called once a step for the whole batch, after the moves. It may change
+    positions and values."""
 
     observation_radius: Annotated[
         float | Numbers, check.one_or_more(check.positive), BY_POI_TYPE
@@ -148,27 +156,34 @@ class RoverConfig(Config):
     team_size: Annotated[
         int | Numbers | Mapping[str, int] | None, optional(check.team_size), BY_POI_TYPE
     ] = None
-    """One number, one per POI, or one per rover type. None is one of each type. By POI type."""
+    """How many rovers make a team: one number, one per POI, or one per rover type, as `{"blue": 1,
+    "green": 2}`, for the nearest that many of each. None is one of each type that observes. Not
+    with the heterogeneous rule. By POI type."""
     team_rule: Annotated[RuleName | TeamRule | None, optional(check.team_rule), BY_POI_TYPE] = None
-    """What a window of visits is worth; by default the task's. By POI type."""
+    """What a window of visits is worth: a name or a `TeamRule`; by default the task's. By POI
+    type."""
     alpha: Annotated[float | None, optional(check.positive), BY_POI_TYPE] = None
-    """The scale of the encouraged and heterogeneous rules; by default e / β. By POI type."""
+    """α, the scale of the encouraged and heterogeneous rules; by default e / β. By POI type."""
     beta_blue: Annotated[float | None, optional(check.positive)] = None
     """The heterogeneous rule's β is this times `beta_green`. None is 1."""
     beta_green: Annotated[float | None, optional(check.positive)] = None
-    """See `beta_blue`."""
+    """The other factor of that β. None is 1."""
     scoring: Annotated[Scoring, check.choice(Scoring), BY_POI_TYPE] = "best"
     """The window that pays: the best, the first full one, the latest, or all. By POI type."""
     open_steps: Annotated[Numbers | None, optional(check.step_range), BY_POI_TYPE] = None
-    """(first, last), outside which a POI is not visited, scored or sensed. By POI type."""
+    """(first, last), inclusive. At other steps a POI is not visited, scored or sensed. By POI
+    type."""
     after: Annotated[Sequence[str], check.type_names, BY_POI_TYPE] = ()
-    """It is locked until a POI of each of these types has been fully observed. By POI type."""
+    """A POI is locked until one of each of these POI types has been fully observed. By POI type."""
     poi_weight: Annotated[float, check.real(-LARGEST, LARGEST), BY_POI_TYPE] = 1.0
-    """Multiplies a POI's worth in every objective. Below 0 it is a hazard. By POI type."""
+    """Multiplies a POI's worth in every objective, and is not sensed. Below 0 the POI is a hazard,
+    which adds nothing to the available value. By POI type."""
     when_observed: Annotated[WhenObserved, check.choice(WhenObserved), BY_POI_TYPE] = "stay"
-    """A fully observed POI stays on the sensors, leaves them, or changes channel. By POI type."""
+    """From the step in which it is fully observed, a POI stays on the sensors, leaves them, or
+    moves to a channel of its own, after its type's. No score changes. By POI type."""
     time_window: Annotated[int, check.whole(0, MAX_COUNT)] = 5
-    """A team's first and last visit are at most this many steps apart."""
+    """A team's first and last visit are at most this many steps apart, up to 10,000. Scoring costs
+    more as it grows, up to the episode's length."""
     visits: Annotated[Visits, check.choice(Visits)] = "all"
     """Whether every visit counts, or only each rover's closest pass."""
     score_start: Annotated[bool, flag] = False
@@ -176,10 +191,11 @@ class RoverConfig(Config):
     min_sq_distance: Annotated[float, check.positive] = 5.0
     """The floor of δ, the squared distance."""
     objective_distance: Annotated[Distance, check.choice(Distance)] = "squared"
-    """Whether rules that use distances get δ or √δ."""
+    """Whether team rules get δ or √δ. Only where a rule uses distances."""
 
     reward_mode: Annotated[RewardMode, _reward_mode] = "difference"
-    """The objective whose change is paid: a name, a reward of your own, or its "module:name"."""
+    """The objective whose change is paid: a name, a reward of your own, or its "module:name" as
+    text."""
     reward_timing: Annotated[Timing, check.choice(Timing)] = "step"
     """Pay after each step, or everything after the last."""
     scale_rewards: Annotated[bool, flag] = False
@@ -190,46 +206,54 @@ class RoverConfig(Config):
     """Under the indirect rewards, a rover influences those that are at most this far away."""
 
     senses: Annotated[Sequence[str] | None, optional(check.type_names), BY_ROVER_TYPE] = None
-    """The POI and rover types that can be sensed; by default all. By rover type."""
+    """The POI and rover types that can be sensed; by default all. The others' channels read as
+    empty. By rover type."""
     sensor_range: Annotated[float | None, optional(check.positive), BY_ROVER_TYPE] = None
-    """Only what is strictly nearer is sensed. By rover type."""
+    """Only what is strictly nearer is sensed; by default everything. By rover type."""
     n_sectors: Annotated[int, check.whole(1, MAX_SECTORS)] = 4
-    """The sectors of each channel, anticlockwise."""
+    """The sectors of each channel, anticlockwise, up to 360."""
     sectors: Annotated[Sectors, check.choice(Sectors)] = "centred"
     """Whether the first sector is centred on the heading, or begins there."""
     angular_weighting: Annotated[bool, flag] = True
     """Whether a thing counts less towards the edges of its sector."""
     sensor_falloff: Annotated[Falloff, check.choice(Falloff)] = "inverse_square"
-    """A thing of value V reads V / δ, V / √δ, V e^(−distance / `sensor_scale`), or V."""
+    """A thing of value V reads V / δ, V / √δ, V e^(−d / `sensor_scale`) or V. The distance d has no
+    floor."""
     sensor_scale: Annotated[float | None, optional(check.positive)] = None
-    """For the exponential falloff; by default a tenth of the world's longer side."""
+    """The length of the exponential falloff; by default a tenth of the world's longer side."""
     sensor_floor: Annotated[float | None, optional(check.positive)] = None
     """The floor of δ for sensors; by default `min_sq_distance`."""
     sensor_reduce: Annotated[Reduce, check.choice(Reduce)] = "sum"
-    """How the things that are sensed in one sector make its reading."""
+    """How the things that are sensed in one sector, even those of value 0, make its reading."""
     empty_reading: Annotated[float, check.real(-LARGEST, LARGEST)] = 0.0
-    """What a sector reads when nothing is sensed in it."""
+    """What a sector reads when nothing is sensed in it. A failed rover still reads zeros."""
     sensor_noise: Annotated[float, check.real(0, LARGEST)] = 0.0
-    """The standard deviation of Gaussian noise, as a share of the reading."""
+    """σ: a reading is multiplied by max(0, 1 + σ N(0, 1)), before `log_readings`. An empty sector
+    gets neither."""
     announce_headings: Annotated[bool, flag] = False
-    """Each rover tells the others its heading. They read the mean in each sector."""
+    """Each rover sends its heading, which a listener reads as its own forward and left."""
     signal_size: Annotated[int, check.whole(0, MAX_SIGNAL_SIZE)] = 0
-    """So many numbers join each action, and others read their mean in each sector; or, with
-    discrete actions, one of so many symbols, and others read each one's share."""
+    """k, up to 256: an action has k more numbers, clipped to ±1, which the rover sends. A discrete
+    action becomes `MultiDiscrete([9, k])`, and its symbol is sent as a 1 among zeros."""
     comm_range: Annotated[float | None, optional(check.real(0, LARGEST))] = None
-    """Headings and signals reach only the rovers that are strictly nearer."""
+    """Headings and signals reach only the rovers that are strictly nearer, whatever `senses` says;
+    by default all."""
     loss_probability: Annotated[float, check.fraction] = 0.0
-    """The chance that one rover misses what another sends in a step."""
+    """The chance that one listener misses one sender in one step, independent of all others."""
     frame: Annotated[Frame, check.choice(Frame)] = "own"
     """Whether forward is the rover's heading or +x, for sensors and actions alike."""
     log_readings: Annotated[bool, flag] = False
-    """Give log₁₀(1 + reading / r), where r is what the top value reads from across the world."""
+    """Observe log₁₀(1 + reading / r), where r is what the highest POI value of any type, or a
+    rover, reads from the length of the world's longer side."""
     memory_steps: Annotated[int, check.whole(0, MAX_MEMORY_STEPS)] = 0
-    """Append, for each of so many earlier steps, the rover's move and what it sensed before it."""
+    """Append, for each of up to 16 earlier steps, latest first, the move that the rover asked for
+    (forward and left, clipped) and the readings and messages that it had before it. Steps before
+    the start hold no move and the first readings."""
     observe_time: Annotated[bool, flag] = False
-    """Append the share of the episode that is left."""
+    """Append to each observation the share of the episode that is left."""
     observe_type: Annotated[bool, flag] = False
-    """Append, for each rover type after the first, 1 if it is the rover's own and else 0."""
+    """Append, for each rover type after the first, 1 if it is the rover's own and else 0. Needs
+    several rover types."""
     record_trajectories: Annotated[bool, flag] = False
     """Keep every step, for `episode()`."""
 

@@ -27,6 +27,7 @@ class Scene(NamedTuple):
     poi_positions: np.ndarray
     """(POIs, 2)."""
     poi_values: np.ndarray
+    """Each one's value, V."""
     poi_available: np.ndarray
     """The most that each can pay."""
     poi_paid: np.ndarray
@@ -34,6 +35,7 @@ class Scene(NamedTuple):
     poi_observed: np.ndarray
     """Whether each has been fully observed."""
     step: np.ndarray
+    """The number of steps taken."""
     last_step: np.ndarray
     """The episode's `max_cycles`."""
     rover_starts: np.ndarray

@@ -23,7 +23,7 @@ _PER_POI = "observation_radius", "team_size", "alpha", "beta"
 
 @dataclass(frozen=True)
 class RoverType:
-    """One type of rover. The fields are the settings of the same names."""
+    """One type of rover: its `name`, its `count`, and its settings with the defaults filled in."""
 
     name: str
     count: int
@@ -35,7 +35,10 @@ class RoverType:
 
 @dataclass(frozen=True)
 class PoiType:
-    """One type of POI. The fields are the settings of the same names."""
+    """One type of POI: its `name`, its `count`, and its settings with the defaults filled in.
+
+    `observation_radius`, `team_size`, `alpha` and `beta` have an entry for each POI of the type.
+    """
 
     name: str
     count: int
@@ -51,7 +54,6 @@ class PoiType:
     when_observed: str
     team: tuple[int, ...] | None
     """How many of each rover type make a team; None where any rovers do."""
-    # These have an entry for each POI of the type.
     observation_radius: tuple[float, ...]
     team_size: tuple[int, ...]
     alpha: tuple[float, ...]
@@ -65,7 +67,13 @@ class PoiType:
 
 @dataclass(frozen=True)
 class Tables:
-    """A config's types, in the order of the agents and of the POIs."""
+    """A config's types, in the order of the agents and of the POIs.
+
+    Attributes:
+        config: The settings.
+        rovers: The rover types.
+        pois: The POI types.
+    """
 
     config: "RoverConfig"
     rovers: tuple[RoverType, ...]

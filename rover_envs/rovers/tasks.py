@@ -14,6 +14,8 @@ RoverId = Literal[
     "rover_moving_v0",
     "rover_typed_v0",
 ]
+"""The built-in rover ids, for type annotations."""
+
 Settings = dict[str, object]
 
 # The required task as later papers run it: small, with the whole team there at once.

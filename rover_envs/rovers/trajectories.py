@@ -17,9 +17,11 @@ class Episode:
     """One world's episode so far, as read-only arrays. Row 0 is the start, row t follows step t."""
 
     config: RoverConfig
+    """The settings."""
     scenes: Scene
     """Each field has a leading axis of steps + 1."""
     objectives: Objectives
+    """As of the last row."""
     tables: Tables = field(repr=False)
     """The types, with any rule of your own as the env held it."""
 
@@ -60,10 +62,10 @@ class Episode:
 
     @property
     def poi_paid(self) -> np.ndarray:
-        """(steps + 1, POIs)."""
+        """(steps + 1, POIs): what each has paid so far."""
         return self.scenes.poi_paid
 
     @property
     def poi_observed(self) -> np.ndarray:
-        """(steps + 1, POIs)."""
+        """(steps + 1, POIs): whether each has been fully observed."""
         return self.scenes.poi_observed

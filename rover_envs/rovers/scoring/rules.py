@@ -44,7 +44,9 @@ class Terms(NamedTuple):
     team_size: int
     """Of all types together."""
     alpha: float
+    """The α of the encouraged and heterogeneous rules."""
     beta: float
+    """Their β: `team_size`, or on the heterogeneous task `beta_blue` × `beta_green`."""
     radius: float
     """Its `observation_radius`."""
     params: np.ndarray
