@@ -16,17 +16,39 @@ theme:
       primary: blue grey
       toggle: { icon: material/weather-sunny, name: Switch to light mode }
 
+extra_css: [site.css]
 hooks: [manual/hooks.py]
 watch: [README.md, CHANGELOG.md]
 
 plugins:
   - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [.]
+          options:
+            extensions: [manual/lazy_names.py]
+            preload_modules: [rover_envs, predator_prey_env, baselines]
+            filters: ["!^_"]
+            inherited_members: true
+            show_source: false
+            show_labels: false
+            members_order: source
+            show_attribute_values: false
+            show_bases: false
+            show_root_heading: true
+            show_signature_annotations: true
+            separate_signature: true
+            signature_crossrefs: true
+            merge_init_into_class: true
+            docstring_section_style: list
 
 markdown_extensions:
   - pymdownx.highlight
   - pymdownx.superfences
   - toc:
       permalink: true
+      toc_depth: 3
       slugify: !!python/object/apply:pymdownx.slugs.slugify { kwds: { case: lower } } # as on GitHub
 
 validation:
@@ -35,7 +57,10 @@ validation:
   unrecognized_links: warn
 
 nav:
-  - Home: index.md
+  - Start:
+      - Overview: index.md
+      - Tutorial: tutorial.md
+      - Gallery: gallery.md
   - Environments:
       - Interfaces: api.md
       - Rovers: rovers.md
@@ -61,6 +86,16 @@ nav:
       - The two papers: reproduction.md
       - Communication: communication.md
       - Performance: performance.md
+  - Reference:
+      - Settings: settings.md
+      - rover_envs: reference/environments.md
+      - credit: reference/credit.md
+      - render: reference/render.md
+      - Trainers' adapters: reference/trainers.md
+      - predator_prey_env: reference/predator_prey.md
+      - Baselines: reference/baselines.md
+      - Experiments: reference/experiments.md
+      - toolkit: reference/toolkit.md
   - Project:
       - Architecture: architecture.md
       - Changelog: changelog.md

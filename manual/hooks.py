@@ -11,6 +11,7 @@ from mkdocs.structure.pages import Page
 ROOT = Path(__file__).resolve().parent.parent
 DOCS = ROOT / "docs"
 FROM_THE_ROOT = {"index.md": ROOT / "README.md", "changelog.md": ROOT / "CHANGELOG.md"}
+IMAGE = '<img src="'  # HTML, where a picture needs a width. MkDocs leaves its path alone.
 LINK = re.compile(r"\[(?P<text>[^\[\]]*)\]\((?!https?:)(?P<path>[^)#\s]+)(?P<anchor>#[^)]*)?\)")
 
 
@@ -36,4 +37,4 @@ def on_page_markdown(markdown: str, page: Page, config: MkDocsConfig, files: Fil
         path = Path(os.path.relpath(target, (DOCS / page.file.src_uri).parent)).as_posix()
         return f"[{link['text']}]({path}{link['anchor'] or ''})"
 
-    return LINK.sub(relink, markdown)
+    return LINK.sub(relink, markdown).replace(f"{IMAGE}{DOCS.name}/", IMAGE)

@@ -30,6 +30,7 @@ NEEDS |= {"quality": "trainers", "pareto": "trainers"}
 # .ci/run makes the venv and calls pytest. The benchmarks only time, tensorboard only serves, and
 # src/main.py is EPyMARL's.
 NOT_RUN_HERE = {"venv", "pytest", "benchmarks", "tensorboard", "pip", "src/main.py"}
+NOT_RUN_HERE |= {"manual", "mkdocs"}  # tests/test_site.py runs what these do
 
 
 def program_of(words):

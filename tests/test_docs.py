@@ -2,7 +2,8 @@ import re
 
 import pytest
 
-from tests.snippets import PAGES, run_page
+from rover_envs import make_env
+from tests.snippets import DOCS, PAGES, run_page
 
 NEED_TRAINERS = {
     "rllib",
@@ -21,7 +22,16 @@ def test_the_snippets_run(page, tmp_path, monkeypatch):
     assert len(run_page(page)) > 2
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(DOCS.parent)))
 def test_the_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
+    targets = re.findall(r'(?:\]\(|<img src=")(?!https?:|#)([^)#"]+)', page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_tutorials_worked_example_prints_what_the_page_shows(capsys):
+    text = (DOCS / "tutorial.md").read_text("utf-8")
+    code, shown = re.search(
+        r"```python\n(layout = .*?)```\s+```text\n(.*?)```", text, re.S
+    ).groups()
+    exec(code, {"make_env": make_env})
+    assert capsys.readouterr().out == shown
