@@ -64,7 +64,7 @@ def _groups(env_id: str, titles: dict[str, str], reward_names: object) -> Iterat
         if name in titles:
             rows = groups[titles[name]] = []
         choices = ", ".join(f"`{literal(each)}`" for each in _choices(annotation))
-        meaning = meanings[name] + (f" Names: {choices}." if choices else "")
+        meaning = meanings[name] + (f" Choices: {choices}." if choices else "")
         rows.append((f"`{name}`", f"`{literal(getattr(config, name))}`", meaning))
     for title, rows in groups.items():
         yield f"### {title}"
