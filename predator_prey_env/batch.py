@@ -26,7 +26,7 @@ from predator_prey_env.scene import (
 from predator_prey_env.scoring.metrics import coordination_quality
 from predator_prey_env.scoring.objectives import Objectives, objectives_of
 from predator_prey_env.state import NOBODY
-from predator_prey_env.trajectories import Episode, new_recorder
+from predator_prey_env.trajectories import Episode, capture_cells_of, new_recorder
 from rover_envs.core.batch import Batch, Info, Renderer, one_world
 from rover_envs.core.jit import Kernel
 from rover_envs.core.layouts import checked_arrays
@@ -222,7 +222,9 @@ class PredatorPreyBatch(Batch):
         world = whole_number("world", world, 0, self.n_worlds - 1)
         state = self._worlds, self._params, np.array([world])
         scenes = recorder.scenes(world, one_world(scene_of(*state), 0))
-        return Episode(self.config, scenes, one_world(objectives_of(*state), 0))
+        objectives = one_world(objectives_of(*state), 0)
+        captures = capture_cells_of(self._worlds.animals[world, len(self.agents) :])
+        return Episode(self.config, scenes, objectives, self.agents, captures)
 
     def beliefs(self, worlds: slice = slice(None)) -> Beliefs:
         """All that each predator knows of where the others are. Its observation is a digest.

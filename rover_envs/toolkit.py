@@ -3,6 +3,7 @@
 from rover_envs.api.registry import registrations
 from rover_envs.core.fingerprint import LOADED_AT, OWN_PACKAGES, Reach, fingerprint
 from rover_envs.core.jit import Kernel, jit
+from rover_envs.core.legends import fitted_legend
 from rover_envs.core.memory import aligned_zeros, allocate
 from rover_envs.core.packed import pack
 from rover_envs.core.rng import random_index, random_word, seed_streams, uniform
@@ -31,6 +32,7 @@ __all__ = [
     "as_array",
     "bounded_array",
     "fingerprint",
+    "fitted_legend",
     "flag",
     "jit",
     "known_keys",

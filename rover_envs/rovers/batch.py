@@ -130,7 +130,8 @@ class RoverBatch(Batch):
         world = whole_number("world", world, 0, self.n_worlds - 1)
         only = slice(world, world + 1)
         scenes = recorder.scenes(world, one_world(self.scene(only), 0))
-        return Episode(self.config, scenes, one_world(self._objectives(only), 0), self._tables)
+        objectives = one_world(self._objectives(only), 0)
+        return Episode(self.config, scenes, objectives, self._tables, self.agents)
 
     def state(self) -> np.ndarray:
         """The global state of each world, as float32 in `state_space`."""

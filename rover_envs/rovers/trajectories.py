@@ -1,13 +1,18 @@
 """A recorded episode, as users get it."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rover_envs.core.frames import frame_by_step
 from rover_envs.rovers.config import RoverConfig
 from rover_envs.rovers.scene import Scene
 from rover_envs.rovers.scoring.objectives import Objectives
 from rover_envs.rovers.tables import Tables
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 UNCHANGING = "rover_types", "rover_starts", "poi_types", "poi_available", "step", "last_step"
 
@@ -24,6 +29,8 @@ class Episode:
     """As of the last row."""
     tables: Tables = field(repr=False)
     """The types, with any rule of your own as the env held it."""
+    agents: tuple[str, ...]
+    """The rovers' names, in the order of the arrays."""
 
     def __post_init__(self) -> None:
         for array in (*self.objectives, *vars(self.objectives).values()):
@@ -69,3 +76,43 @@ class Episode:
     def poi_observed(self) -> np.ndarray:
         """(steps + 1, POIs): whether each has been fully observed."""
         return self.scenes.poi_observed
+
+    def to_frame(self) -> "DataFrame":
+        """A row per step and rover. It needs the `pandas` extra.
+
+        Returns:
+            The columns `step`, `agent`, `type`, `x`, `y`, `heading` (in radians, anticlockwise
+            from +x), `active`, and `team_score` (G so far).
+        """
+        scenes = self.scenes
+        return frame_by_step(
+            scenes.step,
+            agent=self.agents,
+            type=self.tables.per_rover("name"),
+            x=scenes.rover_positions[..., 0],
+            y=scenes.rover_positions[..., 1],
+            heading=np.arctan2(scenes.rover_directions[..., 1], scenes.rover_directions[..., 0]),
+            active=scenes.rover_active,
+            team_score=scenes.poi_paid.sum(axis=1, keepdims=True),
+        )
+
+    def poi_frame(self) -> "DataFrame":
+        """A row per step and POI. It needs the `pandas` extra.
+
+        Returns:
+            The columns `step`, `poi` (its number), `type`, `x`, `y`, `value`, and `paid`,
+            `observed`, `open` and `locked` as in a `Scene`.
+        """
+        scenes = self.scenes
+        return frame_by_step(
+            scenes.step,
+            poi=np.arange(self.config.n_pois),
+            type=self.tables.per_poi("name"),
+            x=scenes.poi_positions[..., 0],
+            y=scenes.poi_positions[..., 1],
+            value=scenes.poi_values,
+            paid=scenes.poi_paid,
+            observed=scenes.poi_observed,
+            open=scenes.poi_open,
+            locked=scenes.poi_locked,
+        )

@@ -17,7 +17,7 @@ _ARROWHEAD = 8, -5 + 5j, -2.5
 _PLANE = 8, 2.5 + 1.5j, 1 + 8j, -1.5 + 8j, -1 + 1.5j, -7 + 1.5j, -7
 _BOX = 9, 4 + 1.5j, 4 + 4.5j, -5 + 4.5j, -5
 _DISC = 10, *(5 * np.exp(1j * np.linspace(0.35, np.pi, 9)))
-_ROVER_SHAPES = [
+ROVER_SHAPES = [
     np.append(half, np.conj(half[-2:0:-1])) for half in (_ARROWHEAD, _PLANE, _BOX, _DISC)
 ]
 _TRIANGLE = np.array([(0, -1.25), (1.15, 0.75), (-1.15, 0.75)])
@@ -46,14 +46,18 @@ def rover_colour(kind: int) -> Colour:
     return _ROVER_COLOURS[kind % len(_ROVER_COLOURS)]
 
 
+def own_shape(kind: int) -> int:
+    """Each of 16 types has its own pair of shape and colour."""
+    return (kind + kind // 4) % len(ROVER_SHAPES)
+
+
 def rover_shape(kind: int, tables: Tables) -> int:
-    """Each of 16 types has its own pair of shape and colour. Blue and green go by colour."""
-    names = [each.name for each in tables.rovers]
-    return 0 if names == ["blue", "green"] else (kind + kind // 4) % len(_ROVER_SHAPES)
+    """In a frame, blue and green go by colour."""
+    return 0 if [each.name for each in tables.rovers] == ["blue", "green"] else own_shape(kind)
 
 
 def rover(canvas: Canvas, at: Point, shape: int, colour: Colour, direction: Point = (1, 0)) -> None:
-    corners = _ROVER_SHAPES[shape] * complex(direction[0], -direction[1]) + complex(*at)
+    corners = ROVER_SHAPES[shape] * complex(direction[0], -direction[1]) + complex(*at)
     outline = _points(corners)
     canvas.polygon(outline, paint.WHITE, 1.5)
     canvas.polygon(outline, colour)
