@@ -1,122 +1,56 @@
 """An experiment as a declaration: panels of series, turned into cells, a table and a figure."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import cycle
-from typing import NamedTuple
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import chain, cycle
+from typing import TYPE_CHECKING
 
-import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
+from baselines.experiments.panels import STYLES, Curves, Look, Lookup, Measure, Points
 from baselines.experiments.parallel import RUNS_PER_BATCH
-from baselines.experiments.plots import colours_for, new_figure, plot_bands, plot_points
-from baselines.experiments.statistics import Estimate, binned, estimate, final_scores
-from baselines.experiments.sweep import Arrays, Cell, Function
+from baselines.experiments.plots import (
+    colours_for,
+    new_figure,
+)
+from baselines.experiments.sweep import Arrays, Cell, Function, Results, sweep
 from baselines.experiments.tables import csv_text
+from baselines.storage import PathLike, plain_data
+from rover_envs.toolkit import fitted_legend
 
-Measure = Callable[[Arrays], np.ndarray]  # gives a number per run
-Lookup = Callable[[Cell], Arrays]
-_STYLES = (("o", "-"), ("s", "--"), ("v", ":"), ("^", "-."))  # a marker and a line per measure
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
+__all__ = ["Curves", "Experiment", "Measure", "Points", "Report"]
 
-class Row(NamedTuple):
-    """One line of an experiment's table."""
-
-    series: str
-    x: str | float
-    measure: str
-    mean: float
-    sem: float
+_KEY = "#262A33"  # the colour of the measures' samples in the legend
+_COLUMNS = ["panel", "series", "x_name", "x", "measure", "mean", "sem", "runs"]
 
 
 @dataclass(frozen=True)
-class Curves:
-    """A learning curve per series. A cell is `base` with the series' settings on top.
+class Report:
+    """What an experiment found."""
 
-    Args:
-        title: The panel's title.
-        base: The settings that all series share.
-        series: Each series' own settings, by its name.
-    """
+    figure: Figure
+    """Write it with its `savefig`, as PDF, SVG or PNG."""
+    table: list[tuple[str, str, str, str | float, str, float, float, int]] = field(repr=False)
+    """A row per number in the figure: panel, series, x_name, x, measure, mean, sem and runs."""
+    results: Results = field(repr=False)
+    """The runs of each cell."""
 
-    title: str
-    base: Cell
-    series: Mapping[str, Cell]
-    x_label = "episode"
+    def to_csv(self) -> str:
+        """The table as CSV, with six decimals."""
+        rows = ((*what, f"{mean:.6f}", f"{sem:.6f}", n) for *what, mean, sem, n in self.table)
+        return csv_text(_COLUMNS, rows)
 
-    def cells(self) -> list[Cell]:
-        """The settings of everything to run."""
-        return [self.base | settings for settings in self.series.values()]
+    def to_frame(self) -> "DataFrame":
+        """The table as a frame. It needs the `pandas` extra."""
+        import pandas
 
-    def rows(self, lookup: Lookup) -> Iterator[Row]:
-        """The panel's lines of the table, given the arrays of each cell by `lookup`."""
-        for name, cell in zip(self.series, self.cells(), strict=True):
-            shares = lookup(cell)["shares"]
-            for episode, numbers in enumerate(zip(*estimate(shares), strict=True), 1):
-                yield Row(name, episode, "value", *numbers)
-            final = map(float, estimate(final_scores(shares)))
-            yield Row(name, shares.shape[1], "final value", *final)
-
-    def draw(self, panel: Axes, lookup: Lookup, colours: Mapping[str, str]) -> None:
-        """Draw on `panel`, in these colours by series."""
-        bands = {}
-        for name, cell in zip(self.series, self.cells(), strict=True):
-            episodes, shares = binned(lookup(cell)["shares"])
-            bands[name] = estimate(shares)
-        plot_bands(panel, episodes, bands, colours)
-        panel.set_ylabel("share of the available value")
-
-
-@dataclass(frozen=True)
-class Points:
-    """Measures at each x. A cell is `base`, then the settings of the x, then the series'.
-
-    Args:
-        title: The panel's title.
-        base: The settings that all points share.
-        series: Each series' own settings, by its name.
-        x_label: The name of the x axis.
-        xs: The settings of each x, by its value or its name.
-        y_label: The name of the y axis.
-        measures: Functions from a cell's arrays to a number per run, by name.
-    """
-
-    title: str
-    base: Cell
-    series: Mapping[str, Cell]
-    x_label: str
-    xs: Mapping[str, Cell] | Mapping[int, Cell] | Mapping[float, Cell]
-    y_label: str
-    measures: Mapping[str, Measure]
-
-    def cells(self) -> list[Cell]:
-        """The settings of everything to run."""
-        return [self.base | x | series for series in self.series.values() for x in self.xs.values()]
-
-    def rows(self, lookup: Lookup) -> Iterator[Row]:
-        """The panel's lines of the table, given the arrays of each cell by `lookup`."""
-        for label, measure in self.measures.items():
-            for name, series in self.series.items():
-                for x, settings in self.xs.items():
-                    runs = measure(lookup(self.base | settings | series))
-                    yield Row(name, x, label, *map(float, estimate(runs)))
-
-    def draw(self, panel: Axes, lookup: Lookup, colours: Mapping[str, str]) -> None:
-        """Draw on `panel`, in these colours by series."""
-        rows, xs = list(self.rows(lookup)), list(self.xs)
-        named = isinstance(xs[0], str)
-        for number, (label, (marker, line)) in enumerate(zip(self.measures, cycle(_STYLES))):
-            points, by_legend = {}, {}
-            for name in self.series:
-                own = [(r.mean, r.sem) for r in rows if (r.series, r.measure) == (name, label)]
-                legend = f"{name}, {label}" if number else name
-                points[legend], by_legend[legend] = Estimate(*np.transpose(own)), colours[name]
-            plot_points(panel, np.array(xs), points, marker if named else marker + line, by_legend)
-        panel.set_ylabel(self.y_label)
-        if named:
-            panel.tick_params(axis="x", labelrotation=90, labelsize="small")
+        return pandas.DataFrame(self.table, columns=_COLUMNS)
 
 
 @dataclass(frozen=True)
@@ -135,29 +69,83 @@ class Experiment:
     runs: int
     batch_size: int = RUNS_PER_BATCH
 
+    def __post_init__(self) -> None:
+        panels = self.panels if isinstance(self.panels, Sequence) else []
+        if not panels or not all(isinstance(panel, Curves | Points) for panel in panels):
+            raise TypeError(f"panels must be a list of Curves and Points, not {self.panels!r}")
+
     def cells(self) -> list[Cell]:
         """The settings of everything to run."""
         return [cell for panel in self.panels for cell in panel.cells()]
 
-    def table(self, lookup: Lookup, runs: int) -> str:
-        """Tidy CSV, in the order of the declaration."""
-        rows = (
-            (panel.title, series, panel.x_label, x, measure, f"{mean:.6f}", f"{sem:.6f}", runs)
-            for panel in self.panels
-            for series, x, measure, mean, sem in panel.rows(lookup)
+    def run(
+        self,
+        store: PathLike,
+        *,
+        runs: int | None = None,
+        seed: int = 0,
+        n_workers: int | None = None,
+        ray_address: str | None = None,
+    ) -> Report:
+        """Make the runs that are not yet stored, and draw the figure.
+
+        Args:
+            store: The folder for the runs.
+            runs: Runs per cell, in place of the experiment's own number.
+            seed: Decides the seeds of the runs.
+            n_workers: The most processes at once; by default one per core.
+            ray_address: A running Ray cluster to use in place of this machine's cores.
+
+        Returns:
+            The figure, its numbers, and the runs.
+        """
+        results = sweep(
+            self.function,
+            self.cells(),
+            runs=self.runs if runs is None else runs,
+            store=store,
+            seed=seed,
+            n_workers=n_workers,
+            ray_address=ray_address,
+            batch_size=self.batch_size,
         )
-        return csv_text(["panel", "series", "x_name", "x", "measure", "mean", "sem", "runs"], rows)
+        arrays = {_identity(result.cell): result.arrays for result in results}
+
+        def lookup(cell: Cell) -> Arrays:
+            return arrays[_identity(cell)]
+
+        table = [
+            (panel.title, row.series, panel.x_label, *row[1:], len(results[0].seeds))
+            for panel in self.panels
+            for row in panel.rows(lookup)
+        ]
+        return Report(self.figure(lookup), table, results)
 
     def figure(self, lookup: Lookup) -> Figure:
-        """The panels side by side, over one legend."""
+        """The panels side by side over one legend, given the arrays of each cell by `lookup`."""
         colours = colours_for(name for panel in self.panels for name in panel.series)
+        # Where a panel has several measures, a marker means the same one in every panel.
+        measures = [panel.measures for panel in self.panels if isinstance(panel, Points)]
+        marked = dict.fromkeys(chain(*measures)) if any(len(m) > 1 for m in measures) else {}
+        styles = dict(zip(marked, cycle(STYLES)))
         figure, axes = new_figure(len(self.panels))
-        legend: dict[str, Artist] = {}
         for panel, drawn in zip(self.panels, axes, strict=True):
-            panel.draw(drawn, lookup, colours)
-            drawn.set(title=panel.title, xlabel=panel.x_label, ylim=(0, None))
-            handles, labels = drawn.get_legend_handles_labels()
-            legend |= dict(zip(labels, handles, strict=True))
-            drawn.legend().remove()
-        figure.legend(legend.values(), legend, loc="outside lower center", ncols=4, frameon=False)
+            panel.draw(drawn, lookup, Look(colours, styles))
+            drawn.set(title=panel.title, xlabel=panel.x_label, ylabel=panel.y_label)
+            drawn.update_datalim([(0, 0)], updatex=False)
+            if drawn.dataLim.ymin == 0:
+                drawn.set_ylim(0, 1.05 * drawn.dataLim.ymax or 1)
+
+        entries: dict[str, Artist] = {
+            str(name): Line2D([], [], color=colours[name], linewidth=4)
+            for name in chain(*(panel.series for panel in self.panels))
+        }
+        for name, (marker, line) in styles.items():  # the space keeps it apart from any series
+            entries[f"{name} "] = Line2D([], [], color=_KEY, marker=marker, ls=line, markersize=5)
+        fitted_legend(figure, entries, figure.bbox.width, loc="outside lower center")
         return figure
+
+
+def _identity(cell: Cell) -> str:
+    """Unlike `==`, it tells 1 from True, and sees the order of nested dicts, as a sweep does."""
+    return json.dumps(sorted(plain_data("cell", cell, lambda _, code: id(code)).items()))

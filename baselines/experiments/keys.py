@@ -30,6 +30,11 @@ def name_of(code: object) -> str:
     return getattr(code, "__name__", type(code).__name__)
 
 
+def without_code(cell: Cell) -> Cell:
+    """The cell as JSON data, with each function or rule as "<its name>"."""
+    return plain_data("cell", cell, lambda _, each: f"<{name_of(each)}>")
+
+
 def identify(function: Function, cells: list[Cell]) -> tuple[list[str], dict[str, Json], Code]:
     """Work out where a sweep's runs belong.
 
@@ -53,7 +58,7 @@ def identify(function: Function, cells: list[Cell]) -> tuple[list[str], dict[str
         }
         key = own.digest + (_reach("a registered id", ids).digest if ids else "")
         digests.append(hashlib.sha256(json.dumps([shared, key]).encode()).hexdigest()[:24])
-        described = plain_data("cell", cell, lambda _, each: f"<{name_of(each)}>")
+        described = without_code(cell)
         origins[digests[-1]] = shared | {"cell": described, "key": key}
         code.ids.update(ids)
         if described != cell or own.modules:

@@ -1,6 +1,7 @@
 """Plots in one style. They need no display and leave pyplot's state alone."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -19,6 +20,13 @@ _COLOURS = {
     "random": "#787C85",
 }
 _OTHER_COLOURS = ("#332288", "#E69F00", "#56B4E9", "#882255", "#999933", "#262A33")
+_LETTERS_ACROSS, _MOST_TICKS = 58, 12  # as many as a panel has room for
+_SLANTED: dict[str, Any] = {
+    "rotation": 40,
+    "ha": "right",
+    "rotation_mode": "anchor",
+    "size": "small",
+}
 
 
 def new_figure(n_panels: int = 1) -> tuple[Figure, list[Axes]]:
@@ -70,11 +78,24 @@ def plot_bands(
         colours: By name. By default those of `colours_for`.
     """
     colours = colours or colours_for(series)
-    for name, (mean, sem) in series.items():
-        panel.plot(x, mean, color=colours[name], label=name)
-        band = np.subtract(mean, sem), np.add(mean, sem)
-        panel.fill_between(x, *band, color=colours[name], alpha=0.2, linewidth=0)
+    for name, line in series.items():
+        draw_band(panel, x, line, colours[name], name)
     panel.legend(frameon=False)
+
+
+def draw_band(panel: Axes, x: ArrayLike, line: Estimate, colour: str, label: str) -> None:
+    """Draw one series as a line, in a band of one standard error.
+
+    Args:
+        panel: Where to draw.
+        x: The values along the x axis.
+        line: The mean and the standard error at each x.
+        colour: Any that matplotlib knows.
+        label: Its name in a legend.
+    """
+    mean, sem = np.asarray(line)
+    panel.plot(x, mean, color=colour, label=label)
+    panel.fill_between(x, mean - sem, mean + sem, color=colour, alpha=0.2, linewidth=0)
 
 
 def plot_points(
@@ -94,8 +115,51 @@ def plot_points(
         colours: By name. By default those of `colours_for`.
     """
     colours = colours or colours_for(series)
-    for name, (mean, sem) in series.items():
-        colour = colours[name]
-        panel.errorbar(x, mean, sem, fmt=style, color=colour, label=name, capsize=3, markersize=4)
-    panel.set_xticks(x)
+    for at, (name, points) in zip(side_by_side(panel, x, len(series)), series.items(), strict=True):
+        draw_points(panel, at, points, style, colours[name], name)
     panel.legend(frameon=False)
+
+
+def side_by_side(panel: Axes, x: ArrayLike, n_series: int) -> np.ndarray:
+    """Mark `x` on the axis, and give each series places just beside it, so that none hides another.
+
+    Args:
+        panel: Where the series will be drawn.
+        x: The values or names along the x axis.
+        n_series: How many there are.
+
+    Returns:
+        The places, as (series, x).
+    """
+    values = np.asarray(x)
+    named = values.dtype.kind not in "iuf"
+    at = np.arange(len(values)) if named else values
+    span = np.ptp(at) or 1
+    gap = np.diff(np.unique(at)).min(initial=span)
+    if named or len(at) == 1:
+        labels = list(map(str, values))
+        fits = len(labels) * (max(map(len, labels)) + 1) <= _LETTERS_ACROSS
+        panel.set_xticks(at, labels, **({} if fits else _SLANTED))
+        panel.set_xlim(at[0] - 0.5, at[-1] + 0.5)
+    elif gap >= span / _MOST_TICKS:
+        panel.set_xticks(at)
+    spacing = min(0.7 * gap / n_series, 0.14 if named else 0.008 * span)
+    return at + spacing * (np.arange(n_series)[:, None] - (n_series - 1) / 2)
+
+
+def draw_points(
+    panel: Axes, at: np.ndarray, points: Estimate, style: str, colour: str, label: str
+) -> None:
+    """Draw one series from left to right, with bars of one standard error.
+
+    Args:
+        panel: Where to draw.
+        at: Its row of `side_by_side`.
+        points: The mean and the standard error at each place.
+        style: A matplotlib format string.
+        colour: Any that matplotlib knows.
+        label: Its name in a legend.
+    """
+    x, mean, sem = np.array([at, *points])[:, np.argsort(at)]
+    sizes = {"capsize": 2, "markersize": 4, "elinewidth": 1}
+    panel.errorbar(x, mean, sem, fmt=style, color=colour, label=label, **sizes)  # type: ignore[arg-type]

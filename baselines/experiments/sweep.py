@@ -6,7 +6,6 @@ from contextlib import closing
 from functools import partial
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from tqdm import tqdm
@@ -14,6 +13,7 @@ from tqdm import tqdm
 from baselines.experiments.keys import Cell, Code, Function, identify, name_of
 from baselines.experiments.parallel import RUNS_PER_BATCH, in_batches, run_seeds
 from baselines.experiments.provenance import require_unedited, versions
+from baselines.experiments.results import Result, Results, stored_frame
 from baselines.experiments.run_files import Arrays, load_run, save_run, stored_runs
 from baselines.experiments.shipping import Mismatch, Shipment
 from baselines.experiments.workers import on_cluster, on_this_machine
@@ -21,17 +21,20 @@ from baselines.storage import Json, PathLike, plain_data
 from rover_envs import register
 from rover_envs.toolkit import optional, registrations, whole_number
 
-__all__ = ["MAX_RUNS", "Arrays", "Cell", "Function", "Result", "grid", "stored_runs", "sweep"]
+__all__ = [
+    "MAX_RUNS",
+    "Arrays",
+    "Cell",
+    "Function",
+    "Result",
+    "Results",
+    "grid",
+    "stored_frame",
+    "stored_runs",
+    "sweep",
+]
 
 MAX_RUNS = 10**6
-
-
-class Result(NamedTuple):
-    """The runs of one cell. Each of the `arrays` has a row per seed."""
-
-    cell: Cell
-    seeds: list[int]
-    arrays: Arrays
 
 
 def grid(**axes: Iterable[object]) -> list[Cell]:
@@ -59,7 +62,7 @@ def sweep(
     n_workers: int | None = None,
     ray_address: str | None = None,
     batch_size: int = RUNS_PER_BATCH,
-) -> list[Result]:
+) -> Results:
     """Call `function(cell, seeds)` for each cell, making only the runs that are not yet stored.
 
     A run is stored under a digest of the cell, the versions, and the loaded code and values that
@@ -78,7 +81,7 @@ def sweep(
         batch_size: The most seeds in one call.
 
     Returns:
-        A result per cell, in the cells' order.
+        A list with a result per cell, in the cells' order.
     """
     seeds = run_seeds(whole_number("seed", seed, 0), whole_number("runs", runs, 1, MAX_RUNS))
     batch_size, store = whole_number("batch_size", batch_size, 1), Path(store).expanduser()
@@ -107,10 +110,10 @@ def sweep(
                 one_run = {name: array[row] for name, array in arrays.items()}
                 save_run(file(digest, run_seed), origins[digest] | {"seed": run_seed}, one_run)
             bar.update(len(batch))
-    return [
+    return Results(
         Result(cell, list(seeds), _gather({s: file(digest, s) for s in seeds}, origins[digest]))
         for cell, digest in zip(own_cells, digests, strict=True)
-    ]
+    )
 
 
 def _checked_cell(cell: Mapping[str, object]) -> Cell:

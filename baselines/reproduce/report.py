@@ -7,7 +7,6 @@ from baselines.experiments.figures import Experiment
 from baselines.experiments.parallel import run_seeds
 from baselines.experiments.provenance import versions
 from baselines.experiments.shipping import users_code
-from baselines.experiments.sweep import Arrays, Cell, sweep
 from baselines.storage import Json, plain_data, replacing
 from rover_envs import make_config
 
@@ -55,28 +54,16 @@ def write_report(
     n_workers: int | None = None,
 ) -> None:
     """Run the sweep that `record` describes, and write NAME.json, .csv and .png in `out`."""
-    cells = experiment.cells()
-    results = sweep(
-        experiment.function,
-        cells,
-        runs=record["runs"],
-        seed=record["seed"],
-        store=out / "runs",
-        n_workers=n_workers,
-        ray_address=ray_address,
-        batch_size=experiment.batch_size,
+    runs, seed = record["runs"], record["seed"]
+    report = experiment.run(
+        out / "runs", runs=runs, seed=seed, n_workers=n_workers, ray_address=ray_address
     )
-
-    def lookup(cell: Cell) -> Arrays:
-        return results[cells.index(cell)].arrays
-
-    table, figure = experiment.table(lookup, record["runs"]), experiment.figure(lookup)
     # In this order, a table or figure never stands beside a record of other settings.
     for ending in ("csv", "png"):
         (out / f"{name}.{ending}").unlink(missing_ok=True)
     with replacing(out / f"{name}.json") as file:
         file.write(json.dumps(record, indent=1).encode())
     with replacing(out / f"{name}.csv") as file:
-        file.write(table.encode())
+        file.write(report.to_csv().encode())
     with replacing(out / f"{name}.png") as file:
-        figure.savefig(file, format="png")
+        report.figure.savefig(file, format="png")

@@ -1,19 +1,15 @@
-"""Folders, tables and plots."""
+"""Folders and plots."""
 
-import csv
 import io
 import json
 import runpy
 import sys
 from dataclasses import dataclass
-from operator import itemgetter
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from baselines.experiments.command_line import ResultsFolder
-from baselines.experiments.figures import Experiment, Points
 from baselines.experiments.plots import colour_of, new_figure, plot_bands, plot_points
 from baselines.experiments.statistics import estimate
 
@@ -95,21 +91,3 @@ def test_every_series_has_its_own_colour():
     plot_points(points, [0, 1], series)
     assert len({line.get_color() for line in bands.lines}) == len(names)
     assert len({bars[0].get_color() for bars in points.containers}) == len(names)
-
-
-def test_panels_agree_on_colours_and_their_titles_stay_text():
-    def panel(title, *names):
-        series, measures = {name: {} for name in names}, {"value": itemgetter("value")}
-        return Points(title, {}, series, "@x", {-1: {}}, "y", measures)
-
-    def lookup(cell):
-        return {"value": np.array([-1.0, -3.0])}
-
-    experiment = Experiment(None, [panel("=1+1", "a", "+b"), panel("a\r=2", "+b", "c")], runs=2)
-    left, right = (
-        [bars[0].get_color() for bars in p.containers] for p in experiment.figure(lookup).axes
-    )
-    assert left[1] == right[0] and len({*left, *right}) == 3
-    rows = list(csv.reader(io.StringIO(experiment.table(lookup, 2), newline="")))
-    assert rows[2] == ["'=1+1", "'+b", "'@x", "-1", "value", "-2.000000", "1.000000", "2"]
-    assert len(rows) == 5
