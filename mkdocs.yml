@@ -21,7 +21,8 @@ hooks: [manual/hooks.py]
 watch: [README.md, CHANGELOG.md]
 
 plugins:
-  - search
+  - search:
+      separator: '[\s\-.,:=()\[\]"/]+' # so that a name is found inside a path or a call
   - mkdocstrings:
       handlers:
         python:
@@ -29,7 +30,7 @@ plugins:
           options:
             extensions: [manual/lazy_names.py]
             preload_modules: [rover_envs, predator_prey_env, baselines]
-            filters: ["!^_"]
+            filters: ["!^_", "^__call__$"]
             inherited_members: true
             show_source: false
             show_labels: false
