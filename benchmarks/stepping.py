@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from baselines.neuroevolution.networks import Controllers
+from baselines.neuroevolution.controllers import Controllers
 from benchmarks.timing import print_row, seconds_per_call
 from rover_envs.api.learning import uniform_actions
 from rover_envs.api.registry import make_config

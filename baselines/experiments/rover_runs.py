@@ -11,7 +11,7 @@ from baselines.planner import planner_scores
 from baselines.storage import Json
 from rover_envs.toolkit import whole_number
 
-_LEARNERS_OWN = ("learner", "options", "hidden_size", "start")
+_LEARNERS_OWN = ("learner", "options", "hidden_size", "n_layers", "start")
 
 
 def rover_runs(cell: Mapping[str, Json], seeds: list[int]) -> dict[str, np.ndarray]:

@@ -1,6 +1,6 @@
 """Learning curves."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple, Self, TypeAlias
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from baselines.neuroevolution.curriculum import Stage
 from baselines.neuroevolution.team import Team
-from rover_envs import RoverBatch
+from rover_envs import Info, RoverBatch
 from rover_envs.toolkit import allocate
 
 Progress: TypeAlias = Callable[[int], object]
@@ -47,9 +47,21 @@ class CurveRecorder:
         self._progress, self._episode = progress, 0
 
     def record(self, batch: RoverBatch, info: Mapping[str, np.ndarray]) -> None:
-        """Note an episode, given its last `info`."""
-        self.shares[:, self._episode] = info["team_score_share"]
-        self.observed[:, self._episode] = info["pois_observed"] / batch.config.n_pois
+        """Note an episode of every run, given its last `info`."""
+        self._write((slice(None), self._episode), batch, info)
         self._episode += 1
+
+    def record_run(self, run: int, played: Iterable[tuple[RoverBatch, Info]]) -> None:
+        """Note all episodes of one run, given the last info of some after others."""
+        done = 0
+        for batch, info in played:
+            first, done = done, done + len(info["team_score_share"])
+            self._write((run, slice(first, done)), batch, info)
+
+    def _write(
+        self, place: tuple[int | slice, ...], batch: RoverBatch, info: Mapping[str, np.ndarray]
+    ) -> None:
+        self.shares[place] = shares = info["team_score_share"]
+        self.observed[place] = info["pois_observed"] / batch.config.n_pois
         if self._progress:
-            self._progress(batch.n_worlds)
+            self._progress(len(shares))

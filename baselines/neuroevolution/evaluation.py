@@ -9,6 +9,7 @@ import joblib
 import numpy as np
 from numpy.typing import ArrayLike
 
+from baselines.neuroevolution.controllers import Controllers
 from baselines.neuroevolution.episodes import (
     Seeds,
     checked_seeds,
@@ -18,7 +19,7 @@ from baselines.neuroevolution.episodes import (
     play_episode,
     settings_of_worlds,
 )
-from baselines.neuroevolution.networks import Controllers, default_network
+from baselines.neuroevolution.networks import default_network
 from baselines.neuroevolution.stored_settings import has_code
 from baselines.neuroevolution.team import LARGEST_WEIGHT, Team
 from rover_envs import RoverBatch
@@ -42,10 +43,8 @@ def evaluate(team: Team, seeds: Seeds, **changes: object) -> np.ndarray:
     seeds = checked_seeds(seeds)
     env_id, settings = team.env_arguments(**changes | {"reward_mode": "system"})
     batch = episodic_batch(env_id, len(seeds), settings)
-    weights = team.weights_for(batch)
-    controllers = Controllers(team.network, len(seeds), len(weights))
-    controllers.load(np.broadcast_to(weights, (len(seeds), *weights.shape)))
-    return play_episode(batch, batch.reset(seed=seeds)[0], controllers.act)[1]["team_score_share"]
+    policy = team.policy_for(batch)
+    return play_episode(batch, batch.reset(seed=seeds)[0], policy)[1]["team_score_share"]
 
 
 class Scores(NamedTuple):

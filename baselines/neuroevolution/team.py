@@ -1,22 +1,29 @@
 """A trained team: a policy for a `ParallelEnv` that can be saved and loaded."""
 
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from baselines import storage
+from baselines.neuroevolution.controllers import Controllers
 from baselines.neuroevolution.episodes import changed_settings, complete_settings
-from baselines.neuroevolution.networks import Controllers, Network
+from baselines.neuroevolution.networks import Network
 from baselines.neuroevolution.stored_settings import require_code, without_code
 from baselines.storage import Json
 from rover_envs import Batch, BatchParallelEnv, list_envs, make_env
 from rover_envs.toolkit import bounded_array, known_keys, numeric_array, one_of
 
-_KIND, _FORMAT_VERSION = "rover team", 2
+_KIND, _FORMAT_VERSION = "rover team", 3
 LARGEST_WEIGHT = 1e30
+# The settings that give a network's inputs and outputs their meaning.
+INTERFACE = (
+    *("n_sectors", "sectors", "angular_weighting", "sensor_falloff", "sensor_scale"),
+    *("sensor_floor", "sensor_reduce", "empty_reading", "log_readings", "memory_steps"),
+    *("observe_time", "observe_type", "frame", "actions", "announce_headings", "signal_size"),
+)
 
 
 class Team:
@@ -62,8 +69,7 @@ class Team:
             return {}
         agents, own = tuple(observations), self._per_thread
         if getattr(own, "agents", None) != agents:
-            controllers = Controllers(self.network, 1, len(agents))
-            controllers.load(self.weights_of(agents)[None])
+            controllers = Controllers(self.network, 1, len(agents), self.weights_of(agents))
             vars(own).update(agents=agents, controllers=controllers)
         seen = np.empty((1, len(agents), self.network.n_inputs), np.float32)
         for row, (agent, observation) in zip(seen[0], observations.items(), strict=True):
@@ -71,6 +77,11 @@ class Team:
         if not np.isfinite(seen).all():
             raise ValueError("an observation is NaN or infinite")
         return dict(zip(agents, own.controllers.act(seen)[0].copy(), strict=True))
+
+    @property
+    def interface(self) -> dict[str, Json]:
+        """The settings of its sensors and actions, which it needs in any world."""
+        return {name: value for name, value in self.settings.items() if name in INTERFACE}
 
     def weights_of(self, agents: Iterable[str]) -> np.ndarray:
         """The weights that drive these agents, as (agents, weights)."""
@@ -87,7 +98,7 @@ class Team:
             if kind not in shared:
                 raise ValueError(
                     f"this team has no network for {agent}: only a policy that a type shares, as "
-                    'learner="es" trains it, drives more rovers than it was trained with'
+                    '"es" and "ppo" train it, drives more rovers than it was trained with'
                 )
             return shared[kind]
 
@@ -95,10 +106,18 @@ class Team:
 
     def weights_for(self, batch: Batch) -> np.ndarray:
         """The weights of a batch's agents, or an error if the networks do not fit its spaces."""
-        needed = Network.for_batch(batch, self.network.n_hidden, self.network.biases)
+        needed = self.network.fitted_to(batch)
         if needed != self.network:
             raise ValueError(f"this team has a {self.network}, but these settings need a {needed}")
         return self.weights_of(batch.agents)
+
+    def policy_for(self, batch: Batch) -> Callable[[ArrayLike], np.ndarray]:
+        """This team as a function from the observations of `batch` to its actions.
+
+        Each call overwrites the actions that the last one gave, so each thread needs its own.
+        """
+        weights = self.weights_for(batch)
+        return Controllers(self.network, batch.n_worlds, len(weights), weights).act
 
     def env_arguments(self, **changes: object) -> tuple[str, dict[str, Json]]:
         """The id and the complete settings of the team's env, with any `changes` to them."""
@@ -138,8 +157,8 @@ class Team:
     @classmethod
     def load(cls, path: storage.PathLike) -> Self:
         """The team that `save` wrote at `path`. Nothing that the file names is ever imported."""
-        # Version 1 lacks only fields of the network that have defaults.
-        header, arrays = storage.load(path, _KIND, 1, _FORMAT_VERSION)
+        # Earlier versions lack only fields of the network that have defaults.
+        header, arrays = storage.load(path, _KIND, 1, 2, _FORMAT_VERSION)
         try:
             settings, network = (
                 without_code(header.pop("settings")),

@@ -11,9 +11,8 @@ from baselines import actor_critic
 from baselines.experiments.figures import Experiment, Measure, Points
 from baselines.experiments.parallel import run_seeds
 from baselines.experiments.sweep import Arrays, Cell
-from baselines.neuroevolution import Team, train
+from baselines.neuroevolution import train
 from baselines.neuroevolution.episodes import Policy
-from baselines.neuroevolution.networks import Controllers
 from baselines.reproduce.scrambling import channel_scores
 from rover_envs import make_batch
 
@@ -59,15 +58,9 @@ def rover_channel_runs(cell: Cell, seeds: list[int]) -> Arrays:
         batch = make_batch(env_id, n_worlds, reuse_buffers=True, **settings)
         names = batch.observation_names
         channel = [i for i, name in enumerate(names) if _ROVER_CHANNELS.search(name)]
-        new_policy = partial(_driving, team, n_worlds)
+        new_policy = partial(team.policy_for, batch)
         runs.append(channel_scores(batch, run_seeds(seed, n_worlds), new_policy, channel))
     return _by_condition(runs)
-
-
-def _driving(team: Team, n_worlds: int) -> Policy:
-    controllers = Controllers(team.network, n_worlds, len(team.agents))
-    controllers.load(np.broadcast_to(team.weights, (n_worlds, *team.weights.shape)))
-    return controllers.act
 
 
 def _sampling(policy: actor_critic.Policy, seed: int) -> Policy:

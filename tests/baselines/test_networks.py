@@ -4,7 +4,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from scipy.special import expit
 
-from baselines.neuroevolution.networks import Controllers, Network, sigmoid
+from baselines.neuroevolution.controllers import Controllers, sigmoid
+from baselines.neuroevolution.networks import Network
 from baselines.neuroevolution.noise import clipped_cauchy
 from tests.baselines.copies import through_shared_memory
 
@@ -30,6 +31,8 @@ def test_the_sigmoid_is_within_1e_5():
         Network(3, 6, True, 5),
         Network(8, 5, True, 9, discrete=True),
         Network(8, 4, True, 9 + 3, discrete=True),
+        Network(30, 5, True, n_layers=2, rectified=True),
+        Network(2, 9, False, 3, n_layers=3),
     ],
 )
 def test_controllers_match_plain_matrix_products(network):
@@ -39,17 +42,29 @@ def test_controllers_match_plain_matrix_products(network):
     controllers = Controllers(network, 3, 19)
     controllers.load(weights)
 
-    def layer(inputs, matrix):
-        return expit(matrix @ np.append(inputs, [1] * network.biases))
+    def sums(inputs, matrix):
+        return matrix @ np.append(inputs, [1] * network.biases)
 
-    split = network.n_hidden * (network.n_inputs + network.biases)
     for index in np.ndindex(3, 19):
-        hidden = layer(observations[index], weights[index][:split].reshape(network.n_hidden, -1))
-        outputs = layer(hidden, weights[index][split:].reshape(-1, network.n_outputs).T)
+        units, rest = observations[index], weights[index]
+        for _ in range(network.n_layers):
+            own, rest = np.split(rest, [network.n_hidden * (len(units) + network.biases)])
+            units = sums(units, own.reshape(network.n_hidden, -1))
+            units = np.maximum(units, 0) if network.rectified else expit(units)
+        outputs = expit(sums(units, rest.reshape(-1, network.n_outputs).T))
         expected = outputs.argmax() if network.discrete else 2 * outputs - 1
         if network.discrete and network.n_outputs > 9:
             expected = outputs[:9].argmax(), outputs[9:].argmax()
         assert_allclose(controllers.act(observations)[index], expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("rows", [[0] * 6, [0, 0, 1, 1, 2, 2], [0, 1]])
+def test_one_team_for_all_worlds_acts_as_a_copy_for_each(rows):
+    generator = np.random.default_rng(0)
+    team, seen = generator.normal(size=(3, 200))[rows], generator.random((21, len(rows), 8))
+    copies, one = (Controllers(Network(8, 20), 21, len(rows), each) for each in (None, team))
+    copies.load([team] * 21)
+    assert_array_equal(through_shared_memory(one).act(seen), copies.act(seen))
 
 
 def test_controllers_take_arrays_of_any_form_and_copies_are_apart():

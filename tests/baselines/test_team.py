@@ -52,6 +52,14 @@ def test_a_team_stored_in_format_2_opens():
     assert team({"rover_0": [1] * 8}) == {"rover_0": 3}
 
 
+def test_a_team_stored_in_format_3_opens():
+    # One unit in each of two layers: max(3 × max(first reading − 1, 0), 0) drives "left".
+    team = Team.load(Path(__file__).parent / "stored" / "team_v3.npz")
+    actions = team({"rover_0": [1.5] * 8, "rover_1": [0.5] * 8})
+    assert actions["rover_0"] == approx([0, np.tanh(0.75)], abs=1e-4)
+    assert actions["rover_1"] == approx([0, 0], abs=1e-4)
+
+
 def test_a_reward_of_ones_own_is_asked_for_again(tmp_path):
     def reward(episode):
         return episode.objectives.local
@@ -69,9 +77,9 @@ def test_a_name_in_a_file_is_never_imported(team, tmp_path, monkeypatch):
     (tmp_path / "named.py").write_text("def f(episode): return episode.objectives.local")
     path = tmp_path / "team.npz"
     team.save(path)
-    header, arrays = storage.load(path, "rover team", 2)
+    header, arrays = storage.load(path, "rover team", 3)
     header["settings"]["reward_mode"] = "named:f"
-    storage.save(path, "rover team", 2, header, **arrays)
+    storage.save(path, "rover team", 3, header, **arrays)
     loaded = Team.load(path)
     assert evaluate(loaded, [5]) == evaluate(team, [5])
     with pytest.raises(ValueError, match="reward_mode, which must be passed again"):
