@@ -5,12 +5,22 @@ import pytest
 
 from rover_envs import list_envs
 from rover_envs.api import registry
+from tests.sampling import sampled
 
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 
 
-@pytest.fixture(params=list_envs())
+@pytest.fixture(
+    params=sampled(list_envs(), "rover_heterogeneous_v0", "rover_depleting_v0", "predator_prey_v0")
+)
 def env_id(request):
+    """Every id. A plain run takes these: one type of agent and two, and each way to end."""
+    return request.param
+
+
+@pytest.fixture(params=list_envs())
+def every_id(request):
+    """Every id, even in a plain run."""
     return request.param
 
 

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from rover_envs import make_env
+from tests.sampling import sampled
 from tests.snippets import DOCS, PAGES, run_page
 
 NEED_TRAINERS = {
@@ -14,9 +15,10 @@ NEED_TRAINERS = {
     "trainers",
 }  # run by tests/trainers
 RUNNABLE = [p for p in PAGES if "```python" in p.read_text("utf-8") and p.stem not in NEED_TRAINERS]
+FIRST_READ = DOCS.parent / "README.md", DOCS / "api.md", DOCS / "scenarios.md"
 
 
-@pytest.mark.parametrize("page", RUNNABLE, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", sampled(RUNNABLE, *FIRST_READ), ids=lambda page: page.name)
 def test_the_snippets_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert len(run_page(page)) > 2

@@ -45,6 +45,7 @@ def test_the_example_reports_what_training_gives(tmp_path):
         (["--preset", "paper-ordering"], PRESETS["paper-ordering"]),
     ],
 )
+@pytest.mark.thorough
 def test_flags_reach_the_learner(tmp_path, flags, arguments):
     _, summary = run_example(sys.executable, tmp_path, "--task", "classic", "--dpp", *flags)
     shares = train("rover_classic_v0", run_seeds(0, 2), 30, reward_mode="dpp", **arguments).shares

@@ -22,13 +22,13 @@ def rollout(batch, actions, seed=5):
     return np.concatenate([array.reshape(batch.n_worlds, -1) for array in arrays], axis=1)
 
 
-def test_a_world_depends_on_neither_batch_size_nor_threads_nor_buffers(env_id):
-    large = make_batch(env_id, n_worlds=7)
+def test_a_world_depends_on_neither_batch_size_nor_threads_nor_buffers(every_id):
+    large = make_batch(every_id, n_worlds=7)
     actions = random_actions(large, 20)
     expected = rollout(large, actions)
-    assert_array_equal(rollout(make_batch(env_id, 7, n_threads=3), actions), expected)
-    assert_array_equal(rollout(make_batch(env_id, 7, reuse_buffers=True), actions), expected)
-    assert_array_equal(rollout(make_batch(env_id, 2), actions[:, :2]), expected[:2])
+    assert_array_equal(rollout(make_batch(every_id, 7, n_threads=3), actions), expected)
+    assert_array_equal(rollout(make_batch(every_id, 7, reuse_buffers=True), actions), expected)
+    assert_array_equal(rollout(make_batch(every_id, 2), actions[:, :2]), expected[:2])
 
 
 @pytest.mark.parametrize("n_rovers", [1, 3, 5, 16, 21])

@@ -14,8 +14,8 @@ from rover_envs import make_aec_env, make_env
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
-def test_parallel_api(env_id):
-    conformance.parallel_api_test(make_env(env_id), num_cycles=100)
+def test_parallel_api(every_id):
+    conformance.parallel_api_test(make_env(every_id), num_cycles=100)
 
 
 def test_aec_api(env_id):

@@ -25,6 +25,7 @@ def first_step(batch):
 @pytest.mark.parametrize(
     ("env_id", "n_worlds"), [("rover_required_v0", 128), ("predator_prey_v0", 2048)]
 )
+@pytest.mark.thorough
 def test_a_batch_that_joblib_maps_into_a_worker_runs_there(env_id, n_worlds):
     batch = make_batch(env_id, n_worlds)
     for result in joblib.Parallel(2)(joblib.delayed(first_step)(batch) for _ in range(2)):

@@ -43,12 +43,12 @@ def replay(env_id, actions):
     }
 
 
-def test_the_stored_trajectory_repeats(env_id):
-    if not (path := FOLDER / f"{env_id}.npz").exists():
+def test_the_stored_trajectory_repeats(every_id):
+    if not (path := FOLDER / f"{every_id}.npz").exists():
         refuse = pytest.fail if os.environ.get("CI") else pytest.skip
-        refuse(f"{env_id} has no golden trajectory: run python -m tests.api.test_golden")
+        refuse(f"{every_id} has no golden trajectory: run python -m tests.api.test_golden")
     with np.load(path) as golden:
-        for name, array in replay(env_id, golden["actions"]).items():
+        for name, array in replay(every_id, golden["actions"]).items():
             assert_allclose(array, golden[name], rtol=1e-4, atol=1e-4, err_msg=name)
         assert (golden["terminated"] | golden["truncated"])[:-2].any(axis=0).all()
         assert golden["team_score"].any()

@@ -175,6 +175,7 @@ def rows(path):
         return list(csv.DictReader(file))
 
 
+@pytest.mark.thorough
 def test_the_td_example_reports_what_evaluate_gives(tmp_path, capsys):
     args = openmas_td.Args((40,), episodes=4, training_episodes=4, out=tmp_path)
     openmas_td.main(args)

@@ -92,11 +92,13 @@ def test_a_weight_decides_which_poi_is_worth_the_only_trip():
 
 
 @pytest.mark.parametrize(("scoring", "paid"), [("last", 10), ("sum", 10 * 8)])
+@pytest.mark.thorough
 def test_a_rover_stays_where_the_latest_or_every_window_pays(scoring, paid):
     settings = {"scoring": scoring, "max_cycles": 10, **ALONE}  # it is there from step 3
     assert play([(5, 5)], [(8.5, 5), (12, 5)], [10, 1], **settings).poi_paid.tolist() == [paid, 0]
 
 
+@pytest.mark.thorough
 def test_where_the_first_window_pays_the_last_of_a_team_waits_outside():
     scene = play([(5, 5)] * 2, [(15, 5)], team_size=2, scoring="first", team_rule="nearest")
     assert scene.poi_paid == [10]  # arriving together would earn a third

@@ -109,6 +109,7 @@ def flat(attendance, value, terms):
     return 1.0, value, True
 
 
+@pytest.mark.thorough
 def test_dynamics_and_rules_inside_types_are_asked_for_again(tmp_path):
     pois = {"own": {"count": 3, "team_rule": TeamRule(flat)}, "plain": {"count": 3}}
     team = train(ID, [0], 2, pois=pois, dynamics=wind).teams[0]
@@ -161,6 +162,7 @@ def test_a_team_outlives_its_registered_id(tmp_path):
     assert_array_equal(evaluate(reloaded(team, tmp_path), range(5)), expected)
 
 
+@pytest.mark.thorough
 def test_a_registered_id_counts_in_a_sweep_and_reaches_its_workers(tmp_path):
     def by_name(cell, seeds):
         return rover_runs({"env_id": f"{cell['task']}_v0", "episodes": 1}, seeds)

@@ -19,7 +19,9 @@ from baselines.experiments.statistics import final_scores
 from baselines.experiments.sweep import grid, stored_runs, sweep
 from baselines.neuroevolution import train
 from baselines.reproduce.__main__ import EXPERIMENTS, Args, main
+from baselines.reproduce.rover_paper import ENCOURAGED
 from rover_envs import make_env
+from tests.sampling import sampled
 
 NAMES = [
     "path",
@@ -161,7 +163,7 @@ def test_rover_runs_leaves_its_cell_alone_and_gives_no_nan():
         rover_runs({"env_id": "rover_classic_v0", "learner": "planner"}, [0])
 
 
-@pytest.mark.parametrize("name", EXPERIMENTS)
+@pytest.mark.parametrize("name", sampled(EXPERIMENTS, "rover-fig9", "pursuit-fig6"))
 def test_every_declared_cell_is_a_valid_env(name):
     for cell in EXPERIMENTS[name].cells():
         ours = {"episodes", "learner", "options", "test_worlds", "policy"}
@@ -169,21 +171,33 @@ def test_every_declared_cell_is_a_valid_env(name):
         assert env.metadata["name"] == cell["env_id"]
 
 
+EPISODES = 400  # a run then takes long enough to be interrupted
+SHORTENED = f"""
+import runpy
+from baselines.reproduce.rover_paper import ENCOURAGED
+ENCOURAGED["episodes"] = {EPISODES}
+runpy.run_module("baselines.reproduce", run_name="__main__")
+"""
+
+
 def reproduce(out):
-    command = ["-m", "baselines.reproduce", "rover-fig5", "--panel", "1", "--runs", "1", "--out"]
-    return [sys.executable, *command, str(out)]
+    """With one worker, so that work is left when the first run has been stored."""
+    flags = ["rover-fig5", "--panel", "1", "--runs", "1", "--workers", "1", "--out", str(out)]
+    return [sys.executable, "-c", SHORTENED, *flags]
 
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
     out = tmp_path_factory.mktemp("finished")
-    main(Args("rover-fig5", runs=1, panel=1, out=out))
-    return out / "rover-fig5-panel1.csv"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(ENCOURAGED, "episodes", EPISODES)
+        main(Args("rover-fig5", runs=1, panel=1, workers=1, out=out))
+        yield out / "rover-fig5-panel1.csv"
 
 
 def test_the_table_holds_what_training_gives_for_the_recorded_seeds(finished):
     record = json.loads(finished.with_suffix(".json").read_text())
-    shares = train("rover_encouraged_v0", record["run_seeds"], reward_mode="local").shares
+    shares = train("rover_encouraged_v0", record["run_seeds"], EPISODES, reward_mode="local").shares
     rows = [row for row in csv.DictReader(finished.open()) if row["series"] == "local"]
     expected = [*shares[0], *final_scores(shares)]
     assert [float(row["mean"]) for row in rows] == approx(expected, abs=1e-6)
@@ -198,13 +212,12 @@ def test_other_settings_overwrite_nothing(finished):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
+@pytest.mark.thorough
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
 def test_an_interrupted_run_resumes_to_the_same_table(finished, tmp_path, stop):
-    # One worker, so that work is left when the first run has been stored.
-    serial = os.environ | {"LOKY_MAX_CPU_COUNT": "1"}
     # A test run that was started in the background ignores Ctrl-C, and so would its child.
     heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    process = subprocess.Popen(reproduce(tmp_path), env=serial, preexec_fn=heed_ctrl_c)
+    process = subprocess.Popen(reproduce(tmp_path), preexec_fn=heed_ctrl_c)
     while not modified(tmp_path) and process.poll() is None:
         time.sleep(0.01)
     process.send_signal(getattr(signal, stop))

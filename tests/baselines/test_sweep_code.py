@@ -98,6 +98,7 @@ def test_workers_run_the_loaded_code(tmp_path, write_helpers):
 
 
 @needs_workers
+@pytest.mark.thorough
 def test_two_threads_sweep_at_once(tmp_path):
     def one_sweep(n):
         return values(lambda cell, seeds: {"value": [n]}, tmp_path, runs=12)

@@ -53,6 +53,7 @@ def test_only_an_edit_to_what_it_reaches_compiles_again_and_leaves_no_stale_file
     assert result_and_compiles(toy, NUMBA_BOUNDSCHECK="1") == [11, 1]
 
 
+@pytest.mark.thorough
 def test_a_damaged_file_only_costs_a_compile(toy):
     result_and_compiles(toy)
     (path,) = cached(toy)
@@ -62,6 +63,7 @@ def test_a_damaged_file_only_costs_a_compile(toy):
     assert result_and_compiles(toy) == [2, 0]
 
 
+@pytest.mark.thorough
 def test_so_does_a_disk_with_no_room(toy):
     pytest.importorskip("resource")
     no_room = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"

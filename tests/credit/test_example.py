@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 from PIL import Image
 from pytest import approx
 
@@ -35,6 +36,7 @@ def test_the_examples_reward_by_hand():
     assert rewards == approx([6 - 12 / 1.5, 6 - 12 / 1.5, 6 - 12 / 2.5])
 
 
+@pytest.mark.thorough
 def test_the_example_reports_what_training_and_measuring_give(tmp_path):
     command = [sys.executable, EXAMPLE, "--runs", "2", "--episodes", "20", "--out", "out put"]
     printed = subprocess.check_output(command, cwd=tmp_path, text=True, encoding="utf-8")

@@ -95,6 +95,7 @@ def test_arrays_as_settings_equal_lists():
     )
 
 
+@pytest.mark.thorough
 def test_a_full_grid_is_placed():
     batch = make_batch(ENV_ID, n_predators=76, n_prey=324)
     batch.reset(seed=0)
@@ -115,6 +116,7 @@ def test_symbols_pass_through_the_parallel_env():
     assert [each[-8:-6].tolist() for each in observations.values()] == [[1, 0], [0, 1]]
 
 
+@pytest.mark.thorough
 def test_a_large_world_is_the_same_on_two_threads():
     large = {"grid_size": 100, "n_predators": 200, "n_prey": 50, "reward_mode": "difference"}
     batch, twin = make_batch(ENV_ID, 2, n_threads=2, **large), twins(**large)[0]

@@ -49,6 +49,7 @@ def test_news_goes_ttl_hops_down_a_chain(ttl, messages):
 
 @settings(deadline=None, max_examples=60)
 @given(st.integers(0, 2**32), st.integers(2, 90), st.integers(1, 4), st.floats(0, 6), st.booleans())
+@pytest.mark.thorough
 def test_nothing_travels_beyond_ttl_hops(seed, n, ttl, reach, lossless):
     batch = make_batch(
         "predator_prey_v0", n_predators=n, ttl=ttl, comm_range=reach, lossless=lossless

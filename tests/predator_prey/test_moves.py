@@ -94,6 +94,7 @@ def test_renumbering_the_predators_changes_no_outcome(crowd, data, mode):
 
 @settings(deadline=None)
 @given(crowds())
+@pytest.mark.thorough
 def test_a_crowd_moves_as_in_the_reference(crowd):
     size, predators, prey, (moves, *_) = crowd
     start = dict(enumerate(predators + prey))

@@ -1,6 +1,7 @@
 """Any settings, layouts and actions within the limits keep the rules' invariants."""
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -50,6 +51,7 @@ def worlds(draw):
     return chosen, layout, actions
 
 
+@pytest.mark.thorough
 @settings(max_examples=150, deadline=None, derandomize=True, database=None)
 @given(worlds())
 def test_nothing_crashes_leaves_its_space_or_shares_a_cell(world):

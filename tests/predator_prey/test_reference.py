@@ -5,6 +5,7 @@ import pytest
 
 from rover_envs import make_batch
 from tests.reference.predator_prey import PredatorPrey
+from tests.sampling import sampled
 
 CROWDED = {"grid_size": 6, "n_predators": 14, "n_prey": 3, "comm_range": 2.5, "perception_range": 1}
 SKILLS = [[1, 0.5, 1, 1], [1, 1, 0, 1], [1, 1, 1, 0.25]]
@@ -95,7 +96,10 @@ def assert_agree(batch, models, observations):
         assert all(row in batch.observation_space for row in observations[world])
 
 
-@pytest.mark.parametrize("case", CASES)
+SAMPLE = "default", "power_of_two", "local", "open", "filter", "few_delayed", "many_symbols_only"
+
+
+@pytest.mark.parametrize("case", sampled(CASES, *SAMPLE))
 def test_kernels_agree_with_the_reference(case):
     seeds, rng = [3, 4], np.random.default_rng(0)
     batch = make_batch("predator_prey_v0", len(seeds), **{"max_cycles": 40} | CASES[case])

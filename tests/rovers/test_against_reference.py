@@ -1,5 +1,7 @@
 """The paper's tasks against the plain reference, on seeded random worlds."""
 
+from itertools import product
+
 import pytest
 from numpy.testing import assert_allclose
 
@@ -7,6 +9,7 @@ from rover_envs import make_batch
 from tests.reference import rovers_scoring as scoring
 from tests.rovers.auditing import audit, facts_of, played
 from tests.rovers.driving import PAPER_IDS, close
+from tests.sampling import sampled
 
 SMALL = {"world_size": 40, "max_speed": 6, "observation_radius": 8, "start_fraction": 0.7}
 WORLDS = [
@@ -28,10 +31,17 @@ def small_batch(env_id, number, n_worlds=1, **settings):
     return make_batch(env_id, n_worlds, **settings)
 
 
-@pytest.mark.parametrize("env_id", PAPER_IDS)
-@pytest.mark.parametrize("mode", ["system", "local", "difference", "dpp"])
-@pytest.mark.parametrize("number", range(len(WORLDS)))
-@pytest.mark.parametrize("visits", ["all", "closest"])
+MODES = "system", "local", "difference", "dpp"
+CASES = list(product(PAPER_IDS, MODES, range(len(WORLDS)), ["all", "closest"]))
+# Each task and mode once, through all the worlds. D++ and "closest" cost a kernel for each task.
+SAMPLE = [
+    *((*pair, n % len(WORLDS), "all") for n, pair in enumerate(product(PAPER_IDS, MODES[:3]))),
+    ("rover_required_v0", "dpp", 1, "all"),
+    ("rover_required_v0", "difference", 5, "closest"),
+]
+
+
+@pytest.mark.parametrize(("env_id", "mode", "number", "visits"), sampled(CASES, *SAMPLE))
 def test_objectives_and_rewards(env_id, mode, number, visits):
     seed, settings = 10 * number + len(mode), {"reward_mode": mode, "visits": visits}
     [episode] = audit(small_batch(env_id, number, **settings), seed, sensors=mode == "system")
@@ -46,10 +56,9 @@ def test_objectives_and_rewards(env_id, mode, number, visits):
     [
         {"frame": "world"},
         {"sensor_range": 12, "angular_weighting": False},
-        {"n_sectors": 1},
-        {"n_sectors": 3, "frame": "world"},
         {"n_sectors": 8},
-        {"n_sectors": 7, "sensor_range": 20, "angular_weighting": False},
+        *sampled([{"n_sectors": 1}, {"n_sectors": 3, "frame": "world"}]),
+        *sampled([{"n_sectors": 7, "sensor_range": 20, "angular_weighting": False}]),
     ],
 )
 def test_sensor_settings(sensor):

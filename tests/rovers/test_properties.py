@@ -15,6 +15,7 @@ from numpy.testing import assert_allclose
 from rover_envs import credit, make_batch
 from tests.playing import random_actions
 from tests.rovers.driving import PAPER_IDS
+from tests.sampling import sampled
 
 SCALES = st.sampled_from([1e-6, 0.3, 7.0, 100.1, 1e6])
 SHARES = st.sampled_from([0, 0.37, 1])
@@ -62,6 +63,7 @@ def worlds(draw):
     return env_id, chosen, layout, actions
 
 
+@pytest.mark.thorough
 @settings(max_examples=150, deadline=None, derandomize=True, database=None)
 @given(worlds())
 def test_nothing_crashes_or_leaves_its_space(world):
@@ -82,7 +84,11 @@ def test_nothing_crashes_or_leaves_its_space(world):
 
 
 @pytest.mark.parametrize(
-    "mode", ["difference", "indirect", credit.Batched(lambda scene, objectives: objectives.local)]
+    "mode",
+    sampled(
+        ["difference", "indirect", credit.Batched(lambda _, objectives: objectives.local)],
+        "difference",
+    ),
 )
 def test_memory_stays_flat_over_a_long_episode(mode):
     batch = make_batch("rover_required_v0", max_cycles=10**6, reward_mode=mode)
@@ -112,6 +118,7 @@ print(*train("rover_classic_v0", [0], 2, n_rovers=3, max_cycles=2).teams[0].weig
 """
 
 
+@pytest.mark.thorough
 def test_it_gives_the_same_with_the_compiler_switched_off():
     def numbers(disabled):
         environment = os.environ | {"NUMBA_DISABLE_JIT": disabled}

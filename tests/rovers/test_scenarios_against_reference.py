@@ -5,6 +5,7 @@ import pytest
 from rover_envs import make_batch
 from tests.rovers.auditing import audit
 from tests.rovers.random_scenarios import TEAM_RULES, random_scoring, with_every_feature
+from tests.sampling import sampled
 
 SENSORS = {"sectors": "edged", "sensor_reduce": "mean", "empty_reading": -1, "n_sectors": 6}
 
@@ -15,12 +16,12 @@ def scenario(seed, mode):
 
 
 @pytest.mark.parametrize("seed", range(5))
-@pytest.mark.parametrize("mode", ["dpp", "standing_still"])
+@pytest.mark.parametrize("mode", sampled(["dpp", "standing_still"], "dpp"))
 def test_every_feature_at_once(mode, seed):
     audit(make_batch("rover_classic_v0", 2, **scenario(seed, mode)), seed)
 
 
-@pytest.mark.parametrize("mode", ["dpp", "indirect"])
+@pytest.mark.parametrize("mode", sampled(["dpp", "indirect"], "dpp"))
 def test_more_rovers_than_a_word_has_bits(mode):
     settings = scenario(7, mode) | {"max_cycles": 3, "observation_radius": 2, "time_window": 1}
     for kind in settings["rovers"].values():

@@ -14,6 +14,7 @@ from pytest import approx
 from rover_envs import TeamRule, counterfactual, make_env
 from tests.processes import printed, start
 from tests.rovers.driving import FAR, drive
+from tests.sampling import sampled
 
 BONUS = 1
 HERE = [[(100, 100), (100, 101)]]
@@ -40,6 +41,7 @@ def earned(env):
     return env.objectives().system
 
 
+@pytest.mark.thorough
 def test_an_env_keeps_the_values_of_the_moment_when_it_was_made(monkeypatch):
     envs = []
     bonus()  # numba has now frozen BONUS in this helper
@@ -147,10 +149,14 @@ def allocating(attendance, value, terms):
     ("function", "message"),
     [
         (misspelt, r"line \d+, in misspelt: return attendance.sise.*\n.*attribute 'sise'"),
-        (allocating, r"in allocating: return np.zeros(?s:.*)may not allocate"),
-        (writing, "(?s)in writing: attendance.types.*read-only"),
+        *sampled(
+            [
+                (allocating, r"in allocating: return np.zeros(?s:.*)may not allocate"),
+                (writing, "(?s)in writing: attendance.types.*read-only"),
+                (lambda attendance, value, terms: value, "(?s)<lambda>.*quality, worth"),
+            ]
+        ),
         (lambda attendance, value: value, r"<lambda> must take \(attendance, value, terms\)"),
-        (lambda attendance, value, terms: value, "(?s)<lambda>.*quality, worth"),
     ],
 )
 def test_a_rule_that_cannot_be_compiled_is_told_briefly(function, message):

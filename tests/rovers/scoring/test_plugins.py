@@ -13,6 +13,7 @@ from tests.reference import rovers_scoring as scoring
 from tests.rovers.auditing import audit, facts_of, played
 from tests.rovers.driving import FAR, PAPER_IDS, drive, step
 from tests.rovers.test_against_reference import WORLDS, small_batch
+from tests.sampling import sampled
 
 
 def odd_teams(attendance, value, terms):
@@ -29,18 +30,18 @@ def two_blue(attendance, value, terms):
 
 ODD_TEAMS = TeamRule(odd_teams)
 TWO_BLUE = TeamRule(two_blue, uses_distances=False)
+RULES = ("rover_encouraged_v0", ODD_TEAMS), ("rover_heterogeneous_v0", TWO_BLUE)
 
 
 @pytest.mark.parametrize("number", range(len(WORLDS) - 1))
-@pytest.mark.parametrize(
-    ("env_id", "rule"), [("rover_encouraged_v0", ODD_TEAMS), ("rover_heterogeneous_v0", TWO_BLUE)]
-)
+@pytest.mark.parametrize(("env_id", "rule"), sampled(RULES, RULES[0]))
 def test_a_team_rule_gets_every_objective(env_id, rule, number):
     batch = small_batch(env_id, number, team_rule=rule, reward_mode="dpp")
     audit(batch, number, sensors=False)
     assert_array_equal(pickle.loads(pickle.dumps(batch)).state(), batch.state())
 
 
+@pytest.mark.thorough
 def test_a_rule_that_reads_past_its_attendance_raises():
     rule = TeamRule(lambda attendance, value, terms: (attendance.distances[1], value, True))
     with pytest.raises(IndexError):
