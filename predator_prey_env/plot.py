@@ -59,8 +59,8 @@ def _draw_grid(plot: Plot, size: int) -> None:
         lines = LineCollection([*columns, *columns[..., ::-1]], linewidths=0.3, zorder=GROUND)
         lines.set_color(hex_of(paint.FAINT, 0.2))
         plot.ax.add_collection(lines, autolim=False)
-    edge = Rectangle((-0.5, -0.5), size, size, fill=False, edgecolor=MUTED, gid="world")
-    plot.ax.add_artist(edge).set(linewidth=1.2, zorder=GROUND)  # its outer half is clipped
+    edge = Rectangle((0, 0), 1, 1, fill=False, edgecolor=MUTED, linewidth=0.6, gid="world")
+    plot.ax.add_artist(edge).set(transform=plot.ax.transAxes, clip_on=False, zorder=GROUND)
 
 
 def _over_the_edges(cells: np.ndarray, size: int) -> np.ndarray:

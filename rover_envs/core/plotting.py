@@ -33,7 +33,7 @@ INK, MUTED = hex_of(paint.INK), hex_of(paint.MUTED)
 CIRCLE = Path.unit_circle()
 _CROSS = np.array([-1 - 1j, 1 + 1j, -1 + 1j, 1 - 1j])
 CROSS = Path(np.c_[_CROSS.real, _CROSS.imag], [Path.MOVETO, Path.LINETO] * 2)
-GROUND, TRAILS, PLACES, AGENTS, LABELS = range(5)  # from back to front
+GROUND, TRAILS, PLACES, AGENTS, STARTS, LABELS = range(6)  # from back to front
 
 _COLUMN = 240  # points: a paper's column, in which marks have their nominal size
 _NEW_SIDE, _NEW_LEAST_WIDTH, _NEW_MARGINS = 4.5, 3.3, 0.1  # inches
@@ -119,7 +119,7 @@ class Plot:
     def starts(self, at: np.ndarray, pens: Sequence[Pen], radius: float) -> None:
         """Mark where trails begin."""
         style = {"facecolor": "white", "edgecolor": [pen.colour for pen in pens]}
-        self.marks("starts", at, [CIRCLE], radius, linewidth=0.6, zorder=PLACES + 0.5, **style)
+        self.marks("starts", at, [CIRCLE], radius, linewidth=0.6, zorder=STARTS, **style)
         self.explain("start", self.sample(CIRCLE, 0.22, "white", INK))
 
     def sample(self, shape: Path, size: float, face: str, edge: str, pen: Pen | None = None) -> Any:
@@ -162,9 +162,11 @@ class Plot:
         lengths = 10 ** np.floor(np.log10(wanted)) * np.array([1, 2, 5])
         length = float(lengths[lengths <= wanted * (1 + 1e-9)].max())
         bar = AuxTransformBox(self.ax.transData)
-        bar.add_artist(Line2D([0, length], [0, 0], color=INK, lw=1.5, solid_capstyle="butt"))
+        bar.add_artist(
+            Line2D([0, length], [0, 0], color=rcParams["text.color"], lw=1.5, solid_capstyle="butt")
+        )
         text = f"{length:g} {unit}{'s' * (length != 1)}"
-        label = TextArea(text, textprops={"size": self.font_size, "color": INK})
+        label = TextArea(text, textprops={"size": self.font_size})
         row = HPacker(children=[label, bar], align="center", pad=0, sep=self.font_size / 2)
         place: Any = {"bbox_to_anchor": (self._right, 0), "bbox_transform": self._below(0.3)}
         scale = AnchoredOffsetbox("upper right", child=row, pad=0, borderpad=0, **place)
