@@ -12,10 +12,7 @@ from matplotlib.lines import Line2D
 
 from baselines.experiments.panels import STYLES, Curves, Look, Lookup, Measure, Points
 from baselines.experiments.parallel import RUNS_PER_BATCH
-from baselines.experiments.plots import (
-    colours_for,
-    new_figure,
-)
+from baselines.experiments.plots import colours_for, new_figure
 from baselines.experiments.sweep import Arrays, Cell, Function, Results, sweep
 from baselines.experiments.tables import csv_text
 from baselines.storage import PathLike, plain_data

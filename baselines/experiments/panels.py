@@ -9,11 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from baselines.experiments.plots import (
-    draw_band,
-    draw_points,
-    side_by_side,
-)
+from baselines.experiments.plots import draw_band, draw_points, side_by_side
 from baselines.experiments.statistics import Estimate, binned, estimate, final_scores
 from baselines.experiments.sweep import Arrays, Cell
 from rover_envs.toolkit import one_of
@@ -51,7 +47,7 @@ class Curves:
         base: The settings that all series share.
         series: Each series' own settings, by its name.
         array: Which of the function's arrays to draw. It must be (runs, episodes).
-        y_label: The name of the y axis.
+        y_label: The name of the y axis; by default it names the array.
         x_label: The name of the x axis.
     """
 
@@ -59,11 +55,13 @@ class Curves:
     base: Cell
     series: Mapping[str, Cell]
     array: str = "shares"
-    y_label: str = "share of the available value"
+    y_label: str = ""
     x_label: str = "episode"
 
     def __post_init__(self) -> None:
         _check_dicts(self.base, series=self.series)
+        named = "share of the available value" if self.array == "shares" else self.array
+        object.__setattr__(self, "y_label", self.y_label or named)
 
     def cells(self) -> list[Cell]:
         """The settings of everything to run."""

@@ -52,6 +52,11 @@ def test_one_call_gives_the_figure_and_its_numbers(run):
     assert len(report.results) == 5 and curves.get_ylim()[0] == 0
 
 
+def test_a_curves_axis_names_its_array():
+    assert Curves("", {}, {"a": {}}).y_label == "share of the available value"
+    assert Curves("", {}, {"a": {}}, array="observed").y_label == "observed"
+
+
 def test_panels_agree_on_colours_and_their_titles_stay_text(run):
     def panel(title, *names):
         return Points(title, {}, {name: {} for name in names}, "@x", {-1: {}}, "y", VALUE)
