@@ -22,16 +22,18 @@ from predator_prey_env.scene import (
     new_belief_report,
     positions_of,
     scene_of,
+    scene_specs,
 )
 from predator_prey_env.scoring.metrics import coordination_quality
 from predator_prey_env.scoring.objectives import Objectives, objectives_of
 from predator_prey_env.state import NOBODY
-from predator_prey_env.trajectories import Episode, capture_cells_of, new_recorder
+from predator_prey_env.trajectories import Episode, capture_cells_of
 from rover_envs.core.batch import Batch, Info, Renderer, one_world
 from rover_envs.core.jit import Kernel
 from rover_envs.core.layouts import checked_arrays
 from rover_envs.core.memory import Zeros, allocate
 from rover_envs.core.packed import pack
+from rover_envs.core.recording import Recorder
 from rover_envs.core.rewards import Batched, pay_objective
 from rover_envs.core.threads import run_on_threads, run_over_worlds
 from rover_envs.core.user_code import imported
@@ -75,7 +77,6 @@ class PredatorPreyBatch(Batch):
         self.action_space = (
             spaces.MultiDiscrete(counts) if len(counts) > 1 else spaces.Discrete(counts[0])
         )
-        self.state_space = spaces.Box(0, 1, (2 * config.n_animals + config.n_prey + 1,), np.float32)
 
         def new_arrays(zeros: Zeros) -> tuple[tuple[kernels.Simulation, ...], np.ndarray]:
             sims = kernels.new_simulations(zeros, self.n_worlds, self.n_threads, config)
@@ -91,9 +92,11 @@ class PredatorPreyBatch(Batch):
         mode = imported("reward_mode", config.reward_mode)
         self._own_reward = mode if isinstance(mode, Batched) else None
         self._live: tuple[BeliefReport, BeliefReport, Kernel] | None = None
+        specs = scene_specs(config.n_predators, config.n_prey)
+        self._scene_specs = list(specs.values())
         if config.record_trajectories:
-            no_worlds = scene_of(self._worlds, self._params, self._world_numbers[:0])
-            self._recorder = new_recorder(no_worlds, self.n_worlds, config.max_cycles)
+            changing = {name: spec for name, spec in specs.items() if spec[0]}
+            self._recorder = Recorder(changing, self.n_worlds, config.max_cycles)
         self._pack()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -111,6 +114,11 @@ class PredatorPreyBatch(Batch):
         self._packed_actions = pack(actions)
         self._actions = actions.given.reshape(self.n_worlds, len(self.agents), *shape)
         self._kernel = kernels.advance_kernel(self.config)
+
+    @cached_property
+    def state_space(self) -> spaces.Box:
+        """One world's `state()`."""
+        return spaces.Box(0, 1, (2 * self.config.n_animals + self.config.n_prey + 1,), np.float32)
 
     @cached_property
     def observation_names(self) -> tuple[str, ...]:
@@ -158,7 +166,7 @@ class PredatorPreyBatch(Batch):
         n_running = self._advance(True, out)
         moved, shaping = self._worlds.episodes["step"] > steps_before, out.rewards.copy()
         function, unit = self._own_reward.function, np.ones(self.n_worlds)
-        earned = function(self.scene(), self.objectives())
+        earned = function(self._scene(self._world_numbers), self.objectives())
         pay_objective(function, earned, moved, unit, self._own_paid, out.rewards)
         out.rewards[...] += shaping
         return n_running
@@ -166,10 +174,13 @@ class PredatorPreyBatch(Batch):
     def _advance(self, stepping: bool, out: Outputs) -> int:
         n_running = run_on_threads(self._kernel.run, self._packed, self._streams, stepping, out)
         if self._recorder is not None:
-            self._recorder.record(scene_of(self._worlds, self._params, self._world_numbers))
+            self._recorder.record(self._scene(self._world_numbers))
         if self._live is not None:
             self._update_live_beliefs(stepping)
         return n_running
+
+    def _scene(self, numbers: np.ndarray) -> Scene:
+        return scene_of(*self._packed_state, numbers, self._scene_specs)
 
     def _numbers(self, method: str, worlds: slice) -> np.ndarray:
         self._require_reset(method)
@@ -198,7 +209,7 @@ class PredatorPreyBatch(Batch):
         Returns:
             Fields with a leading axis of worlds.
         """
-        return scene_of(self._worlds, self._params, self._numbers("scene", worlds))
+        return self._scene(self._numbers("scene", worlds))
 
     def objectives(self) -> Objectives:
         """What each built-in reward mode would have paid so far, whichever is in use.
@@ -220,9 +231,9 @@ class PredatorPreyBatch(Batch):
         """
         recorder = self._require_recording()
         world = whole_number("world", world, 0, self.n_worlds - 1)
-        state = self._worlds, self._params, np.array([world])
-        scenes = recorder.scenes(world, one_world(scene_of(*state), 0))
-        objectives = one_world(objectives_of(*state), 0)
+        only = self._world_numbers[world : world + 1]
+        scenes = recorder.scenes(world, one_world(self._scene(only), 0))
+        objectives = one_world(objectives_of(self._worlds, self._params, only), 0)
         captures = capture_cells_of(self._worlds.animals[world, len(self.agents) :])
         return Episode(self.config, scenes, objectives, self.agents, captures)
 

@@ -15,6 +15,7 @@ from predator_prey_env.state import (
     ring_places,
 )
 from rover_envs.core.jit import Kernel
+from rover_envs.core.memory import ArraySpec
 
 
 class Scene(NamedTuple):
@@ -58,21 +59,49 @@ def positions_of(animals: np.ndarray) -> np.ndarray:
     return cells
 
 
-def scene_of(worlds: Worlds, params: Params, numbers: np.ndarray) -> Scene:
-    animals, episodes, n = worlds.animals.take(numbers, 0), worlds.episodes, params.n_predators
-    positions, step = positions_of(animals), episodes["step"][numbers]
-    symbols = worlds.headers["symbol"][numbers, ring_places(step, params.message_delay)[0]]
-    symbols[step == 0] = SILENT
-    return Scene(
-        predator_positions=positions[:, :n],
-        predator_collided=animals["held"][:, :n] > 0,
-        predator_captures=animals["captures"][:, :n].copy(),
-        predator_symbols=symbols,
-        prey_positions=positions[:, n:],
-        prey_captured=animals["captured_at"][:, n:] > 0,
-        step=step,
-        last_step=episodes["last_step"][numbers],
-    )
+def scene_of(worlds: Worlds, params: Params, numbers: np.ndarray, specs: list[ArraySpec]) -> Scene:
+    """From packed `worlds` and `params`. `specs` are those of one world."""
+    n_rows = len(numbers)
+    scene = tuple.__new__(Scene, [np.empty((n_rows, *shape), dtype) for shape, dtype in specs])
+    _WRITE_SCENE.run(worlds, params, numbers, scene)
+    return scene
+
+
+def scene_specs(n_predators: int, n_prey: int) -> dict[str, ArraySpec]:
+    """The shape and dtype of each field, in one world."""
+    return {
+        "predator_positions": ((n_predators, 2), np.int32),
+        "predator_collided": ((n_predators,), np.bool_),
+        "predator_captures": ((n_predators,), np.int32),
+        "predator_symbols": ((n_predators,), np.int32),
+        "prey_positions": ((n_prey, 2), np.int32),
+        "prey_captured": ((n_prey,), np.bool_),
+        "step": ((), np.int64),
+        "last_step": ((), np.int64),
+    }
+
+
+def _write_scene(worlds: Worlds, params: Params, numbers: np.ndarray, scene: Scene) -> None:
+    for row in range(len(numbers)):
+        world = numbers[row]
+        step = scene.step[row] = worlds.episodes[world]["step"]
+        scene.last_step[row] = worlds.episodes[world]["last_step"]
+        headers = worlds.headers[world, ring_places(step, params.message_delay)[0]]
+        for predator in range(params.n_predators):
+            animal = worlds.animals[world, predator]
+            scene.predator_positions[row, predator, 0] = animal["x"]
+            scene.predator_positions[row, predator, 1] = animal["y"]
+            scene.predator_collided[row, predator] = animal["held"] > 0
+            scene.predator_captures[row, predator] = animal["captures"]
+            scene.predator_symbols[row, predator] = headers[predator]["symbol"] if step else SILENT
+        for prey in range(params.n_prey):
+            animal = worlds.animals[world, params.n_predators + prey]
+            captured = scene.prey_captured[row, prey] = animal["captured_at"] > 0
+            scene.prey_positions[row, prey, 0] = NOBODY if captured else animal["x"]
+            scene.prey_positions[row, prey, 1] = NOBODY if captured else animal["y"]
+
+
+_WRITE_SCENE = Kernel(_write_scene, short_loops=True)
 
 
 def heard_in(worlds: Worlds, params: Params, numbers: np.ndarray) -> np.ndarray:

@@ -10,7 +10,6 @@ from predator_prey_env.scene import Scene
 from predator_prey_env.scoring.objectives import Objectives
 from predator_prey_env.state import NOBODY
 from rover_envs.core.frames import frame_by_step
-from rover_envs.core.recording import Recorder
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -82,13 +81,3 @@ def capture_cells_of(prey: np.ndarray) -> np.ndarray:
 def prey_cells(scenes: Scene, capture_cells: np.ndarray) -> np.ndarray:
     """(steps, prey, 2): where each is, or where it was captured."""
     return np.where(scenes.prey_captured[..., None], capture_cells, scenes.prey_positions)
-
-
-def new_recorder(no_worlds: Scene, n_worlds: int, n_steps: int) -> Recorder:
-    """`no_worlds` is a scene that gives the shapes and types."""
-    changing = {
-        name: (field.shape[1:], field.dtype)
-        for name, field in no_worlds._asdict().items()
-        if field.ndim > 1
-    }
-    return Recorder(changing, n_worlds, n_steps)

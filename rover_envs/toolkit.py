@@ -4,7 +4,7 @@ from rover_envs.api.registry import registrations
 from rover_envs.core.fingerprint import LOADED_AT, OWN_PACKAGES, Reach, fingerprint
 from rover_envs.core.jit import Kernel, jit
 from rover_envs.core.legends import fitted_legend
-from rover_envs.core.memory import aligned_zeros, allocate
+from rover_envs.core.memory import aligned_zeros, allocate, require_room
 from rover_envs.core.packed import pack
 from rover_envs.core.rng import random_index, random_word, seed_streams, uniform
 from rover_envs.core.simd import lanes
@@ -45,6 +45,7 @@ __all__ = [
     "random_word",
     "real_number",
     "registrations",
+    "require_room",
     "seed_streams",
     "uniform",
     "whole_number",

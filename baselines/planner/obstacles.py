@@ -6,7 +6,7 @@ import numpy as np
 
 from baselines.planner.rules import FREE, Rules
 from rover_envs import Scene
-from rover_envs.toolkit import Kernel, jit
+from rover_envs.toolkit import Kernel, jit, require_room
 
 
 class _Attendance(NamedTuple):
@@ -85,6 +85,8 @@ class Obstacles:
         reach = abs(ends - here[:, None]).max(axis=1, keepdims=True)
         near = abs(here[:, None] - places) < 1.001 * (reach + rules.radii)
         rovers, pois = map(np.ascontiguousarray, np.nonzero(near & counted))
+        what = f"steering rovers past {len(pois):,} POIs within reach"
+        require_room(what, [((2, len(pois), ends.shape[1]), complex)])
         own, others, radii = places[targets], places[pois], rules.radii[pois]
         situation = _Situation(
             step,

@@ -3,6 +3,7 @@
 import numpy as np
 
 from rover_envs import RoverConfig, Scene
+from rover_envs.toolkit import require_room
 
 FREE = -1  # the target of a rover that has none
 _ENOUGH = 0.999  # of a POI's available value
@@ -24,9 +25,12 @@ class Rules:
         self.types, self.radii = tables.poi_types, tables.per_poi("observation_radius")
         self.floor = config.min_sq_distance**0.5  # coming any nearer earns no more
 
+        n_groups = len(tables.rovers) if any(kind.team for kind in tables.pois) else 1
+        what = f"a plan for {config.n_rovers:,} rovers and {config.n_pois:,} POIs"
+        require_room(what, [((2 * n_groups + 5, config.n_pois, config.n_rovers), float)])
+
         self.observers = tables.observers[self.types][:, tables.rover_types]  # (POIs, rovers)
         self.team_sizes = tables.per_poi("team_size")
-        n_groups = len(tables.rovers) if any(kind.team for kind in tables.pois) else 1
         self.places = np.zeros((n_groups, config.n_pois), int)
         self.group_of = np.zeros_like(self.observers, int)
         self.places[0] = self.team_sizes

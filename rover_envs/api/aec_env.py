@@ -1,6 +1,7 @@
 """PettingZoo's turn-based form of `make_env`."""
 
 from collections.abc import Mapping
+from operator import attrgetter
 
 import numpy as np
 from gymnasium import spaces
@@ -14,6 +15,15 @@ from rover_envs.api.views import OneWorld
 
 class BatchAECEnv(OneWorld[ConfigT], OrderEnforcingWrapper):
     """Agents hand in their actions one by one, and the world moves after the last."""
+
+    # PettingZoo's wrapper finds these only after a failed lookup, which took most of a turn.
+    agents = property(attrgetter("env.agents"))
+    agent_selection = property(attrgetter("env.agent_selection"))
+    rewards = property(attrgetter("env.rewards"))
+    terminations = property(attrgetter("env.terminations"))
+    truncations = property(attrgetter("env.truncations"))
+    infos = property(attrgetter("env.infos"))
+    _cumulative_rewards = property(attrgetter("env._cumulative_rewards"))
 
     def __init__(self, parallel_env: BatchParallelEnv[ConfigT]) -> None:
         in_turn = _VectorTurns if parallel_env.reward_spaces else parallel_to_aec_wrapper

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 import numpy as np
+from gymnasium import spaces
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
@@ -52,7 +53,11 @@ def uniform_actions(batch: Batch, seed: int) -> Iterator[np.ndarray]:
         The actions of one step after another, as (worlds, agents, ...).
     """
     shape = (batch.n_worlds, len(batch.agents), *(batch.action_space.shape or ()))
-    space = batch_space(batch.action_space, batch.n_worlds * len(batch.agents))
+    if isinstance(one := batch.action_space, spaces.Box):  # as its `sample` draws, but far sooner
+        rng = np.random.default_rng(seed)
+        while True:
+            yield rng.uniform(one.low.item(0), one.high.item(0), shape).astype(one.dtype)
+    space = batch_space(one, batch.n_worlds * len(batch.agents))
     space.seed(seed)
     while True:
         yield space.sample().reshape(shape)

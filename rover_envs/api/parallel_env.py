@@ -1,7 +1,7 @@
 """The PettingZoo `ParallelEnv`: a batch of one world, with dicts in and out."""
 
 from collections.abc import Mapping
-from copy import deepcopy
+from copy import copy
 from functools import cached_property
 from typing import TypeAlias
 
@@ -28,7 +28,6 @@ class BatchParallelEnv(OneWorld[ConfigT], ParallelEnv):
     Attributes:
         possible_agents: The names of all agents.
         agents: The same during an episode, and empty before and after it.
-        state_space: The space of `state()`.
     """
 
     def __init__(self, env_id: str, batch: Batch, render_mode: RenderMode | None = None) -> None:
@@ -37,9 +36,8 @@ class BatchParallelEnv(OneWorld[ConfigT], ParallelEnv):
         self.possible_agents = list(batch.agents)
         self.agents: list[str] = []
         # A space each, so that seeding one agent's sampling leaves the others' alone.
-        self.action_spaces = {agent: deepcopy(batch.action_space) for agent in batch.agents}
+        self.action_spaces = {agent: copy(batch.action_space) for agent in batch.agents}
         self.observation_spaces = dict.fromkeys(batch.agents, batch.observation_space)
-        self.state_space = batch.state_space
         self.reward_spaces: dict[str, spaces.Box] = (
             {} if batch.reward_space is None else dict.fromkeys(batch.agents, batch.reward_space)
         )
@@ -162,5 +160,5 @@ class BatchParallelEnv(OneWorld[ConfigT], ParallelEnv):
         return dict(zip(self._batch.agents, observations[0].copy(), strict=False))
 
     def _infos(self, info: Info) -> Infos:
-        copy = as_numbers(info).copy
-        return {agent: copy() for agent in self._batch.agents}
+        new = as_numbers(info).copy
+        return {agent: new() for agent in self._batch.agents}

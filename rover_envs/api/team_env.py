@@ -1,7 +1,7 @@
 """The Gymnasium `Env`: a whole team as one agent, with tuples in and out."""
 
 from collections.abc import Mapping, Sequence
-from copy import deepcopy
+from copy import copy
 from typing import TypeAlias
 
 import gymnasium
@@ -47,11 +47,9 @@ class TeamEnv(OneWorld[EitherConfig], gymnasium.Env):
         self._reward_per_agent = flag("reward_per_agent", reward_per_agent)
         self.metadata, self.render_mode = metadata_of(env_id), render_mode
         self.agents, self.n_agents = batch.agents, len(batch.agents)
-        self.observation_space = spaces.Tuple(
-            deepcopy(batch.observation_space) for _ in self.agents
-        )
-        self.action_space = spaces.Tuple(deepcopy(batch.action_space) for _ in self.agents)
-        self.state_space, self.reward_space = batch.state_space, batch.reward_space
+        self.observation_space = spaces.Tuple(copy(batch.observation_space) for _ in self.agents)
+        self.action_space = spaces.Tuple(copy(batch.action_space) for _ in self.agents)
+        self.reward_space = batch.reward_space
         self._display = Display(env_id, batch, render_mode)
         self._action_shape = (self.n_agents, *(batch.action_space.shape or ()))
 
@@ -111,4 +109,5 @@ class TeamEnv(OneWorld[EitherConfig], gymnasium.Env):
             rewards = rewards.astype(self.reward_space.dtype)
         if self._reward_per_agent:
             return list(rewards)
-        return rewards[0] + (rewards - rewards[0]).mean(axis=0)  # exact where all are the same
+        first = rewards[0]  # so that the mean is exact where all are the same
+        return first + np.add.reduce(rewards - first) / len(rewards)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from enum import Enum
+from functools import cached_property
 from typing import Literal, TypeAlias, get_args
 
 import gymnasium.vector
@@ -14,6 +15,7 @@ from rover_envs.api.display import Display, RenderMode, metadata_of
 from rover_envs.api.generators import SlotGenerators
 from rover_envs.api.views import ManyWorlds
 from rover_envs.core.batch import Batch, Info, Step
+from rover_envs.core.memory import require_room
 from rover_envs.core.rng import Seed
 from rover_envs.core.validation import boolean_mask, numeric_array, one_of
 
@@ -22,6 +24,13 @@ _as_gymnasium_mode = getattr(gymnasium.vector, "AutoresetMode", str)  # Gymnasiu
 
 SlotInfo: TypeAlias = dict[str, np.ndarray]
 Results: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, SlotInfo]
+
+
+def _for_each(space: gymnasium.spaces.Box, count: int, what: str) -> gymnasium.Space:
+    """Gymnasium keeps bounds for every entry, and copies them while it checks them."""
+    copies = [((count, *space.shape), np.float32)] * 5
+    require_room(f"Gymnasium's space for {count:,} {what} of {space.shape[0]:,} numbers", copies)
+    return batch_space(space, count)
 
 
 class BatchVectorEnv(ManyWorlds[ConfigT], gymnasium.vector.VectorEnv):
@@ -36,7 +45,6 @@ class BatchVectorEnv(ManyWorlds[ConfigT], gymnasium.vector.VectorEnv):
         num_envs: How many slots.
         single_observation_space: One slot's observations; `observation_space` covers all slots.
         single_action_space: One slot's actions; `action_space` covers all slots.
-        single_state_space: One world's state; `state_space` covers all worlds.
         single_reward_space: With `vector_rewards`, one slot's rewards; otherwise None.
     """
 
@@ -59,10 +67,8 @@ class BatchVectorEnv(ManyWorlds[ConfigT], gymnasium.vector.VectorEnv):
         self.num_envs = self.n_worlds * self.n_agents
         self.single_observation_space = batch.observation_space
         self.single_action_space = batch.action_space
-        self.single_state_space = batch.state_space
-        self.observation_space = batch_space(batch.observation_space, self.num_envs)
+        self.observation_space = _for_each(batch.observation_space, self.num_envs, "slots")
         self.action_space = batch_space(batch.action_space, self.num_envs)
-        self.state_space = batch_space(batch.state_space, self.n_worlds)
         self.single_reward_space = rewards = batch.reward_space  # None unless they are vectors
         self.reward_space = None if rewards is None else batch_space(rewards, self.num_envs)
 
@@ -78,6 +84,16 @@ class BatchVectorEnv(ManyWorlds[ConfigT], gymnasium.vector.VectorEnv):
         self._no_slots = ~self._all_slots
         self._ended: np.ndarray | None = None  # the worlds that wait for a reset, if any do
         self._generators = SlotGenerators(self.n_worlds, self.n_agents)
+
+    @cached_property
+    def single_state_space(self) -> gymnasium.spaces.Box:
+        """One world's state."""
+        return self._batch.state_space
+
+    @cached_property
+    def state_space(self) -> gymnasium.Space:
+        """The states of all worlds."""
+        return _for_each(self.single_state_space, self.n_worlds, "worlds")
 
     @property  # type: ignore[misc]  # a tuple, as in Gymnasium's own vector envs
     def np_random(self) -> tuple[np.random.Generator, ...]:  # type: ignore[override]

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import TYPE_CHECKING, overload
 
 import numpy as np
+from gymnasium import spaces
 
 from rover_envs.api.adapter import BatchAdapter, ConfigT
 from rover_envs.core.batch import Info, one_world
@@ -16,6 +18,11 @@ if TYPE_CHECKING:
 
 class OneWorld(BatchAdapter[ConfigT]):
     """For an adapter of a single world: nothing has an axis of worlds."""
+
+    @cached_property
+    def state_space(self) -> spaces.Box:
+        """The space of `state()`."""
+        return self._batch.state_space
 
     def state(self) -> np.ndarray:
         """The global state, for centralised critics."""

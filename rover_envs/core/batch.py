@@ -70,7 +70,6 @@ class Batch(OwnsArrays, ABC):
         agents: The agents' names, in the order of the arrays.
         observation_space: One agent's observations.
         action_space: One agent's actions.
-        state_space: One world's `state()`.
         reward_space: With `vector_rewards`, one agent's rewards; otherwise None.
         info_types: The dtype of each entry of an info, by name.
     """
@@ -80,7 +79,6 @@ class Batch(OwnsArrays, ABC):
     agents: tuple[str, ...]
     observation_space: spaces.Box  # float32
     action_space: spaces.Space
-    state_space: spaces.Box
     reward_space: spaces.Box | None = None  # where a reward is a vector
 
     def __init__(
@@ -100,6 +98,12 @@ class Batch(OwnsArrays, ABC):
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_buffers": None, "_in_call": False}
+
+    # Made at first use, since Gymnasium can take longer over it than all the rest of an env takes.
+    @property
+    @abstractmethod
+    def state_space(self) -> spaces.Box:
+        """One world's `state()`."""
 
     @property
     @abstractmethod

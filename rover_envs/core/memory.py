@@ -27,8 +27,7 @@ def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
     """
     size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.zeros(size + _CACHE_LINE, np.uint8)
-    start = -raw.ctypes.data % _CACHE_LINE
-    return raw[start : start + size].view(dtype).reshape(shape)
+    return np.ndarray(shape, dtype, raw, -raw.ctypes.data % _CACHE_LINE)
 
 
 def allocate(what: str, build: Callable[[Zeros], State], later: Iterable[ArraySpec] = ()) -> State:
@@ -42,30 +41,39 @@ def allocate(what: str, build: Callable[[Zeros], State], later: Iterable[ArraySp
     Returns:
         What `build` returns the second time.
     """
-    needed = 0
+    specs = list(later)
 
-    def measure(shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
-        nonlocal needed
-        needed += math.prod(shape) * np.dtype(dtype).itemsize
+    def note(shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
+        specs.append((shape, dtype))
         return np.empty(0, dtype)
 
-    build(measure)
-    for form in later:
-        measure(*form)
+    build(note)
+    require_room(what, specs)
+    return build(aligned_zeros)
+
+
+def require_room(what: str, arrays: Iterable[ArraySpec]) -> None:
+    """Raise `ValueError` if some arrays would together pass the size limit.
+
+    Args:
+        what: How the error describes them.
+        arrays: The shape and dtype of each.
+    """
+    needed = sum(math.prod(shape) * np.dtype(dtype).itemsize for shape, dtype in arrays)
     if needed > MEMORY_LIMIT:
         raise ValueError(
             f"{what} would need {needed / 2**30:,.1f} GiB of memory; "
             f"the limit is {MEMORY_LIMIT / 2**30:g} GiB"
         )
-    return build(aligned_zeros)
 
 
 def clear_worlds(arrays: Iterable[np.ndarray], worlds: slice | np.ndarray) -> None:
     """Set to zero the rows that a list of world numbers selects, or with `slice(None)` all."""
-    for array in arrays:
-        if isinstance(worlds, slice):
+    if isinstance(worlds, slice):
+        for array in arrays:
             array.fill(0)
-        else:
+    else:
+        for array in arrays:
             array[worlds] = 0
 
 

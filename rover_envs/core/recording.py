@@ -34,17 +34,30 @@ class Recorder(OwnsArrays):
 
     def record(self, scene: Any) -> None:
         """Call after each reset and step, with the scene of all worlds."""
+        steps = scene.step
+        in_step = len(steps) == 1 or not np.count_nonzero(steps - steps[0])
+        at = (slice(None), steps.item(0)) if in_step else (self._worlds, steps)  # slices are faster
         for name, rows in zip(self._names, self._rows, strict=True):
-            rows[self._worlds, scene.step] = getattr(scene, name)
+            rows[at] = getattr(scene, name)
 
     def scenes(self, world: int, latest: Any) -> Any:
         """One world's scenes so far, read-only, with a leading axis of steps + 1.
 
         `latest` is that world's scene now, which gives the fields that do not change.
         """
-        n_rows = latest.step + 1
+        n_rows = latest.step.item() + 1
         recorded = zip(self._names, self._rows, strict=True)
-        fields = latest._asdict() | {name: rows[world, :n_rows].copy() for name, rows in recorded}
-        fields["step"] = np.arange(n_rows)
-        shapes = ((n_rows, *np.shape(field)) for field in latest)
-        return latest._make(map(np.broadcast_to, fields.values(), shapes))
+        changing = {name: rows[world, :n_rows].copy() for name, rows in recorded}
+        changing["step"] = np.arange(n_rows)
+        scenes = latest._make(
+            changing[name] if name in changing else _repeated(np.array(field), n_rows)
+            for name, field in zip(latest._fields, latest, strict=True)
+        )
+        for field in scenes:
+            field.setflags(write=False)
+        return scenes
+
+
+def _repeated(row: np.ndarray, count: int) -> np.ndarray:
+    """As `np.broadcast_to`, which takes several times as long."""
+    return np.ndarray((count, *row.shape), row.dtype, row, strides=(0, *row.strides))

@@ -69,7 +69,7 @@ def pay_objective(
     `paid` has the shape of `rewards`, and holds what was paid so far.
     """
     earned = numeric_array(_result_of(function), result, rewards.shape)
-    earned = np.require(earned, np.float64, ("C", "A", "W", "E"))
+    earned = np.array(earned, np.float64, order="C")  # sooner done than found to be needless
     rows = len(rewards), -1
     if _PAY.run(earned.reshape(rows), due, unit, paid.reshape(rows), rewards.reshape(rows)):
         checked_objective(function, earned, rewards.shape)

@@ -25,11 +25,13 @@ class CheckedFields:
 
 def plain_data(value: object) -> object:
     """`value` with containers of other libraries, such as OmegaConf's, as dicts and lists."""
+    if value is None or isinstance(value, (str, int, float)):  # the checks below are slow
+        return value
     if isinstance(value, Mapping):
         return {key: plain_data(each) for key, each in value.items()}
     if type(value) is tuple:  # a named tuple is a record, and stays as it is
         return tuple(map(plain_data, value))
-    if isinstance(value, Sequence) and not isinstance(value, str | bytes | tuple):
+    if isinstance(value, Sequence) and not isinstance(value, bytes | tuple):
         return [plain_data(each) for each in value]
     return value
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rover_envs.core.memory import require_room
 from rover_envs.core.validation import as_array, boolean_mask, whole_number
 from rover_envs.rovers.scoring.coalitions import Coalitions
 from rover_envs.rovers.trajectories import Episode
@@ -60,10 +61,17 @@ def shapley(episode: Episode, *, n_orders: int = 256, seed: int = 0) -> Shapley:
     for kind in episode.tables.unlocking_order():
         earlier[kind] |= earlier[earlier[kind]].any(axis=0)
 
+    keys = [np.flatnonzero(marked[types]) for marked in earlier]
+    can_affect = game.visitors | np.array([game.visitors[each].any(axis=0) for each in keys])[types]
+    visited = np.flatnonzero(game.visitors.any(axis=1))
+    if (most := can_affect[visited].sum(axis=1).max(initial=0).item()) > MOST_FOR_EXACT:
+        require_room(
+            f"{n_orders:,} orders of {most:,} rovers", [((n_orders, most), np.float64)] * 2
+        )
+
     values, variances = np.zeros((2, len(episode.rover_types)))
-    for poi in np.flatnonzero(game.visitors.any(axis=1)):
-        pois = np.append(np.flatnonzero(earlier[types[poi]][types]), poi)
-        players = np.flatnonzero(game.visitors[pois].any(axis=0))
+    for poi in visited:
+        pois, players = np.append(keys[types[poi]], poi), np.flatnonzero(can_affect[poi])
         if len(players) <= MOST_FOR_EXACT:
             values[players] += _enumerated(game, pois, players)
         else:

@@ -86,11 +86,16 @@ class Decoder:
     """Turns a batch's actions into `commands`, or raises an error that names the first bad one."""
 
     def __init__(
-        self, config: RoverConfig, agents: tuple[str, ...], commands: np.ndarray, n_threads: int
+        self,
+        config: RoverConfig,
+        agents: tuple[str, ...],
+        action_shape: tuple[int, ...],
+        commands: np.ndarray,
+        n_threads: int,
     ) -> None:
         self._kernels = _kernels(config.actions, config.signal_size > 0)
         self._agents, self._commands, self._n_threads = agents, commands, n_threads
-        self._shape = (*commands.shape[1:], *(action_space(config).shape or ()))
+        self._shape = (*commands.shape[1:], *action_shape)
         self._discrete, self._signal_size = config.actions == "discrete", config.signal_size
 
     def decode(self, actions: object) -> np.ndarray:

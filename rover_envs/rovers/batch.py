@@ -1,5 +1,6 @@
 """The rover simulator: many worlds per call."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -61,7 +62,6 @@ class RoverBatch(Batch):
         self.agents = tuple(f"{kind.name}_{i}" for kind in tables.rovers for i in range(kind.count))
         self.observation_space = observations.observation_space(tables)
         self.action_space = action_space(config)
-        self.state_space = global_state.state_space(tables)
         if config.vector_rewards:
             self.reward_space = spaces.Box(-np.inf, np.inf, (len(tables.pois),), np.float32)
 
@@ -88,6 +88,11 @@ class RoverBatch(Batch):
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         self._relink()
+
+    @cached_property
+    def state_space(self) -> spaces.Box:
+        """One world's `state()`."""
+        return global_state.state_space(self._tables)
 
     @cached_property
     def observation_names(self) -> tuple[str, ...]:
@@ -126,12 +131,8 @@ class RoverBatch(Batch):
         Returns:
             Its episode so far.
         """
-        recorder = self._require_recording()
-        world = whole_number("world", world, 0, self.n_worlds - 1)
-        only = slice(world, world + 1)
-        scenes = recorder.scenes(world, one_world(self.scene(only), 0))
-        objectives = one_world(self._objectives(only), 0)
-        return Episode(self.config, scenes, objectives, self._tables, self.agents)
+        self._require_recording()
+        return next(self._episodes([whole_number("world", world, 0, self.n_worlds - 1)]))
 
     def state(self) -> np.ndarray:
         """The global state of each world, as float32 in `state_space`."""
@@ -163,7 +164,7 @@ class RoverBatch(Batch):
 
     def _relink(self) -> None:
         parts = self._tables, self._arrays, self._params, self._payment
-        self._link = Link(*parts, self.agents, self.n_threads)
+        self._link = Link(*parts, self.agents, self.action_space.shape or (), self.n_threads)
 
     def _allocate(self, max_cycles: int, pois_move: bool) -> Arrays:
         config, n_worlds = self.config, self.n_worlds
@@ -200,6 +201,15 @@ class RoverBatch(Batch):
     def _objectives(self, worlds: slice) -> Objectives:
         totals, available = self._arrays.ledger.totals, self._arrays.available
         return objectives_of(totals, self._link.totals, available, worlds, len(self.agents))
+
+    def _episodes(self, worlds: list[int]) -> Iterator[Episode]:
+        """For numbers in rising order. The scenes and objectives of all are read at once."""
+        span, recorder = slice(worlds[0], worlds[-1] + 1), self._require_recording()
+        scene, objectives = self.scene(span), self._objectives(span)
+        for world in worlds:
+            scenes = recorder.scenes(world, one_world(scene, world - span.start))
+            own = one_world(objectives, world - span.start)
+            yield Episode(self.config, scenes, own, self._tables, self.agents)
 
     def _checked_layout(self, layout: Any) -> Layout:
         if isinstance(layout, dict) and not layout:
@@ -272,7 +282,8 @@ class RoverBatch(Batch):
             return batched(self._scene(), self._objectives(slice(0, self.n_worlds)))
         assert per_episode is not None
         earned = self._arrays.own_paid.copy()
-        for world in np.flatnonzero(due).tolist():
-            result = per_episode(self.episode(world))
-            earned[world] = checked_objective(per_episode, result, earned.shape[1:])
+        if worlds := due.nonzero()[0].tolist():
+            for world, episode in zip(worlds, self._episodes(worlds), strict=True):
+                result = per_episode(episode)
+                earned[world] = checked_objective(per_episode, result, earned.shape[1:])
         return earned

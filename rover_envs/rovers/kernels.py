@@ -53,7 +53,7 @@ def new_arrays(
     config, edited = tables.config, payment.edit is not None
     n_rovers, n_pois = config.n_rovers, config.n_pois
     entries = (len(tables.pois),) * config.vector_rewards
-    n_remembered = config.memory_steps and len(observations.observation_names(tables))
+    n_remembered = config.memory_steps and observations.observation_length(tables)
     return Arrays(
         worlds=new_worlds(zeros, n_worlds, n_rovers, n_pois),
         before=new_worlds(zeros, n_worlds if edited or config.dynamics else 0, n_rovers, n_pois),

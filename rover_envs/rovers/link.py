@@ -21,6 +21,7 @@ class Link:
         params: scoring_state.Params,
         payment: Payment,
         agents: tuple[str, ...],
+        action_shape: tuple[int, ...],
         n_threads: int,
     ) -> None:
         n_worlds, calls_back = len(arrays.busy), len(arrays.before.step) > 0 or payment.is_own
@@ -28,7 +29,7 @@ class Link:
         shares = shares_of(n_worlds, n_threads)
         self.stages = [Stages(share, arrays, tables, params, payment) for share in shares]
         self.is_all_compiled = not (calls_back or config.record_trajectories)
-        self.decoder = Decoder(config, agents, arrays.commands, n_threads)
+        self.decoder = Decoder(config, agents, action_shape, arrays.commands, n_threads)
         self.walls = walls_of(tables)
         self.layouts = pack(layouts.new_random_layouts(tables, arrays.worlds, arrays.lasting_pois))
         memory = *scoring_state.episode_memory(ledger), arrays.paid, arrays.own_paid

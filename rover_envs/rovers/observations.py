@@ -70,14 +70,22 @@ def extra_names(tables: Tables) -> list[str]:
     return ["time_left"] * tables.config.observe_time + others * tables.config.observe_type
 
 
+def observation_length(tables: Tables) -> int:
+    """Without naming each entry, so that a batch that is too large is refused at once."""
+    config = tables.config
+    n_present = (len(channels_of(tables)) + len(message_parts(config))) * config.n_sectors
+    return n_present + (len(_MOVE) + n_present) * config.memory_steps + len(extra_names(tables))
+
+
 def observation_space(tables: Tables) -> spaces.Box:
-    config, signed = tables.config, (-1.0, 1.0)
-    present = [(min(config.empty_reading, 0), np.inf)] * len(reading_names(tables))
-    present += [signed] * (len(message_parts(config)) * config.n_sectors)
-    earlier = ([signed] * len(_MOVE) + present) * config.memory_steps
-    bounds = present + earlier + [(0.0, 1.0)] * len(extra_names(tables))
-    low, high = np.array(bounds, np.float32).T.copy()
-    return spaces.Box(low, high)
+    config, signed = tables.config, (-1, 1)
+    present = [
+        ((min(config.empty_reading, 0), np.inf), len(channels_of(tables)) * config.n_sectors),
+        (signed, len(message_parts(config)) * config.n_sectors),
+    ]
+    earlier = [(signed, len(_MOVE)), *present] * config.memory_steps
+    bounds, counts = zip(*present, *earlier, ((0, 1), len(extra_names(tables))), strict=True)
+    return spaces.Box(*np.array(bounds, np.float32).T.repeat(counts, 1))
 
 
 class Extras(NamedTuple):
@@ -93,7 +101,7 @@ def new_extras(tables: Tables, worlds: Worlds) -> Extras | None:
     own_names = np.array([f"is_{kind.name}" for kind in tables.rovers])[tables.rover_types]
     constants = (own_names[:, None] == names).astype(np.float32)
     time_left = names.index("time_left") if "time_left" in names else -1
-    return Extras(worlds, constants, len(observation_names(tables)) - len(names), time_left)
+    return Extras(worlds, constants, observation_length(tables) - len(names), time_left)
 
 
 def _write_extras(first: int, stop: int, extras: Extras, observations: np.ndarray) -> None:

@@ -1,11 +1,14 @@
 """The settings and the scoring that all trainers share."""
 
+from itertools import islice
+
 import numpy as np
 import pytest
+from gymnasium.vector.utils import batch_space
 from numpy.testing import assert_array_equal, assert_equal
 
 from rover_envs import make_batch, make_env
-from rover_envs.api.learning import evaluate, learning_settings
+from rover_envs.api.learning import evaluate, learning_settings, uniform_actions
 from tests.playing import random_actions
 
 
@@ -58,3 +61,14 @@ def test_bad_arguments_are_named(env_id):
         evaluate(env_id, lambda observations: np.zeros(3), 2)
     with pytest.raises(ValueError, match=env_id):
         learning_settings(env_id + "1")
+
+
+@pytest.mark.parametrize("settings", [{}, {"signal_size": 3}, {"actions": "discrete"}])
+def test_random_actions_are_those_that_gymnasium_samples(settings):
+    batch = make_batch("rover_classic_v0", 3, **settings)
+    space = batch_space(batch.action_space, 3 * 12)
+    space.seed(7)
+    for actions in islice(uniform_actions(batch, 7), 3):
+        expected = space.sample()
+        assert actions.dtype == expected.dtype
+        assert np.array_equal(actions.reshape(expected.shape), expected)

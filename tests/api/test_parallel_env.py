@@ -116,6 +116,12 @@ def test_max_cycles_can_be_set_on_the_turn_based_form(env_id):
     assert env.config == twin.config
 
 
+@pytest.mark.parametrize("name", ["agents", "agent_selection", "rewards", "terminations", "infos"])
+def test_the_turn_based_form_has_no_turn_before_a_reset(name):
+    with pytest.raises(AttributeError, match="before reset"):
+        getattr(make_aec_env("rover_classic_v0"), name)
+
+
 def test_np_random_follows_the_seed_and_leaves_the_world_alone():
     env, twin = started("rover_classic_v0"), started("rover_classic_v0")
     first, second = env.np_random.random(), env.np_random.random()

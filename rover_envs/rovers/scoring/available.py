@@ -1,6 +1,7 @@
 """The most that each POI can pay in an episode."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +11,17 @@ from rover_envs.rovers.scoring import rules
 from rover_envs.rovers.tables import PoiType, Tables
 
 
+def _is_plain(kind: PoiType) -> bool:
+    """Whether a POI's value and the rule alone decide what it can pay."""
+    rule = kind.team_rule
+    return (
+        rule.is_built_in
+        and rule is not rules.PRODUCT
+        and kind.scoring != "sum"
+        and kind.poi_weight == 1
+    )
+
+
 class Available:
     def __init__(self, tables: Tables) -> None:
         config = tables.config
@@ -17,6 +29,9 @@ class Available:
             config.min_sq_distance, config.objective_distance == "plain"
         )
         self._kinds, self._first_step = tables.pois, 0 if config.score_start else 1
+        first = tables.pois[0]
+        if all(_is_plain(kind) and kind.team_rule is first.team_rule for kind in tables.pois):
+            self._kinds = (replace(first, count=config.n_pois),)  # each type would slow a reset
 
     def __call__(self, values: np.ndarray, max_cycles: int) -> np.ndarray:
         """From the values of (worlds, POIs) at the start."""

@@ -19,7 +19,7 @@ from rover_envs.rovers.scoring.closest import compile_pass_judge, rank_passes
 from rover_envs.rovers.scoring.features import Features
 from rover_envs.rovers.scoring.judging import compile_judge
 from rover_envs.rovers.scoring.kernels import compile_visiting
-from rover_envs.rovers.scoring.replay import Replay, replay_for
+from rover_envs.rovers.scoring.replay import Replay, Steps, replay_for, set_step
 from rover_envs.rovers.scoring.state import BEST, FIRST, LAST, STEP, SUM
 from rover_envs.rovers.state import VALUE
 from rover_envs.rovers.trajectories import Episode
@@ -32,6 +32,7 @@ WINDOW = np.dtype(
 )
 ATTENDEE = np.dtype([("rover", np.uint32), ("distance", np.float32)])
 _NEVER = 2**62
+_FIRST_ROOM = 1024
 
 
 class Windows(NamedTuple):
@@ -50,7 +51,6 @@ class Coalitions:
         tables, paths = episode.tables, (episode.rover_positions, episode.rover_active)
         self._replay = replay = replay_for(episode, episode.rover_types)
         self._types = tables.poi_types
-        self._order = np.argsort(np.argsort(tables.unlocking_order())[self._types], kind="stable")
         self._windows: Any = 0
         self.visitors = np.zeros((len(self._types), len(episode.rover_types)), bool)
         """(POIs, rovers): who is in any window that can count."""
@@ -69,7 +69,9 @@ class Coalitions:
         """
         shape = len(members), len(self._types)
         paid = allocate(f"{shape[0]:,} coalitions", lambda zeros: zeros(shape, np.float64))
-        order = self._order if pois is None else self._order[np.isin(self._order, pois)]
+        order = self._replay.poi_order
+        if pois is not None:
+            order = order[np.bincount(pois, minlength=len(order))[order] > 0]
         self._kernel.run(self._replay.packed, self._windows, as_bitsets(members), order, paid)
         return paid
 
@@ -78,21 +80,22 @@ def _list_windows(episode: Episode, replay: Replay, visitors: np.ndarray) -> Win
     """Also marks the `visitors`."""
     params, tables, (n_pois, n_rovers) = replay.state.params, episode.tables, visitors.shape
     lister = replay.kernel(_compile_window_lister)
-    windows, attendees, counts = np.empty(0, WINDOW), np.empty(0, ATTENDEE), np.zeros(2, np.int64)
-    for _ in replay.steps(episode, episode.rover_positions, episode.rover_active):
+    steps = replay.start(episode, episode.rover_positions, episode.rover_active)
+    step, counts = params.first_step, np.zeros(2, np.int64)
+    windows, attendees = np.empty(_FIRST_ROOM, WINDOW), np.empty(_FIRST_ROOM, ATTENDEE)
+    while step < len(steps.rovers):
         n_windows, n_attendees = counts.tolist()
         windows = _with_room(windows, n_windows + n_pois)
         attendees = _with_room(attendees, n_attendees + n_pois * n_rovers)
-        lister.run(replay.packed, windows, attendees, counts, visitors)
+        step = lister.run(replay.packed, steps, step, windows, attendees, counts, visitors)
 
-    windows = windows[: counts[0]]
-    latest = np.minimum(params.last_open, len(episode.rover_active) - 1)
-    is_last, poi = params.scoring == LAST, windows["poi"]
-    unlocks = tables.prerequisites[:, tables.poi_types].any(axis=0)
-    windows = windows[~(is_last & ~unlocks)[poi] | (windows["step"] == latest[poi])]
-    may_skip = replay.features.monotone & np.isin(params.scoring, (BEST, FIRST)) & ~unlocks
-    poi = windows["poi"]
-    windows = windows[np.lexsort((windows["step"], -windows["quality"] * may_skip[poi], poi))]
+    windows, scoring = windows[: counts[0]], params.scoring
+    if np.count_nonzero(only_latest := (scoring == LAST) & ~replay.is_key):
+        latest, poi = np.minimum(params.last_open, len(steps.rovers) - 1), windows["poi"]
+        windows = windows[~only_latest[poi] | (windows["step"] == latest[poi])]
+    takes_one = (scoring == BEST) | (scoring == FIRST)
+    may_skip, poi = replay.features.monotone & takes_one & ~replay.is_key, windows["poi"]
+    windows = windows.take(np.lexsort((windows["step"], -windows["quality"] * may_skip[poi], poi)))
     starts = np.searchsorted(windows["poi"], np.arange(n_pois + 1))
     replay.state.worlds.step[0] = len(episode.rover_active) - 1
     spare = np.empty(len(tables.pois), np.int64)
@@ -115,7 +118,8 @@ def _compile_window_lister(features: Features) -> Any:
     view, list_actual, _, _ = compile_listing(ranked, features.typed)
     judge = compile_judge(features.rules, features.by_type, features.takes_first)
 
-    def list_windows(
+    @jit
+    def list_step(
         state: Any,
         windows: np.ndarray,
         attendees: np.ndarray,
@@ -142,6 +146,26 @@ def _compile_window_lister(features: Features) -> Any:
                     visitors[poi, lists.rovers[rank]] = True
                 counts[0] += 1
                 counts[1] += size
+
+    def list_windows(
+        state: Any,
+        steps: Steps,
+        step: int,
+        windows: np.ndarray,
+        attendees: np.ndarray,
+        counts: np.ndarray,
+        visitors: np.ndarray,
+    ) -> int:
+        """From `step` on, while there is room for a step's most. Returns the step that is next."""
+        while (
+            step < len(steps.rovers)
+            and counts[0] + len(visitors) <= len(windows)
+            and counts[1] + visitors.size <= len(attendees)
+        ):
+            set_step(state, steps, step)
+            list_step(state, windows, attendees, counts, visitors)
+            step += 1
+        return step
 
     return list_windows
 

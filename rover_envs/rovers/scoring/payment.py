@@ -50,7 +50,8 @@ class Payment(PickledByValue):
         if mode == "indirect":
             return cls(DIFFERENCE, each_step, edit=partial(influence.by_step, influence.of(tables)))
         if mode == "indirect_trajectory":  # whose a path is, only the whole episode tells
-            return cls(UNPAID, False, per_episode=influence.by_trajectory)
+            by_trajectory = partial(influence.by_trajectory, influence.of(tables))
+            return cls(UNPAID, False, per_episode=by_trajectory)
         return cls({"system": SYSTEM, "local": LOCAL, "difference": DIFFERENCE}[mode], each_step)
 
     @property

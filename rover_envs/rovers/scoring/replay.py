@@ -1,28 +1,35 @@
 """Takes a recorded episode through scoring again, in a world of its own."""
 
 import threading
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rover_envs.core.jit import Kernel
+from rover_envs.core.jit import Kernel, jit
 from rover_envs.core.memory import Zeros, allocate, clear_worlds
 from rover_envs.core.packed import pack
+from rover_envs.rovers.scene import copy_rows
 from rover_envs.rovers.scoring.features import Features, features_of
 from rover_envs.rovers.scoring.kernels import compile_scoring_stage, kernel_for
 from rover_envs.rovers.scoring.state import (
     Ledger,
+    Scoring,
     episode_memory,
     new_ledger,
     new_params,
     new_scoring,
 )
-from rover_envs.rovers.state import ACTIVE, VALUE, Worlds, new_worlds
+from rover_envs.rovers.state import VALUE, Worlds, new_worlds
 from rover_envs.rovers.tables import Tables
 from rover_envs.rovers.trajectories import Episode
 
 _this_thread = threading.local()
+
+
+class Steps(NamedTuple):
+    rovers: np.ndarray  # (steps + 1, X Y ACTIVE, rovers)
+    pois: np.ndarray  # (steps + 1, X Y VALUE, POIs)
 
 
 class Replay:
@@ -43,36 +50,41 @@ class Replay:
         self.packed = pack(self.state)
         self._memory = episode_memory(ledger)
         self._kernels: dict[Any, Kernel] = {}
+        types = tables.poi_types
+        self.poi_order = np.argsort(np.argsort(tables.unlocking_order())[types], kind="stable")
+        """Each POI comes after those that can unlock it."""
+        self.is_key = tables.prerequisites[:, types].any(axis=0)
 
     def kernel(self, build: Callable[[Features], Any]) -> Kernel:
         if build not in self._kernels:
             self._kernels[build] = kernel_for(build, self.features)
         return self._kernels[build]
 
-    def steps(self, episode: Episode, paths: np.ndarray, active: np.ndarray) -> Iterator[None]:
-        """Start afresh, and set the world to each step that has visits. The POIs are as they were.
-
-        `paths` is (steps + 1, rovers, 2).
-        """
+    def start(self, episode: Episode, paths: np.ndarray, active: np.ndarray) -> Steps:
+        """Start afresh. `paths` is (steps + 1, rovers, 2), and the POIs are as they were."""
         clear_worlds(self._memory, slice(None))
-        worlds, scenes, first = self.state.worlds, episode.scenes, self.state.params.first_step
-        rovers, pois, clock = (
-            worlds.rovers[: ACTIVE + 1, 0],
-            worlds.pois[: VALUE + 1, 0],
-            worlds.step,
-        )
-        rows = (
-            _as_rows(paths, active)[first:],
-            _as_rows(scenes.poi_positions, scenes.poi_values)[first:],
-        )
-        for clock[0], rovers[...], pois[...] in zip(range(first, len(paths)), *rows, strict=True):
-            yield
+        scenes = episode.scenes
+        return Steps(_as_rows(paths, active), _as_rows(scenes.poi_positions, scenes.poi_values))
 
     def score(self, episode: Episode, paths: np.ndarray, active: np.ndarray) -> None:
-        """Take every step through the stage that scores a batch."""
+        """Take every step that has visits through the stage that scores a batch."""
         kernel, busy = self.kernel(compile_scoring_stage), np.empty(1, bool)
-        for _ in self.steps(episode, paths, active):
+        steps = self.start(episode, paths, active)
+        for step in range(self.state.params.first_step, len(paths)):
+            _SET_STEP.run(self.packed, steps, step)
             kernel.run(0, 1, self.packed, busy)
+
+
+@jit
+def set_step(state: Scoring, steps: Steps, step: int) -> None:
+    """Put everything where it was at this step."""
+    state.worlds.step[0] = step
+    for row in range(VALUE + 1):
+        copy_rows(steps.rovers[step, row], 0, state.worlds.rovers[row, 0])
+        copy_rows(steps.pois[step, row], 0, state.worlds.pois[row, 0])
+
+
+_SET_STEP = Kernel(set_step)
 
 
 def replay_for(episode: Episode, rover_types: np.ndarray) -> Replay:
@@ -86,4 +98,6 @@ def replay_for(episode: Episode, rover_types: np.ndarray) -> Replay:
 
 
 def _as_rows(points: np.ndarray, third: np.ndarray) -> np.ndarray:
-    return np.concatenate([points.swapaxes(1, 2), third[:, None]], axis=1, dtype=np.float32)
+    rows = np.empty((len(points), VALUE + 1, points.shape[1]), np.float32)
+    rows[:, :VALUE], rows[:, VALUE] = points.swapaxes(1, 2), third
+    return rows
