@@ -1,16 +1,17 @@
 """The floor of each kind of work in the matrix, in seconds per world."""
 
-from functools import cache
 from typing import Any
 
 import numpy as np
 from numba import njit
 
 from benchmarks.floor import PAIRS, floor_step
+from benchmarks.interfaces import ONE_WORLD
 from benchmarks.timing import seconds_per_call
 from rover_envs.core.canvas import Canvas
+from rover_envs.credit.games import MOST_FOR_EXACT
 
-_BUDGET = 0.005
+_BUDGET = 0.002
 
 
 @njit
@@ -22,11 +23,10 @@ def _events(table: np.ndarray, count: int) -> None:
         table[word >> np.uint64(56)] += word
 
 
-@cache
 def _event() -> float:
     """One random draw and one update of a table, with no branch."""
     table, count = np.zeros(256, np.uint64), 100_000
-    return seconds_per_call(lambda: _events(table, count)) / count
+    return seconds_per_call(lambda: _events(table, count), budget=_BUDGET) / count
 
 
 def _computing(batch: Any) -> float:
@@ -53,7 +53,11 @@ def _handing_back(batch: Any, interface: str) -> float:
         seen = dict(zip(agents, observations[0].copy(), strict=False))
         return seen, [dict.fromkeys(agents) for _ in range(3)], {a: info.copy() for a in agents}
 
-    return seconds_per_call(dicts if interface == "make_env" else arrays, budget=_BUDGET) / n_worlds
+    def arrays_and_infos() -> Any:
+        return arrays(), [info.copy() for _ in range(n_worlds * len(agents))]
+
+    forms = {**dict.fromkeys(ONE_WORLD, dicts), "TeamEnv": arrays, "SB3VecEnv": arrays_and_infos}
+    return seconds_per_call(forms.get(interface, arrays), budget=_BUDGET) / n_worlds
 
 
 def step_floor(batch: Any, interface: str = "make_batch") -> float:
@@ -64,6 +68,25 @@ def step_floor(batch: Any, interface: str = "make_batch") -> float:
     return _computing(batch) + _handing_back(batch, interface)
 
 
+def coalition_floor(episode: Any) -> float:
+    """An event for each POI, and for each visit in the episode."""
+    return _event() * (len(episode.poi_values) + _visits(episode).sum())
+
+
+def shapley_floor(episode: Any, n_orders: int = 256) -> float:
+    """For each POI, the same for each coalition of its visitors that must be scored."""
+    visits = _visits(episode)
+    players = np.count_nonzero(visits, axis=0)
+    coalitions = np.where(players <= MOST_FOR_EXACT, 2.0**players, n_orders * (players + 1))
+    return _event() * coalitions @ (1 + visits.sum(axis=0))
+
+
+def _visits(episode: Any) -> np.ndarray:
+    """How many each rover paid to each POI."""
+    offsets = episode.rover_positions[1:, :, None] - episode.poi_positions
+    return (np.linalg.norm(offsets, axis=3) < episode.config.observation_radius).sum(axis=0)
+
+
 def state_floor(batch: Any) -> float:
     """Scaling numbers that are already in place."""
     state, scale = batch.state(), np.float32(0.5)
@@ -72,4 +95,4 @@ def state_floor(batch: Any) -> float:
 
 def frame_floor(height: int, width: int) -> float:
     """An empty frame."""
-    return seconds_per_call(lambda: Canvas(width, height).pixels(), budget=0.1)
+    return seconds_per_call(lambda: Canvas(width, height).pixels(), budget=0.02)

@@ -3,7 +3,8 @@
 It is plain numba that LLVM vectorises, and shares no code with the package.
 """
 
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 
 import numpy as np
 from numba import njit
@@ -13,6 +14,7 @@ from benchmarks.timing import seconds_per_call
 N_ROVERS, N_POIS = 40, 50
 PAIRS = N_ROVERS * (N_ROVERS + N_POIS)
 _LANES = 48  # the rovers, padded to whole vectors
+_N_WORLDS = 256
 _f = np.float32
 
 
@@ -51,10 +53,13 @@ def _sense(poses: np.ndarray, things: np.ndarray, readings: np.ndarray) -> None:
 
 
 @cache
-def floor_step() -> float:
-    """In seconds."""
-    n_worlds, generator = 256, np.random.default_rng(0)
-    poses = 250 * generator.random((n_worlds, 4 * _LANES), np.float32)
-    things = 250 * generator.random((n_worlds, N_ROVERS + N_POIS, 3), np.float32)
-    readings = np.empty_like(poses)
-    return seconds_per_call(lambda: _sense(poses, things, readings)) / n_worlds
+def _sensing() -> Callable[[], None]:
+    generator = np.random.default_rng(0)
+    poses = 250 * generator.random((_N_WORLDS, 4 * _LANES), np.float32)
+    things = 250 * generator.random((_N_WORLDS, N_ROVERS + N_POIS, 3), np.float32)
+    return partial(_sense, poses, things, np.empty_like(poses))
+
+
+def floor_step(budget: float = 0.005) -> float:
+    """In seconds. It is timed anew at each call, so that it drifts with what it is compared to."""
+    return seconds_per_call(_sensing(), budget=budget) / _N_WORLDS

@@ -1,6 +1,5 @@
-"""Times whole episodes through each interface, with the actions made beforehand."""
+"""Times the steps of a batch, with the actions made beforehand."""
 
-from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -8,16 +7,11 @@ from typing import Any
 import numpy as np
 
 from baselines.neuroevolution.controllers import Controllers
-from benchmarks.timing import print_row, seconds_per_call
+from benchmarks.interfaces import Play
+from benchmarks.timing import in_turns
 from rover_envs.api.learning import uniform_actions
-from rover_envs.api.registry import make_config
 
-
-def sized(env_id: str, n_rovers: int, n_pois: int) -> dict[str, Any]:
-    """Settings for this size, at the id's own density of POIs and of rovers at the start."""
-    default = make_config(env_id, {})
-    size = default.world_size * (n_pois / default.n_pois) ** 0.5
-    return {"n_rovers": n_rovers, "n_pois": n_pois, "world_size": size}
+N_WORLDS = 256
 
 
 def random_actions(batch: Any, n_steps: int | None = None) -> np.ndarray:
@@ -25,45 +19,28 @@ def random_actions(batch: Any, n_steps: int | None = None) -> np.ndarray:
     return np.array(list(islice(uniform_actions(batch, 0), n_steps or min(batch.max_cycles, 60))))
 
 
-def seconds_per_step(
-    reset: Callable[[], Any], step: Callable[[Any], Any], actions: Any, budget: float = 0.5
+def batch_step(
+    batch: Any, actions: np.ndarray | None = None, budget: float = 0.2, **timing: Any
 ) -> float:
-    def episode() -> None:
-        for action in actions:
-            step(action)
-
-    return seconds_per_call(episode, reset, budget) / len(actions)
-
-
-def batch_step(batch: Any, actions: np.ndarray | None = None, budget: float = 0.5) -> float:
     """Seconds per world and step. Given `actions` are replayed from seed 0.
 
     Otherwise every repeat has a new start, or the processor would learn the branches.
     """
+    return _play(batch, actions).seconds_per_step(budget, **timing) / batch.n_worlds
+
+
+def against(batch: Any, plain: Any, actions: np.ndarray | None = None) -> float:
+    """The ratio of one batch's step to another's, of as many worlds."""
+    own, other = (_play(each, actions).seconds_of_one_episode for each in (batch, plain))
+    own()  # compiles
+    return in_turns(own, other, n_turns=5 if len(batch.agents) > 20 else 15)[1]
+
+
+def _play(batch: Any, actions: np.ndarray | None) -> Play:
     batch.reset(seed=0)
-    reset = partial(batch.reset, seed=None if actions is None else 0)
-    played = random_actions(batch) if actions is None else actions
-    return seconds_per_step(reset, batch.step, played, budget) / batch.n_worlds
-
-
-def env_step(env: Any, actions: Sequence[Any] | np.ndarray, budget: float = 0.5) -> float:
-    """Seconds per step of a `ParallelEnv`. `actions` is (steps, agents, ...)."""
-    env.reset(seed=0)
-    dicts = [dict(zip(env.possible_agents, row, strict=True)) for row in actions]
-    return seconds_per_step(env.reset, env.step, dicts, budget)
-
-
-def against(batch: Any, plain: Any, actions: np.ndarray | None = None) -> tuple[float, float]:
-    """A batch's time per world and step, and its ratio to `plain`'s. Turns alternate, for drift."""
-    turns = [[batch_step(each, actions, 0.1) for each in (batch, plain)] for _ in range(5)]
-    seconds, baseline = np.transpose(turns)
-    return float(np.median(seconds)), float(np.median(seconds / baseline))
-
-
-def print_against(
-    work: str, batch: Any, plain: Any, at_most: float | None, actions: np.ndarray | None = None
-) -> None:
-    print_row(work, *against(batch, plain, actions), "plain steps", at_most=at_most)
+    if actions is None:
+        return Play(batch.reset, batch.step, random_actions(batch))
+    return Play(partial(batch.reset, seed=0), batch.step, actions)
 
 
 def actions_of(team: Any, batch: Any) -> np.ndarray:

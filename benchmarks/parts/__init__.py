@@ -1,0 +1,15 @@
+"""Each module has a generator `figures`. Their order here is that of the rows in the tables."""
+
+PARTS = (
+    "rovers",
+    "predator_prey",
+    "vector",
+    "trainers",
+    "collection",
+    "scenarios",
+    "rewards",
+    "learners",
+    "start_up",
+    "memory",
+    "earlier",
+)
