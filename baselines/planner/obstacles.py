@@ -85,7 +85,7 @@ class Obstacles:
         reach = abs(ends - here[:, None]).max(axis=1, keepdims=True)
         near = abs(here[:, None] - places) < 1.001 * (reach + rules.radii)
         rovers, pois = map(np.ascontiguousarray, np.nonzero(near & counted))
-        what = f"steering rovers past {len(pois):,} POIs within reach"
+        what = f"steering {len(pois):,} pairs of a rover and a POI within its reach"
         require_room(what, [((2, len(pois), ends.shape[1]), complex)])
         own, others, radii = places[targets], places[pois], rules.radii[pois]
         situation = _Situation(

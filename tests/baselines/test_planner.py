@@ -3,6 +3,7 @@ from pytest import approx
 
 from baselines.planner import Planner, planner_scores
 from rover_envs import make_env
+from rover_envs.core import memory
 
 ALONE = {"team_size": 1, "observation_radius": 1}
 
@@ -109,3 +110,13 @@ def test_discrete_moves_that_are_longer_than_the_radius_still_arrive(frame):
     settings = {"actions": "discrete", "frame": frame, "max_speed": 3, **ALONE}
     scene = play([(15, 15)], [(16.4, 15.3), (4.2, 22.9), (27, 3.5)], **settings)
     assert scene.poi_paid.tolist() == [10] * 3
+
+
+@pytest.mark.parametrize(("limit", "refused"), [(10**4, "a plan for 40"), (10**6, "2,000 pairs")])
+def test_a_plan_past_the_size_limit_is_refused(monkeypatch, limit, refused):
+    """All 40 × 50 pairs are within reach. A table of them takes 16 kB, and their options 1.6 MB."""
+    env = make_env("rover_encouraged_v0", observation_radius=400)
+    env.reset(seed=0)
+    monkeypatch.setattr(memory, "MEMORY_LIMIT", limit)
+    with pytest.raises(ValueError, match=f"{refused}.*the limit is"):
+        Planner(env)()

@@ -30,7 +30,7 @@ def nearby(positions: ArrayLike, radius: float) -> np.ndarray:
     """
     array = as_array("positions", positions)
     shape = (*(array.shape[:-1] or [1]), 2)
-    rows = np.moveaxis(numeric_array("positions", array, shape).reshape(-1, *shape[-2:]), 2, 0)
+    rows = numeric_array("positions", array, shape).reshape(-1, *shape[-2:]).transpose(2, 0, 1)
     pairs = (*rows.shape[1:], shape[-2]), np.bool_
     require_room("the pairs of rovers", [pairs])
     near = np.empty(*pairs)
