@@ -11,7 +11,7 @@ from benchmarks.figures import Figure, against_peer
 from benchmarks.goals import Goal
 from benchmarks.timing import in_turns, one_core, seconds_of
 
-N_WORLDS, N_STEPS = 100, 100
+N_WORLDS, N_STEPS = 100, 200
 
 
 def _collector(task: Any, folder: str) -> Callable[[], float]:
