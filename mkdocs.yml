@@ -74,7 +74,6 @@ nav:
   - Baselines:
       - Rover learners: learners.md
       - OpenMAS agents: openmas.md
-      - Sweeps: sweeps.md
   - Trainers:
       - Choosing a trainer: trainers.md
       - The vector env: vector.md
@@ -83,6 +82,9 @@ nav:
       - TorchRL: torchrl.md
       - Stable-Baselines3: sb3.md
       - RLlib: rllib.md
+  - Experiments:
+      - Sweeps: sweeps.md
+      - Figures and videos: figures.md
   - Findings:
       - The two papers: reproduction.md
       - Communication: communication.md

@@ -35,7 +35,14 @@ class BatchAECEnv(OneWorld[ConfigT], OrderEnforcingWrapper):
         return str(self.env)
 
     def reward_space(self, agent: str) -> spaces.Box:
-        """With `vector_rewards`, the rewards of the agent with this name."""
+        """An agent's rewards. Needs `vector_rewards=True`.
+
+        Args:
+            agent: Its name.
+
+        Returns:
+            A box with an entry per POI type.
+        """
         return self.unwrapped.reward_space(agent)
 
 

@@ -53,15 +53,36 @@ class BatchParallelEnv(OneWorld[ConfigT], ParallelEnv):
         return seeded(self._last_seed)[0]
 
     def observation_space(self, agent: str) -> spaces.Box:
-        """The observations of the agent with this name. All agents have the same space."""
+        """An agent's observations.
+
+        Args:
+            agent: Its name.
+
+        Returns:
+            A box, which is the same for all agents.
+        """
         return self.observation_spaces[self._known(agent)]
 
     def action_space(self, agent: str) -> spaces.Space:
-        """The actions of the agent with this name."""
+        """An agent's actions.
+
+        Args:
+            agent: Its name.
+
+        Returns:
+            A space of its own, so that seeding its `sample` leaves the others' alone.
+        """
         return self.action_spaces[self._known(agent)]
 
     def reward_space(self, agent: str) -> spaces.Box:
-        """With `vector_rewards`, the rewards of the agent with this name: an entry per POI type."""
+        """An agent's rewards. Needs `vector_rewards=True`.
+
+        Args:
+            agent: Its name.
+
+        Returns:
+            A box with an entry per POI type.
+        """
         if not self.reward_spaces:
             raise ValueError("reward_space() needs the rovers' setting vector_rewards=True")
         return self.reward_spaces[self._known(agent)]

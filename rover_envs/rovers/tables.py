@@ -121,12 +121,26 @@ class Tables:
         return max(kind.poi_value_range[1] for kind in self.pois)
 
     def per_poi(self, name: str) -> np.ndarray:
-        """The field `name` of each POI's type, or that POI's own entry where it has one each."""
+        """One setting of every POI.
+
+        Args:
+            name: A field of `PoiType`.
+
+        Returns:
+            A row per POI: its type's value, or its own where the type has one for each.
+        """
         column = [getattr(kind, name) for kind in self.pois]
         return np.concatenate(column) if name in _PER_POI else np.array(column)[self.poi_types]
 
     def per_rover(self, name: str) -> np.ndarray:
-        """The field `name` of each rover's type."""
+        """One setting of every rover.
+
+        Args:
+            name: A field of `RoverType`.
+
+        Returns:
+            A row per rover, with its type's value.
+        """
         return np.array([getattr(kind, name) for kind in self.rovers])[self.rover_types]
 
     @cached_property
