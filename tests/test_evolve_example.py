@@ -50,20 +50,3 @@ def test_flags_reach_the_learner(tmp_path, flags, arguments):
     _, summary = run_example(sys.executable, tmp_path, "--task", "classic", "--dpp", *flags)
     shares = train("rover_classic_v0", run_seeds(0, 2), 30, reward_mode="dpp", **arguments).shares
     assert summary["dpp"]["mean"] == approx(shares[:, -3:].mean(), abs=1e-6)
-
-
-@pytest.mark.packaging
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_example_runs_when_installed_elsewhere(tmp_path, monkeypatch, source):
-    monkeypatch.delenv("PYTHONPATH", raising=False)
-    requirement = f"git+{ROOT.as_uri()}"
-    if source == "wheel":
-        subprocess.run([sys.executable, "-m", "build", "-o", tmp_path, ROOT], check=True)
-        (requirement,) = tmp_path.glob("*.whl")
-    python = tmp_path / "venv" / "bin" / "python"
-    subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
-    subprocess.run([python, "-m", "pip", "install", "-q", "--no-compile", requirement], check=True)
-    _, summary = run_example(python, tmp_path)
-    assert summary["difference"]["mean"] > summary["random"]["mean"]
-    installed = {path.parent.name for path in (tmp_path / "venv").rglob("py.typed")}
-    assert {"rover_envs", "predator_prey_env", "baselines"} <= installed

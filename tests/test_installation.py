@@ -1,13 +1,14 @@
-"""The real kernels, compiled from cold in awkward places."""
+"""The package as users install it, and its kernels compiled from cold in awkward places."""
 
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from tests.processes import printed, start
-
-pytestmark = pytest.mark.slow
+from tests.test_evolve_example import run_example
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = ("rover_envs", "predator_prey_env", "baselines")
@@ -28,6 +29,7 @@ def install(tmp_path):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_both_domains_run_where_nothing_can_be_written(install):
     # A file in place of each folder stops even root from writing there.
     for module in list(install.rglob("__init__.py")):
@@ -40,6 +42,7 @@ def test_both_domains_run_where_nothing_can_be_written(install):
     assert set(install.rglob("*")) == files
 
 
+@pytest.mark.slow
 def test_eight_processes_compiling_at_once_leave_a_sound_cache(install):
     expected = printed(start(ROOT, PLAY, "rover_encouraged_v0"))
     processes = [start(install, PLAY, "rover_encouraged_v0") for _ in range(8)]
@@ -63,6 +66,7 @@ print(walk._trails[0, 0, 0].tolist())
 """
 
 
+@pytest.mark.slow
 def test_a_baseline_is_compiled_again_when_a_domains_table_changes(install):
     assert printed(start(install, WALK)).strip() == b"[5, 5]"
     grid = install / "predator_prey_env" / "grid.py"
@@ -70,8 +74,26 @@ def test_a_baseline_is_compiled_again_when_a_domains_table_changes(install):
     assert printed(start(install, WALK)).strip() == b"[7, 5]"
 
 
+@pytest.mark.slow
 def test_an_editors_dangling_link_breaks_nothing(install):
     for package in PACKAGES:
         (install / package / ".#motion.py").symlink_to("someone@somewhere.123")
     code = "import baselines.experiments.sweep, baselines.neuroevolution; print('imported')"
     assert printed(start(install, code)).strip() == b"imported"
+
+
+@pytest.mark.packaging
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_example_runs_when_installed_elsewhere(tmp_path, monkeypatch, source):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    requirement = f"git+{ROOT.as_uri()}"
+    if source == "wheel":
+        subprocess.run([sys.executable, "-m", "build", "-o", tmp_path, ROOT], check=True)
+        (requirement,) = tmp_path.glob("*.whl")
+    python = tmp_path / "venv" / "bin" / "python"
+    subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
+    subprocess.run([python, "-m", "pip", "install", "-q", "--no-compile", requirement], check=True)
+    _, summary = run_example(python, tmp_path)
+    assert summary["difference"]["mean"] > summary["random"]["mean"]
+    installed = {path.parent.name for path in (tmp_path / "venv").rglob("py.typed")}
+    assert {"rover_envs", "predator_prey_env", "baselines"} <= installed
