@@ -73,6 +73,7 @@ nav:
       - Team rules and episodes: extending.md
   - Baselines:
       - Rover learners: learners.md
+      - The benchmark: benchmark.md
       - OpenMAS agents: openmas.md
   - Trainers:
       - Choosing a trainer: trainers.md

@@ -5,7 +5,7 @@ import io
 import json
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import fields
 from itertools import count
 from pathlib import Path
@@ -34,6 +34,16 @@ def parse_flags(kind: type[Args], description: str | None, program: str | None =
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     return tyro.cli(kind, description=description, prog=program)
+
+
+def run_command(
+    main: Callable[[Args], None], kind: type[Args], description: str | None, module: str
+) -> None:
+    """Call `main` with the flags of `python -m module`. Bad input gets one line of error."""
+    try:
+        main(parse_flags(kind, description, f"python -m {module}"))
+    except (ValueError, OSError, ModuleNotFoundError) as error:
+        raise SystemExit(f"error: {error}") from error
 
 
 class ResultsFolder:

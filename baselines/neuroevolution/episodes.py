@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TypeAlias, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from baselines.storage import Json
 from rover_envs import RoverBatch, RoverConfig, make_batch, make_config
@@ -48,7 +49,7 @@ def episodic_batch(env_id: str, n_worlds: int, settings: Mapping[str, Json]) -> 
 
 
 def play_episode(
-    batch: RoverBatch, observations: np.ndarray, policy: Policy
+    batch: RoverBatch, observations: np.ndarray, policy: Callable[[np.ndarray], ArrayLike]
 ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """Play until every world has ended.
 

@@ -1,11 +1,14 @@
 """Reproduce a figure. After an interruption, the same command carries on where it stopped."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import tyro
 
-from baselines.experiments.command_line import parse_flags
+from baselines.benchmark.protocol import Benchmark
+from baselines.benchmark.table import Table
+from baselines.experiments.command_line import run_command
 from baselines.experiments.figures import Experiment
 from baselines.experiments.sweep import MAX_RUNS
 from baselines.reproduce import communication, pursuit_paper, rover_paper
@@ -20,7 +23,7 @@ EXPERIMENTS = PAPERS | STUDIES | communication.STUDIES
 @dataclass(frozen=True)
 class Args:
     name: tyro.conf.Positional[str]
-    """rover-fig3, 5, 6, 7, 9, 10 or 11, pursuit-fig6, or all of those; or a study from the docs."""
+    """rover-fig3, 5, 6, 7, 9, 10 or 11, pursuit-fig6, or all of those; benchmark; or a study."""
     runs: int | None = None
     """Runs per setting; by default as many as the paper has."""
     out: Path = Path("results/reproduce")
@@ -28,7 +31,9 @@ class Args:
     seed: int = 0
     """Decides the seed of every run."""
     panel: int | None = None
-    """Make only this panel of the figure, counted from 1."""
+    """Make only this panel of the figure, counted from 1; or this row of the benchmark."""
+    episodes: int | None = None
+    """The benchmark's budget for each run, in place of its own."""
     workers: int | None = None
     """How many processes run at once; by default one per core."""
     ray: str | None = None
@@ -37,9 +42,23 @@ class Args:
     """Replace a table and figure that were made with other settings."""
 
 
-def chosen(args: Args) -> dict[str, Experiment]:
+def _chosen_benchmark(args: Args) -> dict[str, Benchmark]:
+    benchmark = Benchmark()
+    if args.episodes is not None:
+        benchmark = replace(benchmark, episodes=whole_number("--episodes", args.episodes, 1))
+    if args.panel is None:
+        return {"benchmark": benchmark}
+    env_id = benchmark.env_ids[whole_number("--panel", args.panel, 1, len(benchmark.env_ids)) - 1]
+    return {f"benchmark-{env_id}": replace(benchmark, env_ids=[env_id])}
+
+
+def chosen(args: Args) -> Mapping[str, Experiment | Benchmark]:
     """The experiments that `args` names, by the names of their files."""
-    name = one_of("experiment", args.name, [*EXPERIMENTS, "all"])
+    name = one_of("experiment", args.name, [*EXPERIMENTS, "benchmark", "all"])
+    if name == "benchmark":
+        return _chosen_benchmark(args)
+    if args.episodes is not None:
+        raise ValueError("--episodes applies only to the benchmark")
     if args.panel is None:
         return PAPERS if name == "all" else {name: EXPERIMENTS[name]}
     if name == "all":
@@ -61,14 +80,14 @@ def main(args: Args) -> None:
             refuse_to_overwrite(out, name, records[name])
     for number, (name, experiment) in enumerate(experiments.items(), 1):
         print(f"{name} ({number} of {len(experiments)})", flush=True)
-        write_report(out, name, experiment, records[name], args.ray, workers)
+        report = write_report(out, name, experiment, records[name], args.ray, workers)
+        if isinstance(report, Table):
+            print(report.to_markdown())
         print(f"Wrote {out / name}.csv, .png and .json", flush=True)
 
 
 if __name__ == "__main__":
     try:
-        main(parse_flags(Args, __doc__, "python -m baselines.reproduce"))
-    except (ValueError, OSError, ModuleNotFoundError) as error:
-        raise SystemExit(f"error: {error}") from error
+        run_command(main, Args, __doc__, "baselines.reproduce")
     except KeyboardInterrupt:
         raise SystemExit("Stopped. The same command carries on from the finished runs.") from None

@@ -3,7 +3,9 @@
 import json
 from pathlib import Path
 
-from baselines.experiments.figures import Experiment
+from baselines.benchmark.protocol import Benchmark
+from baselines.benchmark.table import Table
+from baselines.experiments.figures import Experiment, Report
 from baselines.experiments.parallel import run_seeds
 from baselines.experiments.provenance import versions
 from baselines.experiments.shipping import users_code
@@ -13,7 +15,7 @@ from rover_envs import make_config
 FORMAT_VERSION = 1
 
 
-def record_of(experiment: Experiment, runs: int, seed: int) -> dict[str, Json]:
+def record_of(experiment: Experiment | Benchmark, runs: int, seed: int) -> dict[str, Json]:
     """What decides the results of `runs` runs of the experiment from `seed`, as JSON data."""
     cells = experiment.cells()
     env_ids = dict.fromkeys(cell["env_id"] for cell in cells if "env_id" in cell)
@@ -48,11 +50,11 @@ def refuse_to_overwrite(out: Path, name: str, record: dict[str, Json]) -> None:
 def write_report(
     out: Path,
     name: str,
-    experiment: Experiment,
+    experiment: Experiment | Benchmark,
     record: dict[str, Json],
     ray_address: str | None,
     n_workers: int | None = None,
-) -> None:
+) -> Report | Table:
     """Run the sweep that `record` describes, and write NAME.json, .csv and .png in `out`."""
     runs, seed = record["runs"], record["seed"]
     report = experiment.run(
@@ -67,3 +69,4 @@ def write_report(
         file.write(report.to_csv().encode())
     with replacing(out / f"{name}.png") as file:
         report.figure.savefig(file, format="png")
+    return report

@@ -50,9 +50,10 @@ def test_a_registered_id_and_its_reward_reach_the_nodes(address, tmp_path, monke
     assert result.arrays["shares"].tolist() == expected.tolist()
 
 
-def test_a_cluster_gives_the_same_table(address, tmp_path):
-    command = [sys.executable, "-m", "baselines.reproduce", "rover-fig9", "--runs", "2", "--out"]
+@pytest.mark.parametrize("flags", ["rover-fig9", "benchmark --panel 4 --episodes 80"])
+def test_a_cluster_gives_the_same_table(address, tmp_path, flags):
+    command = [sys.executable, "-m", "baselines.reproduce", *flags.split(), "--runs", "2", "--out"]
     subprocess.run([*command, tmp_path / "here"], check=True)
     subprocess.run([*command, tmp_path / "there", "--ray", address], check=True)
-    here, there = (tmp_path / name / "rover-fig9.csv" for name in ("here", "there"))
+    here, there = (next((tmp_path / name).glob("*.csv")) for name in ("here", "there"))
     assert there.read_bytes() == here.read_bytes()
