@@ -13,7 +13,7 @@ from rover_envs import make_batch
 
 PRELUDE = """
 import resource, sys
-from baselines.neuroevolution import evaluate, train
+from baselines.neuroevolution import Evaluator, evaluate, train
 import numpy as np
 from rover_envs import credit, make_batch, make_env, make_vec
 ROVERS, PURSUIT = "rover_required_v0", "predator_prey_v0"
@@ -59,6 +59,8 @@ TOO_LARGE = {
     "train(ROVERS, range(100), 10**8)": 10**10 * 8,
     "train(ROVERS, range(400), options={'population': 1000})": 400 * 40 * 1000 * 200 * 4,
     "train('rover_classic_v0', range(5000), learner='es')": 5000 * 2**21,
+    "train(ROVERS, range(100), hidden_size=20_000, learner='es')": 100 * 40 * 240_000 * 4 * 2,
+    "Evaluator(ROVERS, hidden_size=1000).random_candidates(10**6, 0)": 10**6 * 11_000 * 8,
     "evaluate(team, range(400_000), n_pois=50)": 400_000 * 50 * 40 * 8,
 }
 

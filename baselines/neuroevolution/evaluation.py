@@ -23,7 +23,7 @@ from baselines.neuroevolution.networks import default_network
 from baselines.neuroevolution.stored_settings import has_code
 from baselines.neuroevolution.team import LARGEST_WEIGHT, Team
 from rover_envs import RoverBatch
-from rover_envs.toolkit import allocate, as_array, bounded_array, flag, whole_number
+from rover_envs.toolkit import allocate, as_array, bounded_array, flag, require_room, whole_number
 
 _WEIGHTS_PER_BATCH = 2**18  # so that a batch's networks stay in the processor's cache
 
@@ -139,6 +139,8 @@ class Evaluator:
     def random_candidates(self, count: int, seed: int) -> np.ndarray:
         """New candidates as (count, n_weights), drawn from `seed` as the learners draw theirs."""
         generator, count = np.random.default_rng(seed), whole_number("count", count, 1)
+        drawn = (2, count, self.n_weights), np.float64  # and then scaled
+        require_room(f"drawing {count:,} candidates", [drawn])
         return self.network.random_weights(generator, count, self._n_networks).reshape(count, -1)
 
     def team(self, candidate: ArrayLike) -> Team:

@@ -26,7 +26,7 @@ from baselines.neuroevolution.strategy import EvolutionStrategy
 from baselines.neuroevolution.team import Team
 from baselines.storage import Json
 from rover_envs import RoverBatch, RoverConfig
-from rover_envs.toolkit import known_keys, one_of
+from rover_envs.toolkit import known_keys, one_of, require_room
 
 LEARNERS: dict[str, type[Learner]] = {
     "paper": EpsilonGreedy,
@@ -34,6 +34,7 @@ LEARNERS: dict[str, type[Learner]] = {
     "es": EvolutionStrategy,
 }
 _PPO_UNITS, _PPO_LAYERS = 64, 2
+_COPIES = 4  # of each network: a trial, its noise, the compiled form and the team's
 Kind: TypeAlias = type[Learner] | type[PPO]
 
 
@@ -80,6 +81,9 @@ def train(
         defaults["observe_type"] = len(config.rover_counts) > 1
     stages = stages_of(env_id, seeds, episodes, curriculum, defaults | settings)
     network = _network(stages, kind, hidden_size, n_layers, teams)
+    most_rovers = max(len(stage.batch.agents) for stage in stages)
+    copies = (_COPIES, len(seeds), most_rovers, network.n_weights), np.float32
+    require_room(f"{len(seeds):,} runs of networks with {network.n_weights:,} weights", [copies])
     curves, generators = CurveRecorder(stages, progress), run_generators(seeds)
 
     def team_of(stage: Stage, run: int, weights: np.ndarray) -> Team:
