@@ -21,6 +21,8 @@ SHORTER = {
     "examples/quality_diversity.py": "--generations 2",
     "examples/pareto_front.py": "--generations 2",
     "baselines.reproduce": "--runs 1",
+    "baselines.pretrain": "--episodes 2",
+    "baselines.play": "",
     "examples/cleanrl_ppo.py": "--total-timesteps 1 --num-envs 40 --eval-episodes 2",
     "examples/rllib_ppo.py": "--iterations 1 --batch-size 2400 --eval-episodes 2",
     "examples/benchmarl_train.py": "--iterations 1 --epochs 1 --eval-episodes 2",
@@ -56,12 +58,15 @@ def test_a_command_runs_and_writes_its_results(words, tmp_path, request):
     program = program_of(words)
     arguments = [str(ROOT / word) if word.endswith(".py") else word for word in words[1:]]
     arguments += SHORTER[program].split()
+    if "benchmark" in words:
+        arguments += ["--episodes", "2", "--panel", "4"]
     if "rllib" in program:
         request.getfixturevalue("loopback_only")
     if "--address" in words:  # tests/trainers has the run on a cluster
         arguments += ["--address", "local", "--num-env-runners", "1"]
     subprocess.run([sys.executable, *arguments], cwd=tmp_path, check=True)
-    assert any(path.is_file() for path in (tmp_path / "results").rglob("*"))
+    if program != "baselines.play":  # tests/baselines/test_pretrained.py sees what it shows
+        assert any(path.is_file() for path in (tmp_path / "results").rglob("*"))
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,12 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import get_args
 
 import pytest
+from PIL import Image
 
+from rover_envs import RoverId
 from tests.processes import printed, start
 from tests.test_evolve_example import run_example
 
@@ -84,7 +87,9 @@ def test_an_editors_dangling_link_breaks_nothing(install):
 
 @pytest.mark.packaging
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_example_runs_when_installed_elsewhere(tmp_path, monkeypatch, source):
+def test_the_example_and_a_pretrained_team_run_when_installed_elsewhere(
+    tmp_path, monkeypatch, source
+):
     monkeypatch.delenv("PYTHONPATH", raising=False)
     requirement = f"git+{ROOT.as_uri()}"
     if source == "wheel":
@@ -97,3 +102,12 @@ def test_the_example_runs_when_installed_elsewhere(tmp_path, monkeypatch, source
     assert summary["difference"]["mean"] > summary["random"]["mean"]
     installed = {path.parent.name for path in (tmp_path / "venv").rglob("py.typed")}
     assert {"rover_envs", "predator_prey_env", "baselines"} <= installed
+
+    play = [python, "-m", "baselines.play", "rover_classic_v0", "--out", "x.gif"]
+    subprocess.run(play, cwd=tmp_path, check=True)
+    with Image.open(tmp_path / "x.gif") as film:
+        assert film.n_frames > 1
+    # Every team is in the package, and not just that one.
+    ids = get_args(RoverId)
+    load = f"from baselines.neuroevolution import Team; [*map(Team.pretrained, {ids})]"
+    subprocess.run([python, "-c", load], cwd=tmp_path, check=True)

@@ -2,7 +2,8 @@
 
 import threading
 from collections.abc import Callable, Iterable, Mapping
-from typing import Literal, Self
+from pathlib import Path
+from typing import Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +14,7 @@ from baselines.neuroevolution.episodes import changed_settings, complete_setting
 from baselines.neuroevolution.networks import Network
 from baselines.neuroevolution.stored_settings import require_code, without_code
 from baselines.storage import Json
-from rover_envs import Batch, BatchParallelEnv, list_envs, make_env
+from rover_envs import Batch, BatchParallelEnv, RoverId, list_envs, make_env
 from rover_envs.toolkit import bounded_array, known_keys, numeric_array, one_of
 
 _KIND, _FORMAT_VERSION = "rover team", 3
@@ -71,9 +72,14 @@ class Team:
         if getattr(own, "agents", None) != agents:
             controllers = Controllers(self.network, 1, len(agents), self.weights_of(agents))
             vars(own).update(agents=agents, controllers=controllers)
-        seen = np.empty((1, len(agents), self.network.n_inputs), np.float32)
-        for row, (agent, observation) in zip(seen[0], observations.items(), strict=True):
-            row[:] = numeric_array(f"the observation of {agent}", observation, row.shape)
+        shape = 1, len(agents), self.network.n_inputs
+        try:
+            seen = numeric_array("observations", [[*observations.values()]], shape)
+        except (TypeError, ValueError):
+            for agent, observation in observations.items():
+                numeric_array(f"the observation of {agent}", observation, shape[2:])
+            raise
+        seen = seen.astype(np.float32, copy=False)
         if not np.isfinite(seen).all():
             raise ValueError("an observation is NaN or infinite")
         return dict(zip(agents, own.controllers.act(seen)[0].copy(), strict=True))
@@ -167,3 +173,9 @@ class Team:
             return cls(**header, settings=settings, network=network, weights=arrays["weights"])
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise ValueError(f"{path} is not a whole {_KIND}: {error}") from error
+
+    @classmethod
+    def pretrained(cls, env_id: str) -> Self:
+        """The team that comes with the package for a rover id. `baselines.pretrain` made it."""
+        name = one_of("id with a pretrained team", env_id, get_args(RoverId))
+        return cls.load(Path(__file__).parent / "pretrained" / f"{name}.npz")

@@ -101,7 +101,27 @@ _COUPLING: list[Curves | Points] = [
     for size in (3, 6)
 ]
 
+_INPUTS_AND_SIZES: dict[str, Cell] = {
+    "default": {},
+    "no memory": {"memory_steps": 0},
+    "8 sectors": {"n_sectors": 8},
+    "128 units": {"hidden_size": 128},
+}
+_PPO = Points(
+    "PPO with difference rewards",
+    {"learner": "ppo", "test_worlds": 200},
+    _INPUTS_AND_SIZES,
+    "task",
+    {
+        task: {"env_id": f"rover_{task}_v0", "episodes": 20_000 if task == "classic" else 5000}
+        for task in _FOUR_TASKS
+    },
+    _SHARE,
+    _TESTED,
+)
+
 STUDIES = {
+    "rover-ppo": Experiment(rover_runs, [_PPO], runs=3, batch_size=1),
     "rover-map": Experiment(rover_runs, [_map(*task) for task in _TASKS.items()], runs=6),
     "rover-map-pairs": Experiment(rover_runs, [_PAIRS], runs=6),
     "rover-preset": Experiment(rover_runs, [_PRESET], runs=12),
