@@ -43,7 +43,7 @@ if TYPE_CHECKING:
     from rover_envs.rovers.tasks import RoverId as RoverId
     from rover_envs.rovers.trajectories import Episode as Episode
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _NAMES_BY_MODULE = {
     "predator_prey_env.batch": "PredatorPreyBatch",
