@@ -72,13 +72,11 @@ class Team:
         if getattr(own, "agents", None) != agents:
             controllers = Controllers(self.network, 1, len(agents), self.weights_of(agents))
             vars(own).update(agents=agents, controllers=controllers)
-        shape = 1, len(agents), self.network.n_inputs
-        try:
-            seen = numeric_array("observations", [[*observations.values()]], shape)
-        except (TypeError, ValueError):
-            for agent, observation in observations.items():
-                numeric_array(f"the observation of {agent}", observation, shape[2:])
-            raise
+        rows, shape = [*observations.values()], (self.network.n_inputs,)
+        if not all(type(row) is np.ndarray and row.shape == shape for row in rows):
+            named = observations.items()
+            rows = [numeric_array(f"the observation of {a}", row, shape) for a, row in named]
+        seen = numeric_array("observations", np.array([rows]), (1, len(rows), *shape))
         seen = seen.astype(np.float32, copy=False)
         if not np.isfinite(seen).all():
             raise ValueError("an observation is NaN or infinite")

@@ -106,6 +106,13 @@ def test_it_learns(env_id, settings):
     assert evaluate(result.teams[0], range(100)).mean() > 2 * random
 
 
+def test_a_reward_at_the_end_is_not_discounted_away():
+    late = {"episodes": 150, "reward_timing": "episode"}
+    undiscounted = ppo(**late, options={"discount": 1, "gae_lambda": 1})
+    assert_array_equal(ppo(**late).shares, undiscounted.shares)
+    assert not np.array_equal(ppo(**late, options={"discount": 0.8}).shares, undiscounted.shares)
+
+
 def test_a_run_depends_on_its_seed_alone_and_plays_its_own_layout():
     maps, counts = np.random.default_rng(0).uniform(0, 30, (2, 10, 2)), []
     small = {"options": {"steps_per_update": 1500}, "hidden_size": 6}  # 3 episodes an update

@@ -13,9 +13,10 @@ from baselines.neuroevolution.ppo.exploration import Categorical, Gaussian
 from baselines.neuroevolution.ppo.model import Model
 from baselines.neuroevolution.ppo.rollouts import Rollouts
 from rover_envs import Info, RoverBatch
-from rover_envs.toolkit import real_number, whole_number
+from rover_envs.toolkit import optional, real_number, whole_number
 
 _MOST_STEPS = 10**9
+_SHORT_HORIZON = 0.8  # later rewards are mostly the doing of other rovers
 _MEMORY = 0.95  # of the running spread of the returns
 
 
@@ -36,8 +37,8 @@ class PPO:
         network: The actor, of rectified units.
         generator: Decides the first weights and all exploration.
         learning_rate: Adam's first step. It falls to 0 over the run.
-        discount: Of a reward, per step.
-        gae_lambda: How far an advantage trusts later rewards rather than the critic.
+        discount: Of a reward, per step. By default 0.8, or 1 if rewards are paid at the end.
+        gae_lambda: How far an advantage trusts later rewards rather than the critic. Likewise.
         clip_range: How far an action's chance may change in one update, as a share.
         entropy_bonus: The weight of the policy's entropy.
         critic_weight: The weight of the critic's squared error.
@@ -60,8 +61,8 @@ class PPO:
         generator: np.random.Generator,
         *,
         learning_rate: float = 0.004,
-        discount: float = 0.8,
-        gae_lambda: float = 0.8,
+        discount: float | None = None,
+        gae_lambda: float | None = None,
         clip_range: float = 0.2,
         entropy_bonus: float = 0.003,
         critic_weight: float = 0.5,
@@ -71,8 +72,8 @@ class PPO:
     ) -> None:
         self._network, self._generator = network, generator
         self._learning_rate = real_number("learning_rate", learning_rate, 0, 1)
-        self._discount = real_number("discount", discount, 0, 1)
-        self._gae_lambda = real_number("gae_lambda", gae_lambda, 0, 1)
+        self._discount = optional(real_number)("discount", discount, 0, 1)
+        self._gae_lambda = optional(real_number)("gae_lambda", gae_lambda, 0, 1)
         self._clip_range = real_number("clip_range", clip_range, 0, 1)
         self._entropy_bonus = real_number("entropy_bonus", entropy_bonus, 0, 1000)
         self._critic_weight = real_number("critic_weight", critic_weight, 0, 1000)
@@ -138,11 +139,15 @@ class PPO:
     def _advantages(self, played: Rollouts) -> np.ndarray:
         """In units of the returns' spread. Every episode terminates, so none is bootstrapped."""
         rewards, values = played.rewards * played.running, played.outputs[-1] * played.running
-        spread = float(discounted(rewards, self._discount)[played.running].std(dtype=np.float64))
+        default = 1.0 if played.batch.config.reward_timing == "episode" else _SHORT_HORIZON
+        discount, gae_lambda = (
+            default if each is None else each for each in (self._discount, self._gae_lambda)
+        )
+        spread = float(discounted(rewards, discount)[played.running].std(dtype=np.float64))
         self._return_spread = _MEMORY * (self._return_spread or spread) + (1 - _MEMORY) * spread
         errors = rewards / (self._return_spread or 1) - values
-        errors[:-1] += self._discount * values[1:]
-        return discounted(errors, self._discount * self._gae_lambda)
+        errors[:-1] += discount * values[1:]
+        return discounted(errors, discount * gae_lambda)
 
     def _update(self, played: Rollouts, learning_rate: float) -> None:
         policy, samples = self._policy, np.flatnonzero(played.running)
