@@ -18,8 +18,9 @@ PAPER, CLASSIC, PREDATOR_PREY = "rover_required_v0", "rover_classic_v0", "predat
 INTRODUCTION = f"""\
 Every id that `make_env` takes. The spaces are those of one agent, with the id's own
 [settings](settings.md), and `env.observation_names` names each entry of an observation.
-The rover pictures show the [planner](learners.md) partway through the episode of seed {SEED}.
-[The symbols](rovers.md#pictures) are the same for every rover id."""
+The rover pictures show the [planner](learners.md#the-planner) partway through the episode of seed
+{SEED}, all with [the same symbols](rovers.md#pictures). Each rover id has scores in
+[the benchmark](benchmark.md), and a [pretrained team](learners.md#pretrained-teams) to watch."""
 # For each group: the id whose settings the others change, and what each id is.
 GROUPS = {
     "The rover paper's tasks": (
