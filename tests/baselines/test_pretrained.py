@@ -37,6 +37,10 @@ def test_the_recipe_makes_a_team_of_the_shipped_kind_that_can_be_filmed(tmp_path
     assert f"{evaluate(made, [3])[0]:.1%} of" in capsys.readouterr().out
     with Image.open(tmp_path / "team.gif") as video:
         assert video.n_frames == 41
+        env = made.make_env("rgb_array")
+        env.reset(seed=3)
+        corner = video.convert("RGB").getpixel((0, 0))  # Pillow matches colours in steps of 4
+        assert corner == pytest.approx(env.render()[0, 0].tolist(), abs=3)
 
 
 def test_a_window_shows_each_step_once(monkeypatch):
