@@ -65,7 +65,7 @@ class Table:
         """A row per id, in % of the available value."""
         lines = [["id", *(each.label for each in self._runs)], ["---"] * (1 + len(self._runs))]
         for env_id, row in self.rows.items():
-            cells = ("{:.1f} ({:.0f}–{:.0f})".format(*100 * np.array(c)) for c in row.values())
+            cells = ("{:.1f} ({:.1f}–{:.1f})".format(*100 * np.array(c)) for c in row.values())
             lines.append([_short(env_id), *cells])
         return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 

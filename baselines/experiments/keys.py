@@ -14,7 +14,9 @@ from baselines.storage import Json, plain_data
 from rover_envs.toolkit import Reach, registrations
 
 Cell = dict[str, Json]
+"""The settings of one point of a sweep."""
 Function = Callable[[Cell, list[int]], Mapping[str, ArrayLike]]
+"""From a cell and some seeds to arrays by name, each with a row per seed."""
 
 
 class Code(NamedTuple):

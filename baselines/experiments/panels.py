@@ -14,7 +14,8 @@ from baselines.experiments.statistics import Estimate, binned, estimate, final_s
 from baselines.experiments.sweep import Arrays, Cell
 from rover_envs.toolkit import one_of
 
-Measure = Callable[[Arrays], ArrayLike]  # gives a number per run
+Measure = Callable[[Arrays], ArrayLike]
+"""From a cell's arrays to a number per run."""
 Lookup = Callable[[Cell], Arrays]
 STYLES = list(zip("osv^DPX*", cycle(("-", "--", ":", "-."))))  # a marker and a line per measure
 

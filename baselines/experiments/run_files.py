@@ -11,6 +11,7 @@ from baselines.storage import Json
 _KIND, _FORMAT_VERSION = "sweep run", 2
 
 Arrays = dict[str, np.ndarray]
+"""Results by name."""
 
 
 def save_run(path: Path, header: Mapping[str, object], arrays: Arrays) -> None:

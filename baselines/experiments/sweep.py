@@ -35,6 +35,7 @@ __all__ = [
 ]
 
 MAX_RUNS = 10**6
+"""The most runs of a cell."""
 
 
 def grid(**axes: Iterable[object]) -> list[Cell]:

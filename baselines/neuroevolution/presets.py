@@ -6,3 +6,4 @@ PRESETS: dict[str, dict[str, Json]] = {
     # The paper's "5 units" read as a distance, and stored scores that fade.
     "paper-ordering": {"min_sq_distance": 25, "options": {"score_decay": 0.2}},
 }
+"""Keyword arguments of `train`, by name."""

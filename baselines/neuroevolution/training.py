@@ -33,6 +33,7 @@ LEARNERS: dict[str, type[Learner]] = {
     "ccea": Coevolution,
     "es": EvolutionStrategy,
 }
+"""The evolutionary learners, by the name that `train` takes."""
 _PPO_UNITS, _PPO_LAYERS = 64, 2
 _COPIES = 4  # of each network: a trial, its noise, the compiled form and the team's
 Kind: TypeAlias = type[Learner] | type[PPO]

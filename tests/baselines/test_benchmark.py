@@ -67,7 +67,11 @@ def test_the_last_row_is_over_all_ids():
     table = Table({name: {method: np.array(each)[:, None]} for name, each in runs.items()}, 9)
     assert table.to_csv().splitlines()[-1].startswith("all,es,system,9,2,0.200000,")
     heading, _, first, _, last = table.to_markdown().splitlines()
-    assert [heading, first, last[:14]] == ["| id | ES, G |", "| a | 5.0 (0–10) |", "| all | 20.0 ("]
+    assert [heading, first, last[:14]] == [
+        "| id | ES, G |",
+        "| a | 5.0 (0.0–10.0) |",
+        "| all | 20.0 (",
+    ]
 
 
 @pytest.mark.thorough
