@@ -166,7 +166,7 @@ def test_rover_runs_leaves_its_cell_alone_and_gives_no_nan():
 @pytest.mark.parametrize("name", sampled(EXPERIMENTS, "rover-fig9", "pursuit-fig6"))
 def test_every_declared_cell_is_a_valid_env(name):
     for cell in EXPERIMENTS[name].cells():
-        ours = {"episodes", "learner", "options", "test_worlds", "policy"}
+        ours = {"episodes", "learner", "options", "hidden_size", "test_worlds", "policy"}
         env = make_env(**{key: value for key, value in cell.items() if key not in ours})
         assert env.metadata["name"] == cell["env_id"]
 
