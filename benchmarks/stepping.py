@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from baselines.neuroevolution.controllers import Controllers
 from benchmarks.interfaces import Play
 from benchmarks.timing import in_turns
 from rover_envs.api.learning import uniform_actions
@@ -45,10 +44,9 @@ def _play(batch: Any, actions: np.ndarray | None) -> Play:
 
 def actions_of(team: Any, batch: Any) -> np.ndarray:
     """What a trained team does from seed 0."""
-    controllers = Controllers(team.network, batch.n_worlds, len(team.agents))
-    controllers.load(np.stack([team.weights] * batch.n_worlds))
+    policy = team.policy_for(batch)
     observations, actions = batch.reset(seed=0)[0], []
     while batch.n_running:
-        actions.append(controllers.act(observations).copy())
+        actions.append(policy(observations).copy())
         observations = batch.step(actions[-1]).observations
     return np.array(actions)
