@@ -1,4 +1,4 @@
-"""The runs of a sweep as a pandas frame."""
+"""The runs of a sweep's cells, and their layout as a pandas frame."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from baselines.experiments.keys import Cell
 from baselines.experiments.run_files import Arrays
 from baselines.storage import Json
 from rover_envs.toolkit import one_of
@@ -14,16 +15,15 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-class Runs(NamedTuple):
-    """The runs of one cell."""
+class Result(NamedTuple):
+    """The runs of one cell. Each of the `arrays` has a row per seed."""
 
-    settings: Mapping[str, Json]
-    seeds: Sequence[int]
+    cell: Cell
+    seeds: list[int]
     arrays: Arrays
-    """Each has a row per seed."""
 
 
-def runs_frame(cells: Sequence[Runs], names: Sequence[str], axis: str) -> "DataFrame":
+def runs_frame(cells: Sequence[Result], names: Sequence[str], axis: str) -> "DataFrame":
     """Lay out runs as `Results.to_frame` describes.
 
     Args:
@@ -39,7 +39,7 @@ def runs_frame(cells: Sequence[Runs], names: Sequence[str], axis: str) -> "DataF
     known = list(dict.fromkeys(name for cell in cells for name in cell.arrays))
     chosen = [one_of("array", name, known) for name in names] or known
     results = [dict(_columns(cell.arrays, chosen)) for cell in cells]
-    settings = [dict(_flattened(cell.settings)) for cell in cells]
+    settings = [dict(_flattened(each.cell)) for each in cells]
     has_axis = any(values.ndim > 1 for columns in results for values in columns.values())
     own = ["cell", "seed", axis] if has_axis else ["cell", "seed"]
     result_names = _apart(results, "result", own)

@@ -3,25 +3,17 @@
 import json
 from collections import defaultdict
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from baselines.experiments.frames import Runs, runs_frame
-from baselines.experiments.keys import Cell, without_code
+from baselines.experiments.frames import Result, runs_frame
+from baselines.experiments.keys import without_code
 from baselines.experiments.run_files import Arrays, stored_runs
 from baselines.storage import PathLike
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-
-class Result(NamedTuple):
-    """The runs of one cell. Each of the `arrays` has a row per seed."""
-
-    cell: Cell
-    seeds: list[int]
-    arrays: Arrays
 
 
 class Results(list[Result]):
@@ -40,7 +32,7 @@ class Results(list[Result]):
             The columns `cell` (its place in this list), each setting, `seed`, any axis, and each
             array.
         """
-        cells = [Runs(without_code(cell), seeds, arrays) for cell, seeds, arrays in self]
+        cells = [Result(without_code(cell), seeds, arrays) for cell, seeds, arrays in self]
         return runs_frame(cells, names, axis)
 
 
@@ -67,5 +59,5 @@ def stored_frame(store: PathLike, *names: str, axis: str = "episode") -> "DataFr
         header, shapes = json.loads(origin)
         made_by = {"function": header["function"], **header["versions"]}
         stacked = {name: np.stack([run[name] for run in runs.values()]) for name in shapes}
-        cells.append(Runs(header["cell"] | {"made_by": made_by}, list(runs), stacked))
+        cells.append(Result(header["cell"] | {"made_by": made_by}, list(runs), stacked))
     return runs_frame(cells, names, axis)

@@ -10,10 +10,11 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
+from baselines.experiments.frames import Result
 from baselines.experiments.keys import Cell, Code, Function, identify, name_of
 from baselines.experiments.parallel import RUNS_PER_BATCH, in_batches, run_seeds
 from baselines.experiments.provenance import require_unedited, versions
-from baselines.experiments.results import Result, Results, stored_frame
+from baselines.experiments.results import Results, stored_frame
 from baselines.experiments.run_files import Arrays, load_run, save_run, stored_runs
 from baselines.experiments.shipping import Mismatch, Shipment
 from baselines.experiments.workers import on_cluster, on_this_machine
