@@ -1,9 +1,10 @@
 """Puts the stored figures into the pages, between `<!-- name -->` and `<!-- end -->`."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
+from baselines.experiments.tables import markdown_table
 from benchmarks.figures import DATA, MATRIX, Figure, read_figures, read_rows
 from benchmarks.goals import Goal
 from benchmarks.parts import PARTS
@@ -26,10 +27,6 @@ def _span(figures: Sequence[Figure], digits: int = 2) -> str:
     return " to ".join(ends) + (unit if unit[:1] in "×" else f" {unit}")
 
 
-def _markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
-
-
 def _table(figures: Sequence[Figure]) -> str:
     columns = list(dict.fromkeys(each.column for each in figures))
 
@@ -37,7 +34,7 @@ def _table(figures: Sequence[Figure]) -> str:
         return [_span([f for f in figures if (f.row, f.column) == (row, c)]) for c in columns]
 
     rows = dict.fromkeys(each.row for each in figures)
-    return _markdown(["", *columns], ([row, *cells(row)] for row in rows))
+    return markdown_table(["", *columns], ([row, *cells(row)] for row in rows))
 
 
 def goals_table() -> str:
@@ -48,7 +45,7 @@ def goals_table() -> str:
         verdict = f"**missed** in {missed} of {len(own)}" if missed else "met"
         bound = f"{goal.relation} {goal.bound:g}"
         rows.append([goal.work, _span(own, 3), bound, verdict if own else "not measured"])
-    return _markdown(["work", "measured", "goal", ""], rows)
+    return markdown_table(["work", "measured", "goal", ""], rows)
 
 
 def _worst_cells() -> str:
@@ -57,7 +54,9 @@ def _worst_cells() -> str:
     for cell in cells:
         worst.setdefault(cell[1], cell)
     near = sum(float(cell[-1]) <= 2 for cell in cells)
-    table = _markdown(["id", "interface", "case", "µs", "floors"], [*worst.values()][:_N_WORST])
+    table = markdown_table(
+        ["id", "interface", "case", "µs", "floors"], [*worst.values()][:_N_WORST]
+    )
     return f"Of {len(cells):,} cells, {near:,} are within twice their floor.\n\n{table}"
 
 

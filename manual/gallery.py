@@ -8,8 +8,9 @@ from typing import Any
 from gymnasium import spaces
 from PIL import Image
 
+from baselines.experiments.tables import markdown_table
 from baselines.planner import Planner
-from manual.markdown import WRITTEN_BY, literal, table
+from manual.markdown import WRITTEN_BY, literal
 from rover_envs import make_config, make_env
 
 SEED, STEP = 4, 12
@@ -99,7 +100,7 @@ def _entry(env_id: str, summary: str, base: str) -> Iterator[str]:
     yield summary
     yield f"![An episode of {env_id}](images/gallery/{env_id}.png)"
     header, *rows = cells.items()
-    yield table(header, rows)
+    yield markdown_table(header, rows)
     if env_id != base:
         inherited = vars(make_config(base, {}))
         changes = {name: each for name, each in vars(env.config).items() if each != inherited[name]}

@@ -1,14 +1,9 @@
 """The pieces of Markdown that the written pages share."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 
 WRITTEN_BY = "<!-- Written by `python -m manual`. Edit the code, not this page. -->"
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """A table with these cells."""
-    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
 
 
 def literal(value: object) -> str:

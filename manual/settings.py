@@ -8,7 +8,8 @@ from itertools import pairwise
 from typing import Any, Literal, get_args, get_origin
 
 import predator_prey_env.config
-from manual.markdown import WRITTEN_BY, literal, table
+from baselines.experiments.tables import markdown_table
+from manual.markdown import WRITTEN_BY, literal
 from rover_envs import make_config
 from rover_envs.rovers.scoring.modes import RewardName
 
@@ -68,7 +69,7 @@ def _groups(env_id: str, titles: dict[str, str], reward_names: object) -> Iterat
         rows.append((f"`{name}`", f"`{literal(getattr(config, name))}`", meaning))
     for title, rows in groups.items():
         yield f"### {title}"
-        yield table(("setting", "default", "meaning"), rows)
+        yield markdown_table(("setting", "default", "meaning"), rows)
 
 
 def _meanings(config: type) -> dict[str, str]:

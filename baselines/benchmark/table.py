@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from baselines.benchmark.interquartile import Interval, interquartile_mean
 from baselines.experiments.plots import colours_for, new_figure, side_by_side
-from baselines.experiments.tables import csv_text
+from baselines.experiments.tables import csv_text, markdown_table
 from rover_envs.toolkit import fitted_legend
 
 _LETTERS = {"system": "G", "difference": "D"}
@@ -63,11 +63,11 @@ class Table:
 
     def to_markdown(self) -> str:
         """A row per id, in % of the available value."""
-        lines = [["id", *(each.label for each in self._runs)], ["---"] * (1 + len(self._runs))]
+        lines = []
         for env_id, row in self.rows.items():
             cells = ("{:.1f} ({:.1f}–{:.1f})".format(*100 * np.array(c)) for c in row.values())
             lines.append([_short(env_id), *cells])
-        return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+        return markdown_table(["id", *(each.label for each in self._runs)], lines)
 
     @property
     def figure(self) -> Figure:

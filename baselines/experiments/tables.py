@@ -1,9 +1,9 @@
-"""Tables as CSV."""
+"""Tables as CSV and as Markdown."""
 
 import csv
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import chain
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
@@ -24,6 +24,11 @@ def csv_text(columns: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
     lines = (map(_never_a_formula, row) for row in chain([columns], rows))
     csv.writer(text, lineterminator="\n").writerows(lines)
     return text.getvalue()
+
+
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """A table of these cells, which are Markdown themselves."""
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
 
 
 def _never_a_formula(value: object) -> object:
