@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from predator_prey_env.config import PredatorPreyConfig as PredatorPreyConfig
     from predator_prey_env.scene import Beliefs as Beliefs
     from rover_envs.api.aec_env import BatchAECEnv as BatchAECEnv
+    from rover_envs.api.learning import RandomPlay as RandomPlay
     from rover_envs.api.learning import evaluate as evaluate
     from rover_envs.api.learning import learning_settings as learning_settings
     from rover_envs.api.learning import uniform_actions as uniform_actions
@@ -28,6 +29,11 @@ if TYPE_CHECKING:
     from rover_envs.core.batch import Info as Info
     from rover_envs.core.batch import Renderer as Renderer
     from rover_envs.core.batch import Step as Step
+    from rover_envs.core.policies import Act as Act
+    from rover_envs.core.policies import BatchPolicy as BatchPolicy
+    from rover_envs.core.policies import Policy as Policy
+    from rover_envs.core.policies import play_out as play_out
+    from rover_envs.core.policies import rollout as rollout
     from rover_envs.rovers.batch import RoverBatch as RoverBatch
     from rover_envs.rovers.config import RoverConfig as RoverConfig
     from rover_envs.rovers.dynamics import Movables as Movables
@@ -50,13 +56,14 @@ _NAMES_BY_MODULE = {
     "predator_prey_env.config": "PredatorPreyConfig",
     "predator_prey_env.scene": "Beliefs",
     "rover_envs.api.aec_env": "BatchAECEnv",
-    "rover_envs.api.learning": "evaluate learning_settings uniform_actions",
+    "rover_envs.api.learning": "RandomPlay evaluate learning_settings uniform_actions",
     "rover_envs.api.make": "make_aec_env make_batch make_env make_vec",
     "rover_envs.api.parallel_env": "BatchParallelEnv",
     "rover_envs.api.registry": "list_envs make_config register",
     "rover_envs.api.team_env": "TeamEnv",
     "rover_envs.api.vector_env": "BatchVectorEnv",
     "rover_envs.core.batch": "Batch Info Renderer Step",
+    "rover_envs.core.policies": "Act BatchPolicy Policy play_out rollout",
     "rover_envs.rovers.batch": "RoverBatch",
     "rover_envs.rovers.config": "RoverConfig",
     "rover_envs.rovers.dynamics": "Movables",

@@ -1,16 +1,17 @@
 """What every trainer needs: settings that suit gradient methods, and one way to score a policy."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from gymnasium import spaces
 from gymnasium.vector.utils import batch_space
-from numpy.typing import ArrayLike
 
 from rover_envs.api.adapter import Settings
 from rover_envs.api.make import new_batch
 from rover_envs.api.registry import make_config
 from rover_envs.core.batch import Batch, Info
+from rover_envs.core.policies import Act, Policy, play_out
 from rover_envs.core.validation import whole_number
 
 EVALUATION_SEED = 10**9  # far from any that a trainer derives from a small seed
@@ -63,9 +64,21 @@ def uniform_actions(batch: Batch, seed: int) -> Iterator[np.ndarray]:
         yield space.sample().reshape(shape)
 
 
+@dataclass(frozen=True)
+class RandomPlay:
+    """The policy that acts uniformly at random. Each play draws the same actions from `seed`."""
+
+    seed: int = 0
+
+    def policy_for(self, batch: Batch) -> Act:
+        """A function that gives the `uniform_actions` of `batch`, whatever it observes."""
+        actions = uniform_actions(batch, whole_number("seed", self.seed, 0))
+        return lambda observations: next(actions)
+
+
 def evaluate(
     env_id: str,
-    policy: Callable[[np.ndarray], ArrayLike] | None,
+    policy: Policy | None,
     n_episodes: int = 256,
     seed: int = EVALUATION_SEED,
     **settings: object,
@@ -85,9 +98,6 @@ def evaluate(
     """
     seed = whole_number("seed", seed, 0)
     batch = new_batch(env_id, settings, whole_number("n_episodes", n_episodes, 1))
-    random_actions = uniform_actions(batch, seed)
-    observations, info = batch.reset(seed=seed)
-    while batch.n_running:
-        actions = next(random_actions) if policy is None else policy(observations)
-        observations, *_, info = batch.step(actions)
+    observations, _ = batch.reset(seed=seed)
+    _, info = play_out(batch, RandomPlay(seed) if policy is None else policy, observations)
     return info | batch.metrics()

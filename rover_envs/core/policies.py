@@ -1,0 +1,105 @@
+"""What a policy is, and the one loop in which any policy plays a batch."""
+
+from collections.abc import Callable, Iterator
+from types import FunctionType
+from typing import Protocol, TypeAlias
+
+import cloudpickle
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rover_envs.core.batch import Batch, Info, Step
+from rover_envs.core.user_code import name_of, snapshot
+
+Act: TypeAlias = Callable[[np.ndarray], ArrayLike]
+"""A function from observations (worlds, agents, features) to actions (worlds, agents, ...)."""
+
+
+class BatchPolicy(Protocol):
+    """A policy that is told when episodes start. It may have an `interface`: settings it needs."""
+
+    def policy_for(self, batch: Batch) -> Act:
+        """A function for the episodes that `batch` is about to play. It may keep memory."""
+
+
+Policy: TypeAlias = Act | BatchPolicy
+"""A function from a batch's observations to its actions, or an object with `policy_for(batch)`."""
+
+
+def is_policy(value: object) -> bool:
+    """Whether `value` has either form of a policy."""
+    return hasattr(value, "policy_for") or callable(value)
+
+
+def act_of(policy: Policy, batch: Batch) -> Act:
+    """The function that drives the episodes which `batch` is about to play."""
+    if not is_policy(policy):
+        raise TypeError(f"a policy is a function or has policy_for(batch), unlike {policy!r}")
+    return policy.policy_for(batch) if hasattr(policy, "policy_for") else policy
+
+
+def for_another_play(policy: Policy) -> Policy:
+    """Let a policy play more than once, each time from the memory that it has now.
+
+    Args:
+        policy: Any policy.
+
+    Returns:
+        A copy of a plain function or object. One with `policy_for` starts afresh by itself.
+    """
+    if hasattr(policy, "policy_for"):
+        return policy
+    try:
+        # A snapshot is pickled by value, with the globals that it reads.
+        held = snapshot(policy) if isinstance(policy, FunctionType) else policy
+        return cloudpickle.loads(cloudpickle.dumps(held))
+    except Exception as error:  # whatever the user's objects raise
+        raise TypeError(
+            f"the policy {name_of(policy)} has to play twice, but cannot be copied ({error}): "
+            "pass an object whose policy_for(batch) returns it with its memory cleared"
+        ) from error
+
+
+def rollout(
+    batch: Batch, policy: Policy, observations: np.ndarray
+) -> Iterator[tuple[ArrayLike, Step]]:
+    """Let a policy play until every world has ended.
+
+    Args:
+        batch: It plays on from where it stands.
+        policy: Any policy.
+        observations: What the batch gave last, as from its `reset`.
+
+    Yields:
+        The actions of each step, and what the step returned.
+    """
+    act = act_of(policy, batch)
+    while batch.n_running:
+        actions = act(observations)
+        step = batch.step(actions)
+        observations = step.observations
+        yield actions, step
+
+
+def play_out(batch: Batch, policy: Policy, observations: np.ndarray) -> tuple[np.ndarray, Info]:
+    """A whole `rollout`, for its outcome alone.
+
+    Args:
+        batch: At least one of its worlds must be running.
+        policy: Any policy.
+        observations: What the batch gave last.
+
+    Returns:
+        The sum of each agent's rewards, as (worlds, agents), and the last info. The entries of a
+        vector reward are added up.
+    """
+    returns = np.zeros(observations.shape[:2])
+    pays_each_step = getattr(batch.config, "reward_timing", "step") == "step"
+    running = batch.n_running
+    if not running:
+        raise RuntimeError("no world is running: call reset() first")
+    for _, step in rollout(batch, policy, observations):
+        if pays_each_step or batch.n_running < running:
+            returns += step.rewards.sum(axis=2) if step.rewards.ndim == 3 else step.rewards
+            running = batch.n_running
+    return returns, step.info
