@@ -77,7 +77,8 @@ class RoverBatch(Batch):
         self._arrays.unit[:] = 1
         if config.record_trajectories or payment.per_episode:
             specs = scene_specs(config.n_rovers, config.n_pois)
-            changing = {name: spec for name, spec in specs.items() if name not in UNCHANGING}
+            fixed = UNCHANGING if config.dynamics else (*UNCHANGING, "poi_available")
+            changing = {name: spec for name, spec in specs.items() if name not in fixed}
             self._recorder = Recorder(changing, self.n_worlds, config.max_cycles)
         self._can_undo = False
         self._relink()
@@ -144,9 +145,9 @@ class RoverBatch(Batch):
     def metrics(self) -> Info:
         """Each world's `team_score`, `team_score_share` and `pois_observed` so far."""
         self._require_reset("metrics")
-        totals = self._arrays.ledger.totals
+        totals, available = self._arrays.ledger.totals, self._arrays.worlds.available
         system = sum_over_types(totals.system)
-        measures = system, share_of(system, self._arrays.available), totals.n_observed.copy()
+        measures = system, share_of(system, available), totals.n_observed.copy()
         return dict(zip(self.info_types, measures, strict=True))
 
     def renderer(self, world: int = 0) -> Renderer:
@@ -199,7 +200,7 @@ class RoverBatch(Batch):
         return scene_of(self._link.scene_source, 0, self._link.scene_specs)
 
     def _objectives(self, worlds: slice) -> Objectives:
-        totals, available = self._arrays.ledger.totals, self._arrays.available
+        totals, available = self._arrays.ledger.totals, self._arrays.worlds.available
         return objectives_of(totals, self._link.totals, available, worlds, len(self.agents))
 
     def _episodes(self, worlds: list[int]) -> Iterator[Episode]:
@@ -229,12 +230,14 @@ class RoverBatch(Batch):
         )
         layouts.apply_layout(layout, arrays.worlds, rows)
         clear_worlds(link.episode_memory, rows)
-        arrays.poi_available[rows] = link.available(
-            arrays.worlds.pois[VALUE, rows], config.max_cycles
-        )
-        np.add.reduce(arrays.poi_available, 1, out=arrays.available)
+        values = arrays.worlds.pois[VALUE, rows]
+        factors = link.available.factors(config.max_cycles)
+        if config.dynamics is not None:
+            arrays.worlds.highest_values[rows] = values
+            arrays.factors[rows] = factors
+        self._count_available(rows, values, factors)
         if config.scale_rewards:
-            arrays.unit[:] = share_of(1.0, arrays.available)
+            arrays.unit[:] = share_of(1.0, arrays.worlds.available)
         return self._conclude(self._edit() if config.score_start else None, out)
 
     def _step(self, actions: np.ndarray, out: Outputs) -> int:
@@ -248,16 +251,38 @@ class RoverBatch(Batch):
             copy_worlds(arrays.worlds, arrays.before)
             self._can_undo = True
         run_on_threads(Stages.move, stages, self._pois_move)
-        if self.config.dynamics is not None:
-            apply_dynamics(self.config.dynamics, arrays.worlds, arrays.before, self._link.walls)
+        dynamics, walls = self.config.dynamics, self._link.walls
+        risen = dynamics is not None and apply_dynamics(
+            dynamics, arrays.worlds, arrays.before, walls, arrays.risen
+        )
+        if risen:
+            self._count_available(slice(None), arrays.worlds.highest_values, arrays.factors)
         edit = self._edit()
         self._can_undo = False
+        if risen and self.config.scale_rewards:
+            self._rescale()
         n_running = self._conclude(edit, out)
         if payment.is_own:
             due = arrays.worlds.advanced & (out.terminated[:, 0] | payment.every_step)
             function, earned = payment.batched or payment.per_episode, self._own_objective(due)
             pay_objective(function, earned, due, arrays.unit, arrays.own_paid, out.rewards)
         return n_running
+
+    def _count_available(
+        self, rows: slice | np.ndarray, values: np.ndarray, factors: np.ndarray
+    ) -> None:
+        worlds = self._arrays.worlds
+        worlds.poi_available[rows] = self._link.available.of_one_window(values) * factors
+        np.add.reduce(worlds.poi_available, 1, out=worlds.available)
+
+    def _rescale(self) -> None:
+        """Put what was paid into the new unit, so that rewards sum to objective / available."""
+        arrays = self._arrays
+        unit = share_of(1.0, arrays.worlds.available)
+        ratio = share_of(arrays.unit, unit)
+        paid = arrays.own_paid if self._payment.is_own else arrays.paid
+        paid.T[...] *= ratio
+        arrays.unit[:] = unit
 
     def _undo_step(self) -> bool:
         can_undo, self._can_undo = self._can_undo, False

@@ -13,6 +13,7 @@ from rover_envs.rovers.setting_checks import LARGEST
 from rover_envs.rovers.state import VALUE, Worlds, X
 
 _FURTHEST = 1e12  # without walls; a distance squared then stays within float32
+_INVALID = -1
 _LIMITS = {
     "rover_positions": (-_FURTHEST, _FURTHEST),
     "poi_positions": (-_FURTHEST, _FURTHEST),
@@ -41,9 +42,13 @@ class Movables:
 
 
 def apply_dynamics(
-    function: Callable[[Movables], object], worlds: Worlds, before: Worlds, walls: np.ndarray
-) -> None:
-    """If this raises, it has changed nothing."""
+    function: Callable[[Movables], object],
+    worlds: Worlds,
+    before: Worlds,
+    walls: np.ndarray,
+    risen: np.ndarray,
+) -> bool:
+    """Marks in `risen` the worlds where a POI has a new highest value, and says if any has."""
     rover_shape, poi_shape = (*worlds.rovers.shape[1:], 2), (*worlds.pois.shape[1:], 2)
     shapes = rover_shape, poi_shape, poi_shape[:2]
     arrays = [np.empty(shape, np.float32) for shape in (*shapes, rover_shape)]
@@ -60,10 +65,13 @@ def apply_dynamics(
             given = numeric_array(_written_by(function, name), getattr(movables, name), shape)
             with np.errstate(over="ignore"):
                 arrays[index] = np.array(given, np.float32, order="C")
-    if not _TAKE_BACK.run(worlds.rovers, worlds.pois, worlds.advanced, walls, *arrays[:3]):
+    targets = worlds.rovers, worlds.pois, worlds.highest_values, risen
+    n_risen = _TAKE_BACK.run(*targets, worlds.advanced, walls, *arrays[:3])
+    if n_risen == _INVALID:
         for name, array in zip(_LIMITS, arrays, strict=False):
             array[~worlds.advanced] = 0
             bounded_array(_written_by(function, name), array, array.shape, *_LIMITS[name])
+    return n_risen > 0
 
 
 def _written_by(function: object, name: str) -> str:
@@ -115,16 +123,36 @@ def _next_run(advanced: np.ndarray, start: int) -> tuple[int, int]:
     return start, stop
 
 
+@jit
+def _note_highest(values: np.ndarray, highest: np.ndarray, risen: np.ndarray) -> int:
+    """Counts the worlds where a value is higher than ever."""
+    now, record, any_higher = values.flat, highest.flat, False
+    for index in range(np.uint64(values.size)):  # one long loop settles the usual case soonest
+        any_higher |= now[index] > record[index]
+    risen[:] = False
+    count = 0
+    for world in range(len(values) if any_higher else 0):
+        higher = False
+        for poi in range(values.shape[1]):
+            higher |= values[world, poi] > highest[world, poi]
+            highest[world, poi] = max(values[world, poi], highest[world, poi])
+        risen[world] = higher
+        count += higher
+    return count
+
+
 def _take_back(
     rovers: np.ndarray,
     pois: np.ndarray,
+    highest: np.ndarray,
+    risen: np.ndarray,
     advanced: np.ndarray,
     walls: np.ndarray,
     rover_positions: np.ndarray,
     poi_positions: np.ndarray,
     poi_values: np.ndarray,
-) -> bool:
-    """Write nothing unless all is valid, and say whether it is."""
+) -> int:
+    """Write nothing unless all is valid. Returns `_INVALID`, or as `_note_highest`."""
     for writing in (False, True):
         first, stop = _next_run(advanced, 0)
         while first < stop:
@@ -138,9 +166,9 @@ def _take_back(
                 + _n_outside(poi_positions[run], -_FURTHEST, _FURTHEST)
                 + _n_outside(poi_values[run], 0.0, LARGEST)
             ):
-                return False
+                return _INVALID
             first, stop = _next_run(advanced, stop)
-    return True
+    return _note_highest(pois[VALUE], highest, risen)
 
 
 _HAND_OUT, _TAKE_BACK = Kernel(_hand_out), Kernel(_take_back)

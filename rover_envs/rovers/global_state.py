@@ -80,7 +80,7 @@ def _write_state(source: SceneSource, scales: StateScales, state: np.ndarray) ->
                 pois[Y, world, poi] / scales.height,
             )
             out[at + 2] = pois[VALUE, world, poi] / scales.highest_value
-            out[at + 3] = share_of(source.poi_paid[world, poi], source.poi_available[world, poi])
+            out[at + 3] = share_of(source.poi_paid[world, poi], worlds.poi_available[world, poi])
         out = out[_PER_POI * pois.shape[2] :]
         for poi in range(scales.n_detailed):
             at = _MORE_PER_POI * poi

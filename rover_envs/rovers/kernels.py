@@ -34,8 +34,8 @@ class Arrays(NamedTuple):
     latest_observations: np.ndarray  # if rovers remember
     ledger: Ledger
     busy: np.ndarray
-    poi_available: np.ndarray
-    available: np.ndarray
+    risen: np.ndarray
+    factors: np.ndarray  # (worlds, POIs): see `Available.factors`
     unit: np.ndarray
     paid: np.ndarray
     own_paid: np.ndarray  # of a user's objective, in the shape of the rewards
@@ -72,8 +72,8 @@ def new_arrays(
             pois_move or config.dynamics is not None,
         ),
         busy=zeros((n_worlds,), np.bool_),
-        poi_available=zeros((n_worlds, n_pois), np.float64),
-        available=zeros((n_worlds,), np.float64),
+        risen=zeros((n_worlds,), np.bool_),
+        factors=zeros((n_worlds, n_pois), np.float64),
         unit=zeros((n_worlds,), np.float64),
         paid=zeros((n_worlds, *(entries or [1]), padded(n_rovers)), np.float64),
         own_paid=zeros((n_worlds if payment.is_own else 0, n_rovers, *entries), np.float64),
@@ -113,7 +113,7 @@ class Stages:
         self._history = memory and pack(memory)
 
         self._reward = rewards.reward_kernel(config.vector_rewards)
-        by_world = arrays.busy, arrays.available, arrays.unit, arrays.paid
+        by_world = arrays.busy, arrays.risen, arrays.unit, arrays.paid
         terms = payment.objective, payment.row, payment.divisors, payment.every_step
         self._rewards = pack(rewards.Rewards(worlds, totals, *terms, *by_world, np.empty(WIDTH)))
 

@@ -35,9 +35,7 @@ class Link:
         memory = *scoring_state.episode_memory(ledger), arrays.paid, arrays.own_paid
         self.episode_memory = [array for array in memory if array.size]
         self.available, self.totals = Available(tables), pack(ledger.totals)
-        self.scene_source = pack(
-            scene_source(tables, arrays.worlds, arrays.poi_available, ledger.totals)
-        )
+        self.scene_source = pack(scene_source(tables, arrays.worlds, ledger.totals))
         specs = scene_specs(config.n_rovers, config.n_pois).values()
         self.scene_specs = [((n_worlds, *shape), dtype) for shape, dtype in specs]
         self.state_scales = pack(global_state.state_scales(tables))

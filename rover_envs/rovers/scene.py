@@ -29,7 +29,7 @@ class Scene(NamedTuple):
     poi_values: np.ndarray
     """Each one's value, V."""
     poi_available: np.ndarray
-    """The most that each can pay."""
+    """The most that each can pay, at the highest value that it has had."""
     poi_paid: np.ndarray
     """These sum to G."""
     poi_observed: np.ndarray
@@ -57,7 +57,6 @@ class Scene(NamedTuple):
 
 class SceneSource(NamedTuple):
     worlds: Worlds
-    poi_available: np.ndarray
     poi_paid: np.ndarray
     poi_observed: np.ndarray
     rover_types: np.ndarray
@@ -67,13 +66,11 @@ class SceneSource(NamedTuple):
     after: np.ndarray  # for each POI, a bit per type; empty if none is ever locked
 
 
-def scene_source(
-    tables: Tables, worlds: Worlds, available: np.ndarray, totals: Totals
-) -> SceneSource:
+def scene_source(tables: Tables, worlds: Worlds, totals: Totals) -> SceneSource:
     types = tables.rover_types, tables.poi_types
     opens, closes = tables.per_poi("open_steps").T.astype(np.int32, order="C")
     after = (tables.prerequisites @ 2 ** np.arange(len(tables.pois)))[tables.poi_types]
-    payments = available, totals.poi_paid, totals.poi_observed
+    payments = totals.poi_paid, totals.poi_observed
     return SceneSource(
         worlds, *payments, *types, opens, closes, after if after.any() else after[:0]
     )
@@ -133,7 +130,7 @@ def _write_scene(source: SceneSource, first: int, scene: Scene) -> None:
         write_points(rows, row, first, points)
     copy_rows(rovers[ACTIVE], first, scene.rover_active)
     copy_rows(pois[VALUE], first, scene.poi_values)
-    copy_rows(source.poi_available, first, scene.poi_available)
+    copy_rows(worlds.poi_available, first, scene.poi_available)
     copy_rows(source.poi_paid, first, scene.poi_paid)
     copy_rows(source.poi_observed, first, scene.poi_observed)
     for row in range(len(scene.step)):

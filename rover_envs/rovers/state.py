@@ -23,6 +23,9 @@ class Worlds(NamedTuple):
     end_step: np.ndarray  # the same, unless it ended sooner
     advanced: np.ndarray  # whether the present call stepped the world, or reset it
     noise_key: np.ndarray  # decides all of an episode's noise
+    highest_values: np.ndarray  # (worlds, POIs): in this episode so far, if there are `dynamics`
+    poi_available: np.ndarray  # (worlds, POIs)
+    available: np.ndarray  # their sum
 
 
 def new_worlds(zeros: Zeros, n_worlds: int, n_rovers: int, n_pois: int) -> Worlds:
@@ -34,6 +37,9 @@ def new_worlds(zeros: Zeros, n_worlds: int, n_rovers: int, n_pois: int) -> World
         end_step=zeros((n_worlds,), np.int64),
         advanced=zeros((n_worlds,), np.bool_),
         noise_key=zeros((n_worlds,), np.uint64),
+        highest_values=zeros((n_worlds, n_pois), np.float32),
+        poi_available=zeros((n_worlds, n_pois), np.float64),
+        available=zeros((n_worlds,), np.float64),
     )
 
 

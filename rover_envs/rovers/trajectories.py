@@ -14,7 +14,7 @@ from rover_envs.rovers.tables import Tables
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-UNCHANGING = "rover_types", "rover_starts", "poi_types", "poi_available", "step", "last_step"
+UNCHANGING = "rover_types", "rover_starts", "poi_types", "step", "last_step"
 
 
 @dataclass(frozen=True)

@@ -293,16 +293,27 @@ def dpp_candidates(scenario, history, per_rover):
     return np.array(candidates)
 
 
+def possible_steps(scenario, poi):
+    """Those at which it would be open and unlocked, were every POI observed as soon as can be."""
+    steps = open_steps(scenario, poi, scenario.max_cycles)
+    for name in poi.after:
+        key = next(each for each in scenario.pois if each.type == name)
+        observed_at = min(possible_steps(scenario, key), default=math.inf)
+        steps = [step for step in steps if step > observed_at]
+    return steps
+
+
 def available(scenario, history):
     """The most that each POI can pay."""
     amounts = []
     for poi, values in zip(scenario.pois, history.poi_values, strict=True):
-        most, floor = values[0], delta(poi, 0)
+        most, floor = max(values), delta(poi, 0)
         if has_own_rule(poi):
             most = poi.team_rule.available(most, floor)
         elif poi.team_rule in CLOSENESS:
             most *= CLOSENESS[poi.team_rule]([floor] * team_total(poi))
         times = len(open_steps(scenario, poi, scenario.max_cycles)) if poi.scoring == "sum" else 1
+        times *= bool(possible_steps(scenario, poi))
         amounts.append(most * max(poi.poi_weight, 0) * times)
     return amounts
 

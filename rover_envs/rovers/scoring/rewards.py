@@ -34,7 +34,7 @@ class Rewards(NamedTuple):
     every_step: bool
     # By world.
     busy: np.ndarray  # whether an objective may have changed in this step
-    available: np.ndarray
+    risen: np.ndarray  # whether the available value has, which changes a scaled objective
     unit: np.ndarray  # what rewards are multiplied by
     paid: np.ndarray  # (entries of a reward, rovers): so far in this episode, unscaled
     spare: np.ndarray  # one thread's working space
@@ -106,11 +106,12 @@ def reward_kernel(vector: bool) -> Kernel:
             step = worlds.step[world]
             ended = step == worlds.end_step[world]
             # What the start earned is paid with step 1.
-            due = ended | (state.every_step & (state.busy[world] | (step == 1)))
+            changed = state.busy[world] | state.risen[world] | (step == 1)
+            due = ended | (state.every_step & changed)
             if due & worlds.advanced[world] & (step > 0) & (state.objective != UNPAID):
                 pay(state, world, out.rewards[world])
             out.team_score[world] = system = system_of(totals, world, 0, totals.system.shape[1])
-            out.team_score_share[world] = share_of(system, state.available[world])
+            out.team_score_share[world] = share_of(system, worlds.available[world])
             out.pois_observed[world] = totals.n_observed[world]
             n_running += not ended
             for rover in range(out.terminated.shape[1] if ended else 0):
