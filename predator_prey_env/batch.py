@@ -9,7 +9,7 @@ from gymnasium import spaces
 
 from predator_prey_env import kernels, layouts
 from predator_prey_env.config import PredatorPreyConfig
-from predator_prey_env.global_state import WRITE_STATE
+from predator_prey_env.global_state import WRITE_STATE, state_length
 from predator_prey_env.grid import is_dense
 from predator_prey_env.kernels import Outputs
 from predator_prey_env.observation_fields import observation_layout, observation_names
@@ -118,7 +118,7 @@ class PredatorPreyBatch(Batch):
     @cached_property
     def state_space(self) -> spaces.Box:
         """One world's `state()`."""
-        return spaces.Box(0, 1, (2 * self.config.n_animals + self.config.n_prey + 1,), np.float32)
+        return spaces.Box(0, 1, (state_length(self._params),), np.float32)
 
     @cached_property
     def observation_names(self) -> tuple[str, ...]:
@@ -288,8 +288,8 @@ class PredatorPreyBatch(Batch):
         """The truth, for centralised critics.
 
         Returns:
-            A row per world: each animal's (x, y) / `grid_size`, whether each prey is free, and the
-            share of the steps used.
+            A row per world: each animal's (x, y) / `grid_size`, whether each prey is free, each
+            linear prey's heading as a 1 among four numbers, and the share of the steps used.
         """
         self._require_reset("state")
         state = np.empty((self.n_worlds, *self.state_space.shape), np.float32)

@@ -2,8 +2,25 @@
 
 import numpy as np
 
+from predator_prey_env.grid import N_MOVES, NORTH
+from predator_prey_env.prey import LINEAR
 from predator_prey_env.state import Params, Worlds
-from rover_envs.core.jit import Kernel
+from rover_envs.core.jit import Kernel, jit
+
+_N_HEADINGS = N_MOVES - NORTH
+
+
+def state_length(params: Params) -> int:
+    per_prey = 3 + (_N_HEADINGS if params.prey_strategy == LINEAR else 0)
+    return 2 * params.n_predators + per_prey * params.n_prey + 1
+
+
+@jit
+def _write_headings(prey: np.ndarray, out: np.ndarray) -> None:
+    for number in range(len(prey)):
+        free = prey[number]["captured_at"] == 0
+        for index in range(_N_HEADINGS):
+            out[_N_HEADINGS * number + index] = free & (prey[number]["heading"] == NORTH + index)
 
 
 def _write_state(worlds: Worlds, params: Params, state: np.ndarray) -> None:
@@ -17,6 +34,9 @@ def _write_state(worlds: Worlds, params: Params, state: np.ndarray) -> None:
             out[2 * number + 1] = animal["y"] * free / params.size
             if number >= params.n_predators:
                 out[2 * n_animals + number - params.n_predators] = free
+        if params.prey_strategy == LINEAR:  # no other kind of prey heeds its heading
+            prey = worlds.animals[world, params.n_predators :]
+            _write_headings(prey, out[2 * n_animals + len(prey) :])
         out[-1] = episode["step"] / episode["last_step"]
 
 

@@ -10,7 +10,7 @@ from rover_envs.core.bitset import EMPTY, count_bits, pop
 from rover_envs.core.jit import jit
 from rover_envs.core.rng import uniform
 
-_LINEAR, GREEDY = PREY_STRATEGIES.index("linear"), PREY_STRATEGIES.index("greedy")
+LINEAR, GREEDY = PREY_STRATEGIES.index("linear"), PREY_STRATEGIES.index("greedy")
 # Row s lists the moves in the set s, so that picking one takes no loop.
 _MOVES_IN = np.array(
     [
@@ -75,7 +75,7 @@ def aim_prey(grid: Grid, params: Params, stream: np.ndarray) -> None:
         move = STAY
         if not prey["captured_at"]:
             moves = (_free_moves(grid, prey) & ~prey["shunned"]) * restless
-            if params.prey_strategy == _LINEAR and moves >> prey["heading"] & 1:
+            if params.prey_strategy == LINEAR and moves >> prey["heading"] & 1:
                 moves = 1 << prey["heading"]
             move = _MOVES_IN[np.uint64(moves), np.uint32(pick * count_bits(np.uint64(moves)))]
             prey["heading"] = move if move != STAY else prey["heading"]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from predator_prey_env.grid import is_dense
+from predator_prey_env.grid import STAY, is_dense
 from predator_prey_env.kernels import Simulation, ways
 from predator_prey_env.state import (
     NOBODY,
@@ -37,6 +37,9 @@ class Scene(NamedTuple):
     """The steps taken so far."""
     last_step: np.ndarray
     """The step at which the episode is truncated."""
+    prey_headings: np.ndarray
+    """The last move that each tried, which a linear prey keeps to. `STAY` before its first move,
+    and once it is captured."""
 
 
 class Beliefs(NamedTuple):
@@ -78,6 +81,7 @@ def scene_specs(n_predators: int, n_prey: int) -> dict[str, ArraySpec]:
         "prey_captured": ((n_prey,), np.bool_),
         "step": ((), np.int64),
         "last_step": ((), np.int64),
+        "prey_headings": ((n_prey,), np.int32),
     }
 
 
@@ -99,6 +103,7 @@ def _write_scene(worlds: Worlds, params: Params, numbers: np.ndarray, scene: Sce
             captured = scene.prey_captured[row, prey] = animal["captured_at"] > 0
             scene.prey_positions[row, prey, 0] = NOBODY if captured else animal["x"]
             scene.prey_positions[row, prey, 1] = NOBODY if captured else animal["y"]
+            scene.prey_headings[row, prey] = STAY if captured else animal["heading"]
 
 
 _WRITE_SCENE = Kernel(_write_scene, short_loops=True)
