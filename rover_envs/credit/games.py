@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from rover_envs.core.memory import require_room
 from rover_envs.core.validation import as_array, boolean_mask, whole_number
 from rover_envs.rovers.scoring.coalitions import Coalitions
-from rover_envs.rovers.trajectories import Episode
+from rover_envs.rovers.trajectories import Episode, require_rover_episode
 
 MOST_FOR_EXACT = 12
 MAX_ORDERS = 10**6
@@ -35,8 +35,9 @@ def coalitions(episode: Episode, members: ArrayLike) -> np.ndarray:
     Returns:
         (coalitions,): each one's G.
     """
+    require_rover_episode("coalitions", episode)
     given = as_array("members", members)
-    shape = len(given) if given.ndim > 1 else 1, len(_checked(episode).rover_types)
+    shape = len(given) if given.ndim > 1 else 1, len(episode.rover_types)
     return _earnings(Coalitions(episode), boolean_mask("members", given, shape), None)
 
 
@@ -54,9 +55,10 @@ def shapley(episode: Episode, *, n_orders: int = 256, seed: int = 0) -> Shapley:
     Returns:
         The values and their standard errors.
     """
+    require_rover_episode("shapley", episode)
     n_orders = whole_number("n_orders", n_orders, 2, MAX_ORDERS)
     rng = np.random.default_rng(whole_number("seed", seed, 0))
-    game, types = Coalitions(_checked(episode)), episode.tables.poi_types
+    game, types = Coalitions(episode), episode.tables.poi_types
     earlier = episode.tables.prerequisites.copy()
     for kind in episode.tables.unlocking_order():
         earlier[kind] |= earlier[earlier[kind]].any(axis=0)
@@ -79,12 +81,6 @@ def shapley(episode: Episode, *, n_orders: int = 256, seed: int = 0) -> Shapley:
             values[players] += gains.mean(axis=0)
             variances[players] += gains.var(axis=0, ddof=1) / n_orders
     return Shapley(values, np.sqrt(variances))
-
-
-def _checked(episode: object) -> Episode:
-    if not isinstance(episode, Episode):
-        raise TypeError(f"expected a rover env's episode(), not {type(episode).__name__}")
-    return episode
 
 
 def _earnings(game: Coalitions, members: np.ndarray, pois: np.ndarray | None) -> np.ndarray:

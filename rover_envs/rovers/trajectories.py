@@ -116,3 +116,15 @@ class Episode:
             open=scenes.poi_open,
             locked=scenes.poi_locked,
         )
+
+
+def require_rover_episode(function: str, episode: object) -> None:
+    """Raise unless `episode` is one that the function of this name can score again."""
+    if hasattr(episode, "prey_positions"):
+        raise TypeError(
+            f"{function}() has no meaning on predator/prey. It changes the team and keeps all "
+            "other paths, but predators block each other and the prey, and a capture ends a prey's "
+            "path. For what each predator added step by step, see objectives().difference."
+        )
+    if not isinstance(episode, Episode):
+        raise TypeError(f"{function}() takes a rover env's episode(), not {type(episode).__name__}")

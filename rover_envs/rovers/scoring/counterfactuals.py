@@ -9,7 +9,7 @@ from rover_envs.core.validation import bounded_array, one_of, whole_number
 from rover_envs.rovers.scoring.objectives import sum_over_types
 from rover_envs.rovers.scoring.replay import replay_for
 from rover_envs.rovers.tables import layout_limits
-from rover_envs.rovers.trajectories import Episode
+from rover_envs.rovers.trajectories import Episode, require_rover_episode
 
 
 def counterfactual(
@@ -35,6 +35,7 @@ def counterfactual(
     Returns:
         G of the episode so far.
     """
+    require_rover_episode("counterfactual", episode)
     n_rows, n_rovers = episode.rover_active.shape
     _, low, high = layout_limits(episode.config)["rover_positions"]
 
