@@ -99,11 +99,11 @@ class PredatorPreyBatch(Batch):
             self._recorder = Recorder(changing, self.n_worlds, config.max_cycles)
         self._pack()
 
-    def __getstate__(self) -> dict[str, Any]:
+    def _attributes_to_copy(self) -> dict[str, Any]:
         made = "_packed", "_packed_state", "_packed_actions", "_actions", "_kernel", "_live"
-        return super().__getstate__() | dict.fromkeys(made)
+        return super()._attributes_to_copy() | dict.fromkeys(made)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
+    def __setstate__(self, state: Any) -> None:
         super().__setstate__(state)
         self._pack()
 

@@ -12,6 +12,7 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike
 
 from rover_envs.core.config import Config
+from rover_envs.core.copying import Parcel, unwrap, wrap
 from rover_envs.core.memory import ArraySpec, OwnsArrays
 from rover_envs.core.recording import Recorder
 from rover_envs.core.rng import Seed, seed_streams
@@ -96,7 +97,13 @@ class Batch(OwnsArrays, ABC):
         self._interrupted = self._in_call = False
         self._all_worlds = np.ones(self.n_worlds, np.bool_)
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> Parcel:
+        return wrap(self._attributes_to_copy(), Batch)
+
+    def __setstate__(self, parcel: Any) -> None:
+        super().__setstate__(unwrap(parcel))
+
+    def _attributes_to_copy(self) -> dict[str, Any]:
         return vars(self) | {"_buffers": None, "_in_call": False}
 
     # Made at first use, since Gymnasium can take longer over it than all the rest of an env takes.

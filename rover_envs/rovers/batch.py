@@ -83,10 +83,10 @@ class RoverBatch(Batch):
         self._can_undo = False
         self._relink()
 
-    def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"_link": None}
+    def _attributes_to_copy(self) -> dict[str, Any]:
+        return super()._attributes_to_copy() | {"_link": None}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
+    def __setstate__(self, state: Any) -> None:
         super().__setstate__(state)
         self._relink()
 

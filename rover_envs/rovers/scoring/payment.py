@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from rover_envs.core.rewards import Batched
-from rover_envs.core.user_code import PickledByValue, imported
+from rover_envs.core.user_code import imported
 from rover_envs.rovers.scoring import influence
 from rover_envs.rovers.scoring.modes import COPYING_MODES, Difference
 from rover_envs.rovers.scoring.records import REMOVED
@@ -18,7 +18,7 @@ from rover_envs.rovers.tables import Tables
 
 
 @dataclass
-class Payment(PickledByValue):
+class Payment:
     objective: int
     every_step: bool
     adds_copies: bool = False
