@@ -2,20 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
+from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from predator_prey_env.grid import N_MOVES
 from rover_envs.core import layouts, rewards
-from rover_envs.core.config import Config
+from rover_envs.core.config import INTERFACE, REWARD, TASK, Config, Settings
 from rover_envs.core.validation import (
     bounded_array,
-    flag,
-    one_of,
     optional,
+    real,
     real_number,
+    whole,
     whole_number,
 )
 
@@ -36,6 +36,10 @@ MAX_STEPS = 10**9
 LARGEST = 10**6
 
 
+def _reward_mode(name: str, value: object) -> object:
+    return rewards.reward_mode(name, value, REWARD_MODES, (rewards.Batched,))
+
+
 @dataclass(frozen=True, kw_only=True)
 class PredatorPreyConfig(Config):
     """The checked settings of `predator_prey_v0`.
@@ -43,83 +47,72 @@ class PredatorPreyConfig(Config):
     The defaults are those of Abramson and Mittu, where they give one.
     """
 
-    grid_size: int = 20
+    grid_size: Annotated[int, TASK, whole(3, MAX_GRID_SIZE)] = 20
     """Cells along each side of the torus, from 3 to 1000."""
-    n_predators: int = 8
+    n_predators: Annotated[int, TASK, whole(1, MAX_COUNT)] = 8
     """The number of agents, up to 2000."""
-    n_prey: int = 2
+    n_prey: Annotated[int, TASK, whole(1, MAX_COUNT)] = 2
     """The number of prey, up to 2000. They never enter a cell on the edge."""
-    max_cycles: int = 1000
+    max_cycles: Annotated[int, TASK, whole(1, MAX_STEPS)] = 1000
     """Steps in the longest episode."""
-    prey_strategy: PreyStrategy = "random"
+    prey_strategy: Annotated[PreyStrategy, TASK] = "random"
     """Whether a prey takes any free cell, keeps its direction, or flees the nearest predator."""
-    prey_move_probability: float = 0.7
+    prey_move_probability: Annotated[float, TASK, real(0, 1)] = 0.7
     """The chance that a prey tries to move in a step."""
-    skip_probability: float | Sequence[float] | np.ndarray = 0.0
+    skip_probability: Annotated[float | Sequence[float] | np.ndarray, TASK] = 0.0
     """The chance that a predator's move becomes a stay: one number, or one per predator."""
-    capabilities: Sequence[Sequence[float]] | np.ndarray | None = None
+    capabilities: Annotated[Sequence[Sequence[float]] | np.ndarray | None, TASK] = None
     """How well each predator can take a prey's north, south, east and west, from 0 to 1: a row per
     predator, the paper's C. None is all 1."""
-    layout: Mapping[str, ArrayLike] | None = None
+    layout: Annotated[Mapping[str, ArrayLike] | None, TASK] = None
     """Starts that last through every reset. An array may have a leading axis of worlds."""
 
-    perception_range: int = 2
-    """How many cells away a predator senses, on each axis: 2 is a 5×5 square."""
-    comm_range: float = 7.0
+    perception_range: Annotated[int, INTERFACE, whole(1, MAX_GRID_SIZE)] = 2
+    """How many cells away a predator senses, on each axis: 2 is a 5×5 square. Greedy prey sense as
+    far, so with them it is part of the task too."""
+    comm_range: Annotated[float, INTERFACE, real(0, LARGEST)] = 7.0
     """How far one transmission carries, in a straight line round the torus. 0 is silence."""
-    ttl: int = 2
+    ttl: Annotated[int, INTERFACE, whole(1, MAX_COUNT)] = 2
     """How many hops a message may travel."""
-    lossless: bool = False
+    lossless: Annotated[bool, INTERFACE] = False
     """Whether reception is the same throughout the range. Otherwise it fades with distance."""
-    loss_probability: float = 0.0
+    loss_probability: Annotated[float, INTERFACE, real(0, 1)] = 0.0
     """The chance that a transmission is dropped on its way to a receiver, on top of any fading."""
-    message_delay: int = 0
+    message_delay: Annotated[int, INTERFACE, whole(0, LARGEST)] = 0
     """Steps from the sending of a message until it arrives, whatever its hops."""
-    share_sightings: bool = True
+    share_sightings: Annotated[bool, INTERFACE] = True
     """Whether a message tells where its origin is and what it senses, or holds only the symbol."""
-    intention_filter: bool = False
+    intention_filter: Annotated[bool, INTERFACE] = False
     """Whether a predator that is after a prey ignores those who are not after the same one."""
-    message_size: int = 0
+    message_size: Annotated[int, INTERFACE, whole(0, MAX_COUNT)] = 0
     """How many symbols a predator can choose from, to send one with its message."""
-    allow_silence: bool | None = None
+    allow_silence: Annotated[bool | None, INTERFACE] = None
     """Whether an action can send nothing. None allows it if there is a `message_cost`."""
-    message_cost: float = 0.0
+    message_cost: Annotated[float, REWARD, real(0, LARGEST)] = 0.0
     """The cost of one predator not staying silent for one step."""
-    belief_lifetime: int = 10
+    belief_lifetime: Annotated[int, INTERFACE, whole(1, LARGEST)] = 10
     """Steps from a sighting until the belief in it expires."""
 
-    observation: Observation = "features"
+    observation: Annotated[Observation, INTERFACE] = "features"
     """Offsets and confidences in [−1, 1], or the paper's cell numbers in binary."""
-    observed_prey: int | None = None
+    observed_prey: Annotated[int | None, INTERFACE] = None
     """How many of the nearest known prey an observation shows. None is all."""
-    observed_predators: int = 3
+    observed_predators: Annotated[int, INTERFACE, whole(0, MAX_COUNT)] = 3
     """How many of the nearest other known predators an observation shows."""
-    reward_mode: "RewardMode | rewards.Batched[Scene, Objectives]" = "system"
+    reward_mode: Annotated[
+        "RewardMode | rewards.Batched[Scene, Objectives]", REWARD, _reward_mode
+    ] = "system"
     """What is paid: the team's outcome, a predator's own part, or the difference that it made. Or a
     `credit.Batched` of your own, or its "module:name" as text."""
-    collision_penalty: float = 0.01
+    collision_penalty: Annotated[float, REWARD, real(0, LARGEST)] = 0.01
     """The cost of one predator being held back for one step. A capture pays 1."""
-    shaping_reward: float = 0.0
+    shaping_reward: Annotated[float, REWARD, real(0, LARGEST)] = 0.0
     """Paid to a predator, in any mode, for each cell that it gains on the nearest prey."""
-    record_trajectories: bool = False
+    record_trajectories: Annotated[bool, REWARD] = False
     """Keep every step, for `episode()`."""
 
     def __post_init__(self) -> None:
-        self._clean("grid_size", whole_number, 3, MAX_GRID_SIZE)
-        self._clean("perception_range", whole_number, 1, MAX_GRID_SIZE)
-        self._clean("n_predators n_prey ttl", whole_number, 1, MAX_COUNT)
-        self._clean("message_size observed_predators", whole_number, 0, MAX_COUNT)
-        self._clean("max_cycles", whole_number, 1, MAX_STEPS)
-        self._clean("belief_lifetime", whole_number, 1, LARGEST)
-        self._clean("comm_range collision_penalty shaping_reward", real_number, 0, LARGEST)
-        self._clean("lossless intention_filter share_sightings record_trajectories", flag)
-        self._clean("allow_silence", optional(flag))
-        self._clean("message_delay", whole_number, 0, LARGEST)
-        self._clean("message_cost", real_number, 0, LARGEST)
-        self._clean("prey_strategy", one_of, PREY_STRATEGIES)
-        self._clean("observation", one_of, OBSERVATIONS)
-        self._clean("reward_mode", rewards.reward_mode, REWARD_MODES, (rewards.Batched,))
-        self._clean("prey_move_probability loss_probability", real_number, 0, 1)
+        super().__post_init__()
         self._clean("skip_probability", _chance_for_each, self.n_predators)
         self._clean("capabilities", optional(_capabilities), self.n_predators)
         self._clean("observed_prey", optional(whole_number), 1, self.n_prey)
@@ -143,6 +136,24 @@ class PredatorPreyConfig(Config):
                 f"{self.n_prey} prey do not fit in the {(size - 2) ** 2} cells "
                 f"off the edge of a {size}×{size} grid"
             )
+
+    @property
+    def interface(self) -> Settings:
+        """The settings of the interface, as plain data. Passed to any id, they give it this one."""
+        return super().interface | {"allow_silence": self.silence is not None}
+
+    @property
+    def task_settings(self) -> Settings:
+        """All that decides the task, as data to compare with another config's."""
+        settings = super().task_settings
+        if self.prey_strategy == "greedy":
+            settings["perception_range"] = self.perception_range
+        return settings
+
+    @property
+    def agent_types(self) -> np.ndarray:
+        """The number of each agent's type. All predators are of one."""
+        return np.zeros(self.n_predators, int)
 
     @property
     def n_animals(self) -> int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar, cast
+from typing import TYPE_CHECKING, Generic, TypeAlias, TypeVar, cast
 
 if TYPE_CHECKING:
     from predator_prey_env.config import PredatorPreyConfig
@@ -12,8 +12,6 @@ if TYPE_CHECKING:
 
 ConfigT = TypeVar("ConfigT", covariant=True)
 EitherConfig: TypeAlias = "RoverConfig | PredatorPreyConfig"
-# Settings by name. Each has a type of its own, and only an open value type lets `**` pass them on.
-Settings: TypeAlias = dict[str, Any]
 _Raw = TypeVar("_Raw")
 _Delivered = TypeVar("_Delivered")
 

@@ -7,10 +7,10 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.vector.utils import batch_space
 
-from rover_envs.api.adapter import Settings
 from rover_envs.api.make import new_batch
 from rover_envs.api.registry import make_config
 from rover_envs.core.batch import Batch, Info
+from rover_envs.core.config import Settings
 from rover_envs.core.policies import Act, Policy, play_out
 from rover_envs.core.validation import whole_number
 

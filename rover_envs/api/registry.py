@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import fields
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Literal, NamedTuple, overload
 
@@ -20,7 +19,8 @@ class _Entry(NamedTuple):
 
     batch: str
     config: str
-    settings: Mapping[str, object]
+    root: str  # the built-in id that it stems from
+    settings: Mapping[str, object]  # only those that it sets
 
 
 _ROVERS = "rover_envs.rovers.batch:RoverBatch", "rover_envs.rovers.config:RoverConfig"
@@ -29,8 +29,8 @@ _PREDATOR_PREY = (
     "predator_prey_env.config:PredatorPreyConfig",
 )
 _REGISTRY: dict[str, _Entry] = {
-    **{env_id: _Entry(*_ROVERS, settings) for env_id, settings in TASKS.items()},
-    "predator_prey_v0": _Entry(*_PREDATOR_PREY, {}),
+    **{env_id: _Entry(*_ROVERS, env_id, settings) for env_id, settings in TASKS.items()},
+    "predator_prey_v0": _Entry(*_PREDATOR_PREY, "predator_prey_v0", {}),
 }
 _BUILT_IN = frozenset(_REGISTRY)
 _ID = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
@@ -54,39 +54,67 @@ def register(env_id: str, base: str, **settings: object) -> None:
         raise ValueError(f"an id is a letter, then letters, digits or underscores, not {env_id!r}")
     if env_id in _BUILT_IN:
         raise ValueError(f"{env_id} is built in and cannot be replaced: choose another id")
-    defaults = vars(make_config(base, settings))
-    _REGISTRY[env_id] = _entry(base)._replace(settings=defaults)
+    config = make_config(base, settings)
+    entry = _entry(base)
+    own = {name: getattr(config, name) for name in (*entry.settings, *settings)}
+    _REGISTRY[env_id] = entry._replace(settings=own)
     for announce in _LISTENERS:
         announce(env_id)
 
 
 def registrations() -> dict[str, tuple[str, dict[str, object]]]:
     """For each id of the user's own, a `base` and the `settings` that register it elsewhere."""
-    bases = {_ROVERS[1]: "rover_required_v0", _PREDATOR_PREY[1]: "predator_prey_v0"}
     own = ((env_id, entry) for env_id, entry in _REGISTRY.items() if env_id not in _BUILT_IN)
-    return {env_id: (bases[entry.config], dict(entry.settings)) for env_id, entry in own}
+    return {env_id: (entry.root, dict(entry.settings)) for env_id, entry in own}
 
 
 @overload
 def make_config(  # type: ignore[overload-overlap]
-    env_id: Literal["predator_prey_v0"], settings: Mapping[str, object]
+    env_id: Literal["predator_prey_v0"],
+    settings: Mapping[str, object],
+    *,
+    inherited: Mapping[str, object] | None = None,
+    preferred: Mapping[str, object] | None = None,
 ) -> "PredatorPreyConfig": ...
 @overload
-def make_config(env_id: str, settings: Mapping[str, object]) -> "RoverConfig": ...
-def make_config(env_id: str, settings: Mapping[str, object]) -> "RoverConfig | PredatorPreyConfig":
+def make_config(
+    env_id: str,
+    settings: Mapping[str, object],
+    *,
+    inherited: Mapping[str, object] | None = None,
+    preferred: Mapping[str, object] | None = None,
+) -> "RoverConfig": ...
+def make_config(
+    env_id: str,
+    settings: Mapping[str, object],
+    *,
+    inherited: Mapping[str, object] | None = None,
+    preferred: Mapping[str, object] | None = None,
+) -> "RoverConfig | PredatorPreyConfig":
     """Check settings without making an env.
+
+    A setting comes from the first of these that has it: `settings`, `inherited`, the id,
+    `preferred`, and the config's defaults. One that does not apply beside the others raises if it
+    is in `settings`, and is otherwise left out.
 
     Args:
         env_id: Any of `list_envs()`.
-        settings: Those that differ from the id's own.
+        settings: The caller's.
+        inherited: Those that a policy brings, such as a team's `interface`.
+        preferred: Those that suit a learner or an adapter. Another domain's are left out.
 
     Returns:
         All of its settings, as a frozen dataclass.
     """
     entry = _entry(env_id)
     config_class = resolve_name(entry.config)
-    names = [field.name for field in fields(config_class)]
-    return config_class.resolve(entry.settings, known_keys(f"{env_id} setting", settings, names))
+    names = config_class.roles()
+    return config_class.resolve(
+        {name: value for name, value in (preferred or {}).items() if name in names},
+        entry.settings,
+        known_keys(f"{env_id} setting", inherited or {}, names),
+        known_keys(f"{env_id} setting", settings, names),
+    )
 
 
 def batch_class(env_id: str) -> "type[Batch]":

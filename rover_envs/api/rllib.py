@@ -13,17 +13,12 @@ from ray.rllib.env.multi_agent_episode import MultiAgentEpisode
 from ray.rllib.utils.metrics.metrics_logger import MetricsLogger
 from ray.tune.registry import register_env
 
-from rover_envs.api.adapter import (
-    BatchAdapter,
-    EitherConfig,
-    Settings,
-    agent_type,
-    require_scalar_rewards,
-)
+from rover_envs.api.adapter import BatchAdapter, EitherConfig, agent_type, require_scalar_rewards
 from rover_envs.api.make import make_env
 from rover_envs.api.parallel_env import BatchParallelEnv
 from rover_envs.api.portable import PortableId
 from rover_envs.api.registry import for_each_id
+from rover_envs.core.config import Settings
 from rover_envs.core.validation import real_number
 
 __all__ = ["RLlibEnv", "TeamScore", "agent_type", "register_envs"]

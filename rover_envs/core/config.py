@@ -1,9 +1,20 @@
 """What the settings of both domains share."""
 
-from collections.abc import Mapping
-from typing import Any, NoReturn, Self
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from functools import cache
+from typing import Any, Final, Literal, NoReturn, Self, TypeAlias, get_args
 
-from rover_envs.core.validation import CheckedFields
+import numpy as np
+
+from rover_envs.core.validation import CheckedFields, known_keys
+
+# Settings by name. Each has a type of its own, and only an open value type lets `**` pass them on.
+Settings: TypeAlias = dict[str, Any]
+Role: TypeAlias = Literal["task", "interface", "reward"]
+TASK: Final = "task"
+INTERFACE: Final = "interface"
+REWARD: Final = "reward"
 
 
 class InapplicableError(ValueError):
@@ -18,29 +29,71 @@ class InapplicableError(ValueError):
 
 
 class Config(CheckedFields):
-    """A frozen dataclass of settings."""
+    """A frozen dataclass of settings. Each is annotated with its type, its role and its check."""
 
     max_cycles: int
     reward_mode: object
 
     @classmethod
-    def resolve(cls, defaults: Mapping[str, object], given: Mapping[str, object]) -> Self:
-        """Put a user's settings on top of an id's.
+    def roles(cls) -> dict[str, Role]:
+        """What each setting is for.
+
+        "interface" is what an agent senses and sends, and how it acts. "reward" changes neither the
+        world of a seed nor the team's score. All else is "task".
+        """
+        return dict(_roles_of(cls))
+
+    @property
+    def agent_types(self) -> np.ndarray:
+        """The number of each agent's type."""
+        raise NotImplementedError
+
+    @property
+    def interface(self) -> Settings:
+        """The settings of the interface, as plain data. Passed to any id, they give it this one."""
+        return self._settings_with(INTERFACE)
+
+    @property
+    def task_settings(self) -> Settings:
+        """All that decides the task, as data to compare with another config's."""
+        return self._settings_with(TASK)
+
+    def _settings_with(self, role: Role) -> Settings:
+        return {name: getattr(self, name) for name, its in self.roles().items() if its == role}
+
+    def changed(self, changes: Mapping[str, object]) -> Self:
+        """These settings with `changes` on top, as a caller's go on top of an id's."""
+        return self.resolve(vars(self), known_keys("setting", changes, vars(self)))
+
+    @classmethod
+    def resolve(cls, *layers: Mapping[str, object]) -> Self:
+        """Put each dict of settings on top of those before it.
 
         Args:
-            defaults: The id's settings. Those that no longer apply are left out.
-            given: The user's settings. One that does not apply raises.
+            *layers: The last is the caller's, and a setting in it that does not apply raises. One
+                in another layer is left out.
 
         Returns:
             The checked settings.
         """
+        *lower, given = layers
         try:
-            return cls(**{**defaults, **given})
+            return cls(**cls._merged(layers))
         except InapplicableError as error:
-            if error.setting in given or error.setting not in defaults:
+            unused = error.setting
+            if unused in given or not any(unused in layer for layer in lower):
                 raise
-            rest = {name: value for name, value in defaults.items() if name != error.setting}
-        return cls.resolve(rest, given)
+        rest = ({name: layer[name] for name in layer if name != unused} for layer in lower)
+        return cls.resolve(*rest, given)
+
+    @classmethod
+    def _merged(cls, layers: Sequence[Mapping[str, object]]) -> Settings:
+        return {name: value for layer in layers for name, value in layer.items()}
+
+
+@cache
+def _roles_of(config_class: Any) -> dict[str, Role]:
+    return {field.name: get_args(field.type)[1] for field in fields(config_class)}
 
 
 class FrozenDict(dict[str, Any]):

@@ -3,8 +3,20 @@
 import difflib
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import fields
+from functools import cache
 from numbers import Integral, Real
-from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import (
+    Annotated,
+    Any,
+    Concatenate,
+    Literal,
+    ParamSpec,
+    TypeVar,
+    cast,
+    get_args,
+    get_origin,
+)
 
 import numpy as np
 
@@ -12,15 +24,51 @@ _Limits = ParamSpec("_Limits")
 _Clean = TypeVar("_Clean")
 _Choice = TypeVar("_Choice", bound=str | None)
 _Value = TypeVar("_Value")
+Check = Callable[[str, Any], Any]
 
 
 class CheckedFields:
-    """For a frozen dataclass of settings, which checks its fields after it is made."""
+    """For a frozen dataclass whose fields name their checks, as `Annotated[int, whole(1, 9)]`.
+
+    A `bool` or a `Literal` needs no check of its own, and None passes where it is the default.
+    """
+
+    def __post_init__(self) -> None:
+        for name, check in checks_of(type(self)).items():
+            self._clean(name, check)
 
     def _clean(self, names: str, check: Callable[..., Any], *limits: Any) -> None:
         """Replace each of the space-separated fields by `check(name, value, *limits)`."""
         for name in names.split():
             object.__setattr__(self, name, check(name, plain_data(getattr(self, name)), *limits))
+
+
+@cache
+def checks_of(dataclass: Any) -> dict[str, Check]:
+    """The check of each field that has one."""
+    checks = {}
+    for field in fields(dataclass):
+        is_annotated = get_origin(field.type) is Annotated
+        kind, *notes = get_args(field.type) if is_annotated else [field.type]
+        if check := next(filter(callable, notes), None) or _check_of_type(kind):
+            checks[field.name] = optional(check) if field.default is None else check
+    return checks
+
+
+def _check_of_type(kind: object) -> Check | None:
+    if get_origin(kind) is Literal:
+        return lambda name, value: one_of(name, value, get_args(kind))
+    return flag if kind in (bool, bool | None) else None
+
+
+def whole(low: int, high: float) -> Check:
+    """`whole_number` with these limits, as a field's check."""
+    return lambda name, value: whole_number(name, value, low, high)
+
+
+def real(low: float, high: float) -> Check:
+    """`real_number` with these limits, as a field's check."""
+    return lambda name, value: real_number(name, value, low, high)
 
 
 def plain_data(value: object) -> object:

@@ -1,15 +1,17 @@
 """The checks of the rover settings. Each takes a setting's name and value, and gives it clean."""
 
 import re
-from collections.abc import Callable, Mapping
-from typing import Any, get_args
+from collections.abc import Mapping
+from typing import Any
 
 from rover_envs.core.config import FrozenDict
 from rover_envs.core.validation import (
+    Check,
     bounded_array,
     known_keys,
     one_of,
-    real_number,
+    real,
+    whole,
     whole_number,
 )
 from rover_envs.rovers.scoring.rules import NAMED_RULES, TeamRule
@@ -23,23 +25,12 @@ MAX_TYPES = 16
 # Within these, no reading or score can overflow float32.
 SMALLEST, LARGEST = 1e-6, 1e6
 
-Check = Callable[[str, Any], Any]
 _TYPE_NAME = re.compile(r"[^\W\d][\w-]*")
 
 
-def whole(low: int, high: int) -> Check:
-    return lambda name, value: whole_number(name, value, low, high)
-
-
-def real(low: float, high: float) -> Check:
-    return lambda name, value: real_number(name, value, low, high)
-
-
-def choice(literal: Any) -> Check:
-    return lambda name, value: one_of(name, value, get_args(literal))
-
-
-count, positive, fraction = whole(1, MAX_COUNT), real(SMALLEST, LARGEST), real(0, 1)
+count = whole(1, MAX_COUNT)
+positive = real(SMALLEST, LARGEST)
+fraction = real(0, 1)
 
 
 def one_or_more(check: Check) -> Check:

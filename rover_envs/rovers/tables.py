@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from rover_envs.core.layouts import Limits
-from rover_envs.core.validation import one_of
+from rover_envs.core.validation import one_of, whole_number
 from rover_envs.rovers.scoring.rules import HETEROGENEOUS, NAMED_RULES, TeamRule, name_of_rule
-from rover_envs.rovers.setting_checks import LARGEST, MAX_COUNT, MAX_CYCLES, whole
+from rover_envs.rovers.setting_checks import LARGEST, MAX_COUNT, MAX_CYCLES
 
 if TYPE_CHECKING:
     from rover_envs.rovers.config import RoverConfig
@@ -200,7 +200,7 @@ def _rover_settings(config: "RoverConfig") -> Mapping[str, Mapping[str, object]]
         return config.rovers
     if config.task != "heterogeneous":
         return {"rover": {"count": config.n_rovers}}
-    total = whole(2, MAX_COUNT)("n_rovers", config.n_rovers)
+    total = whole_number("n_rovers", config.n_rovers, 2, MAX_COUNT)
     fraction = 0.5 if config.blue_fraction is None else config.blue_fraction
     share = round(fraction * total, 9)  # so that 0.58 × 25 is 14.5
     n_blue = min(max(math.floor(share + 0.5), 1), total - 1)

@@ -1,0 +1,150 @@
+"""Each setting has one role, and one order decides where its value comes from."""
+
+import json
+import pickle
+
+import numpy as np
+import pytest
+
+from rover_envs import list_envs, make_batch, make_config, register
+from rover_envs.api.portable import PortableId
+from rover_envs.toolkit import registrations
+
+CLASSIC, HIDDEN, PREY = "rover_classic_v0", "rover_hidden_v0", "predator_prey_v0"
+
+
+def with_role(env_id, role):
+    return {name for name, its in make_config(env_id, {}).roles().items() if its == role}
+
+
+@pytest.mark.parametrize("env_id", [CLASSIC, PREY])
+def test_every_setting_has_a_role(env_id):
+    config = make_config(env_id, {})
+    assert config.roles().keys() == vars(config).keys()
+    assert set(config.roles().values()) == {"task", "interface", "reward"}
+    assert config.interface.keys() == with_role(env_id, "interface")
+
+
+def test_the_roles_of_rewards():
+    assert with_role(CLASSIC, "reward") == {
+        *("reward_mode", "reward_timing", "scale_rewards", "vector_rewards", "influence_radius"),
+        *("poi_change_fraction", "record_trajectories"),
+    }
+    assert with_role(PREY, "reward") == {
+        *("reward_mode", "collision_penalty", "message_cost", "shaping_reward"),
+        "record_trajectories",
+    }
+
+
+@pytest.mark.parametrize("env_id", list_envs())
+def test_an_interface_passes_through_json_and_changes_nothing_on_its_own_id(env_id):
+    config = make_config(env_id, {})
+    assert json.loads(json.dumps(config.interface)) == config.interface
+    again = make_config(env_id, config.interface)
+    assert again.interface == config.interface
+    assert again.task_settings == config.task_settings
+    assert make_config(env_id, vars(config)) == config == config.changed({})
+
+
+def test_an_interface_carries_the_overrides_of_single_types():
+    config = make_config(HIDDEN, {"rovers": {"uav": {"sensor_range": 3}}, "n_rovers": 8})
+    assert config.interface["rovers"] == {
+        "rover": {"senses": ["rover", "uav"]},
+        "uav": {"sensor_range": 3},
+    }
+    other = make_batch(HIDDEN, **config.interface).config
+    assert other.interface == config.interface
+    assert other.rovers["uav"] == {"count": 3, "max_speed": 2, "sensor_range": 3}
+    assert config.rover_counts == {"rover": 6, "uav": 2}
+
+
+def test_an_interface_for_all_types_replaces_the_ids_overrides():
+    register("near_v0", HIDDEN, rovers={"uav": {"sensor_range": 3}})
+    plain = make_config(CLASSIC, {}).interface
+    config = make_config("near_v0", plain)
+    assert config.interface == plain
+    assert [kind.sensor_range for kind in config.tables().rovers] == [None, None]
+    assert config.task_settings == make_config(HIDDEN, {}).task_settings
+
+
+def test_types_that_are_only_implied_can_be_amended():
+    near = {"rovers": {"blue": {"sensor_range": 3}}}
+    task = {"n_rovers": 10, "blue_fraction": 0.3}
+    for config in (
+        make_config("rover_heterogeneous_v0", near | task),
+        make_config("rover_heterogeneous_v0", task, inherited=near),
+    ):
+        assert config.rovers == {"blue": {"count": 3, "sensor_range": 3}, "green": {"count": 7}}
+        assert config.task_settings == make_config("rover_heterogeneous_v0", task).task_settings
+    with pytest.raises(ValueError, match=r"needs a 'count'.*'blue'"):
+        make_config(CLASSIC, near)
+    assert "rovers" not in make_config(CLASSIC, {}, inherited=near).interface
+
+
+def test_an_inherited_override_yields_only_to_the_callers_own():
+    inherited = {"rovers": {"uav": {"sensor_range": 3}}}
+    types = {"rover": {"count": 2}, "uav": {"count": 1}}
+
+    def ranges(**settings):
+        config = make_config(HIDDEN, settings, inherited=inherited)
+        return [kind.sensor_range for kind in config.tables().rovers]
+
+    assert ranges() == ranges(rovers=types) == [None, 3]
+    assert ranges(sensor_range=5) == [5, 5]
+    assert ranges(rovers=types | {"uav": {"count": 1, "sensor_range": 4}}) == [None, 4]
+
+
+def test_the_order_is_caller_inherited_id_preferred():
+    register("base_v0", CLASSIC, memory_steps=3, log_readings=False)
+    register("derived_v0", "base_v0", n_sectors=8)
+    pickle.loads(pickle.dumps(PortableId("derived_v0")))
+    preferred = {"memory_steps": 4, "log_readings": True, "observe_time": True, "n_prey": 1}
+
+    def memory(settings, inherited):
+        config = make_config("derived_v0", settings, inherited=inherited, preferred=preferred)
+        assert (config.log_readings, config.observe_time) == (False, True)
+        return config.memory_steps
+
+    assert memory({"memory_steps": 1}, {"memory_steps": 2}) == 1
+    assert memory({}, {"memory_steps": 2}) == 2
+    assert memory({}, {}) == 3
+    assert make_config(CLASSIC, {}, preferred=preferred).memory_steps == 4
+
+
+def test_an_id_is_the_same_when_registered_from_its_registration():
+    register("mixed_v0", "rover_heterogeneous_v0", team_rule="flat")
+    config = make_config("mixed_v0", {})
+    base, settings = registrations()["mixed_v0"]
+    register("again_v0", base, **settings)
+    assert make_config("again_v0", {}) == config
+    assert config.team_size is None
+    assert "reward_mode" not in settings
+
+
+@pytest.mark.parametrize("setting", [{"observe_type": True}, {"comm_range": 3.0}])
+def test_only_the_callers_setting_raises_if_it_does_not_apply(setting):
+    plain = make_config(CLASSIC, {})
+    assert make_config(CLASSIC, {}, inherited=setting, preferred=setting) == plain
+    with pytest.raises(ValueError, match="does not apply"):
+        make_config(CLASSIC, setting, preferred=setting)
+
+
+def test_a_cost_of_messages_puts_silence_in_the_interface():
+    costly = make_batch(PREY, message_cost=0.1)
+    assert make_batch(PREY, **costly.config.interface).action_space == costly.action_space
+    assert costly.action_space != make_batch(PREY).action_space
+
+
+@pytest.mark.parametrize(("strategy", "is_same"), [("random", True), ("greedy", False)])
+def test_perception_is_part_of_the_task_where_prey_flee(strategy, is_same):
+    config = make_config(PREY, {"prey_strategy": strategy})
+    further = config.changed({"perception_range": 4})
+    assert (further.task_settings == config.task_settings) is is_same
+
+
+def test_changes_share_out_a_new_count_and_refuse_a_misspelling():
+    config = make_config(HIDDEN, {}).changed({"n_rovers": 4})
+    np.testing.assert_array_equal(config.agent_types, [0, 0, 0, 1])
+    np.testing.assert_array_equal(make_config(PREY, {"n_predators": 3}).agent_types, [0, 0, 0])
+    with pytest.raises(ValueError, match="did you mean 'n_rovers'"):
+        config.changed({"n_rovres": 4})
