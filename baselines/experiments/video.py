@@ -8,6 +8,7 @@ from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from baselines.experiments.gif import write_gif
@@ -49,10 +50,23 @@ def _write_mp4(path: PathLike, frames: Iterable[ArrayLike | None], fps: float) -
         encoded = Path(folder, "video.mp4")
         command = [get_ffmpeg_exe(), *f"-v error {source} {_H264}".split(), str(encoded)]
         # imageio-ffmpeg's own writer would not notice that ffmpeg has failed.
-        with suppress(BrokenPipeError), subprocess.Popen(command, stdin=subprocess.PIPE) as ffmpeg:
-            assert ffmpeg.stdin
-            ffmpeg.stdin.writelines(picture.data for picture in chain([first], pictures))
-        if ffmpeg.wait():
+        with subprocess.Popen(command, stdin=subprocess.PIPE) as ffmpeg:
+            _feed(ffmpeg, chain([first], pictures))
+        if ffmpeg.returncode:
             raise OSError(f"ffmpeg could not make {path}: its exit status is {ffmpeg.returncode}")
         with encoded.open("rb") as video, replacing(path) as file:
             shutil.copyfileobj(video, file)
+
+
+def _feed(ffmpeg: subprocess.Popen[bytes], pictures: Iterable[np.ndarray]) -> None:
+    """If the pipe breaks, ffmpeg's exit status tells why. An error of `pictures` goes through."""
+    assert ffmpeg.stdin
+    try:
+        for picture in pictures:
+            try:
+                ffmpeg.stdin.write(picture.data)
+            except BrokenPipeError:
+                return
+    finally:
+        with suppress(BrokenPipeError):
+            ffmpeg.stdin.close()

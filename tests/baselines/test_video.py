@@ -63,3 +63,28 @@ def test_nothing_is_written_under_another_formats_name():
     with pytest.raises(ValueError, match=r"must end in \.gif or \.mp4"):
         write_video("c.avi", FRAMES)
     assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize("name", ["a.gif", "a.mp4"])
+@pytest.mark.parametrize("error", [BrokenPipeError, KeyboardInterrupt])
+def test_an_error_in_the_source_of_the_frames_goes_through_and_replaces_nothing(name, error):
+    def frames():
+        yield from FRAMES
+        raise error("from the source")
+
+    Path(name).write_text("earlier")
+    with pytest.raises(error, match="from the source"):
+        write_video(name, frames())
+    assert [path.read_text() for path in Path().iterdir()] == ["earlier"]
+
+
+def test_a_gif_keeps_a_colour_that_one_pixel_has_in_one_frame():
+    greys = np.arange(256, dtype=np.uint8)[:, None, None]
+    frames = np.tile(greys, (9, 1, 40, 3))
+    frames[1, 5, 5], frames[2, 100:] = COLOURS[:2]
+    frames[:, 0, 0] = np.arange(9)[:, None] * 25  # Pillow would merge equal frames
+    write_video("a.gif", frames)
+    with Image.open("a.gif") as gif:
+        shown = np.array([np.array(f.convert("RGB")) for f in ImageSequence.Iterator(gif)])
+    assert (tuple(shown[1, 5, 5]), tuple(shown[2, 200, 5])) == tuple(COLOURS[:2])
+    assert_allclose(shown, frames, atol=4)
