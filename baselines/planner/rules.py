@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rover_envs import RoverConfig, Scene
+from rover_envs import RoverConfig, Scene, Tables
 from rover_envs.toolkit import require_room
 
 FREE = -1  # the target of a rover that has none
@@ -13,6 +13,18 @@ def as_complex(points: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(points, float).view(complex)[..., 0]
 
 
+def _count_groups(tables: Tables) -> int:
+    return len(tables.rovers) if any(kind.team for kind in tables.pois) else 1
+
+
+def require_room_for_plans(config: RoverConfig, n_worlds: int) -> None:
+    """Each world keeps about three tables of POIs by rovers. The others serve one at a time."""
+    what = f"a plan for {config.n_rovers:,} rovers and {config.n_pois:,} POIs"
+    n_tables = 3 * n_worlds + 2 * _count_groups(config.tables()) + 2
+    shape = n_tables, config.n_pois, config.n_rovers
+    require_room(f"{what} in {n_worlds:,} worlds", [(shape, float)])
+
+
 class Rules:
     """The settings as arrays by POI or by rover, for the episode that `scene` is from.
 
@@ -20,15 +32,15 @@ class Rules:
     """
 
     def __init__(self, config: RoverConfig, scene: Scene) -> None:
-        self.config, tables = config, config.tables()
-        self.size, self.speeds = tables.size, tables.per_rover("max_speed")
-        self.types, self.radii = tables.poi_types, tables.per_poi("observation_radius")
+        tables = config.tables()
+        self.config = config
+        self.size = tables.size
+        self.speeds = tables.per_rover("max_speed")
+        self.types = tables.poi_types
+        self.radii = tables.per_poi("observation_radius")
         self.floor = config.min_sq_distance**0.5  # coming any nearer earns no more
 
-        n_groups = len(tables.rovers) if any(kind.team for kind in tables.pois) else 1
-        what = f"a plan for {config.n_rovers:,} rovers and {config.n_pois:,} POIs"
-        require_room(what, [((2 * n_groups + 5, config.n_pois, config.n_rovers), float)])
-
+        n_groups = _count_groups(tables)
         self.observers = tables.observers[self.types][:, tables.rover_types]  # (POIs, rovers)
         self.team_sizes = tables.per_poi("team_size")
         self.places = np.zeros((n_groups, config.n_pois), int)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from baselines.planner.obstacles import Obstacles
+from baselines.planner.avoidance import Avoidance
 from baselines.planner.rules import FREE, Rules, as_complex
 from rover_envs import Scene
 
@@ -20,14 +20,15 @@ class Steering:
     """Drives straight to the targets, but round POIs that a visit would spoil, and hazards."""
 
     def __init__(self, rules: Rules) -> None:
-        self._rules, self._is_discrete = rules, rules.config.actions == "discrete"
-        self._obstacles = Obstacles(rules)
+        self._rules = rules
+        self._is_discrete = rules.config.actions == "discrete"
+        self._avoidance = Avoidance(rules)
         self._blocked_for = np.zeros(len(rules.speeds), int)
         self.stuck = np.zeros(len(rules.speeds), bool)
         """The rovers that can get no nearer to their POIs."""
 
-    def actions(self, scene: Scene, targets: np.ndarray) -> np.ndarray:
-        """An action for each rover. Multiplying one by `forward` turns it into a move."""
+    def moves(self, scene: Scene, targets: np.ndarray) -> np.ndarray:
+        """Each rover's action, without a signal. Times `forward`, it is a way in the world."""
         rules = self._rules
         here = as_complex(scene.rover_positions)
         in_own_frame = rules.config.frame == "own"
@@ -39,11 +40,11 @@ class Steering:
 
         choices = np.zeros(len(here), int)
         unsettled = targets != FREE
-        if self._is_discrete or self._obstacles.exist(scene):
+        if self._is_discrete or self._avoidance.is_needed(scene):
             options = _MOVES if self._is_discrete else _with_detours(direct)
             ends = self._within_walls(here[:, None] + options * forward[:, None])
             way_left = self._way_left(ends, goals[:, None], forward[:, None])
-            choices, held_back = self._obstacles.choose(scene, targets, here, ends, way_left)
+            choices, held_back = self._avoidance.choose(scene, targets, here, ends, way_left)
             chosen = np.arange(len(here)), choices
             progress = abs(here - goals) - abs(ends[chosen] - goals)
             blocked = held_back & (progress < _STEP_COST * rules.speeds)

@@ -1,8 +1,9 @@
+import numpy as np
 import pytest
 from pytest import approx
 
 from baselines.planner import Planner, planner_scores
-from rover_envs import make_env
+from rover_envs import evaluate, make_batch, make_env, play_out
 from rover_envs.core import memory
 
 ALONE = {"team_size": 1, "observation_radius": 1}
@@ -120,3 +121,43 @@ def test_a_plan_past_the_size_limit_is_refused(monkeypatch, limit, refused):
     monkeypatch.setattr(memory, "MEMORY_LIMIT", limit)
     with pytest.raises(ValueError, match=f"{refused}.*the limit is"):
         Planner(env)()
+
+
+@pytest.mark.parametrize(
+    ("task", "settings"),
+    [("moving", {}), ("timed", {"end_when_done": True}), ("classic", {"end_when_done": True})],
+)
+def test_each_world_of_a_batch_is_played_as_it_is_alone(task, settings):
+    env_id = f"rover_{task}_v0"
+    env = make_env(env_id, **settings)
+    planner, alone = Planner(env), []
+    for seed in range(4):
+        env.reset(seed=seed)
+        while env.agents:
+            env.step(planner())
+        alone.append(env.metrics()["team_score_share"])
+    batch = make_batch(env_id, 4, **settings)
+    for _ in range(2):
+        _, info = play_out(batch, planner, batch.reset(seed=range(4))[0])
+        assert info["team_score_share"].tolist() == alone
+    assert planner_scores(env_id, range(4), **settings).tolist() == alone
+
+
+@pytest.mark.parametrize("actions", ["continuous", "discrete"])
+def test_signals_change_nothing_for_the_planner(actions):
+    plain, signalling = (
+        evaluate("rover_classic_v0", Planner(), 2, actions=actions, signal_size=size)["team_score"]
+        for size in (0, 3)
+    )
+    assert plain.all() and np.array_equal(plain, signalling)
+
+
+def test_predators_and_a_call_without_an_env_are_refused_at_once():
+    with pytest.raises(ValueError, match="drives only rovers"):
+        Planner(make_env("predator_prey_v0"))
+    with pytest.raises(ValueError, match="drives only rovers"):
+        Planner().policy_for(make_batch("predator_prey_v0"))
+    with pytest.raises(ValueError, match="drives only rovers"):
+        planner_scores("predator_prey_v0", [0])
+    with pytest.raises(TypeError, match="has no env"):
+        Planner()()

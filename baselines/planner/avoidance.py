@@ -41,7 +41,7 @@ class _Situation(NamedTuple):
     inside: np.ndarray  # (pairs, options)
 
 
-class Obstacles:
+class Avoidance:
     """Lets the rovers choose their moves one after another, each knowing the earlier choices."""
 
     def __init__(self, rules: Rules) -> None:
@@ -61,7 +61,7 @@ class Obstacles:
         ends_early = rules.pays_first | rules.config.end_when_done
         self._ever = rules.has_hazards or (rules.by_distance & ends_early).any()
 
-    def exist(self, scene: Scene) -> bool:
+    def is_needed(self, scene: Scene) -> bool:
         """Whether any POI must be kept out of in the coming step."""
         if self._always or not self._ever:
             return self._always
