@@ -10,10 +10,7 @@ import numpy as np
 
 from baselines import openmas
 from baselines.neuroevolution import LEARNERS, Evaluator, evaluate, train
-from baselines.openmas.episodes import Episodes, agent_config
-from baselines.openmas.inputs import observation_for
-from baselines.openmas.network import NetworkWalk
-from baselines.openmas.roles import PAPER_THRESHOLD
+from baselines.openmas.hunt import Hunt
 from baselines.planner import Planner
 from benchmarks import cell_floors
 from benchmarks.cases import (
@@ -32,7 +29,7 @@ from benchmarks.cell_floors import step_floor
 from benchmarks.interfaces import MANY_WORLDS, ONE_WORLD, Play, by_slot, play_through
 from benchmarks.stepping import actions_of, batch_step, random_actions
 from benchmarks.timing import seconds_per_call
-from rover_envs import credit, list_envs, make_batch, make_env, make_vec
+from rover_envs import credit, list_envs, make_batch, make_env, make_vec, rollout
 from rover_envs import evaluate as evaluate_policy
 from rover_envs.rovers.scoring.modes import RewardName
 
@@ -178,12 +175,9 @@ def _trained_step(env_id: str, learner: str) -> Timed:
 
 
 def _trained_hunt(env_id: str) -> Timed:
-    network = openmas.train()
-    config = agent_config({}, observation_for(network.inputs))
-    episodes = Episodes(config, range(64), PAPER_THRESHOLD)
-    plays = islice(episodes.play(NetworkWalk(network, config)), 1, 41)
-    moves = np.array([episodes.moves.copy() for _ in plays])
     batch = make_batch(env_id, 64)
+    steps = rollout(batch, openmas.train(), batch.reset(range(64))[0])
+    moves = np.array([actions for actions, _ in islice(steps, 40)])
     seconds = Play(partial(batch.reset, range(64)), batch.step, moves).seconds_per_step(BUDGET)
     return seconds * len(moves) / batch.metrics()["steps"].sum(), step_floor(batch)
 
@@ -296,7 +290,7 @@ def planning(env_id: str, **settings: Any) -> Timed:
 
 def openmas_learning(env_id: str, rule: str) -> Timed:
     hunt = partial(openmas.train, rule=rule, n_episodes=20)  # played as one batch
-    with patch.object(Episodes, "run", autospec=True, side_effect=Episodes.run) as run:
+    with patch.object(Hunt, "run", autospec=True, side_effect=Hunt.run) as run:
         hunt()
     batch = run.call_args.args[0].batch
     return _seconds(hunt) / batch.n_worlds, batch.metrics()["steps"].mean() * step_floor(batch)

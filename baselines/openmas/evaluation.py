@@ -1,26 +1,67 @@
 """The performance phase."""
 
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
-from baselines.openmas.episodes import Episodes, Policy, Settings, agent_config
-from baselines.openmas.inputs import observation_for
+from baselines.openmas.hunt import (
+    MOVES_ONLY,
+    Hunt,
+    Settings,
+    agent_config,
+    checked_batch,
+    distant_seeds,
+)
 from baselines.openmas.network import Network, NetworkWalk
 from baselines.openmas.roles import PAPER_THRESHOLD
-from baselines.openmas.walks import ANY_MOVE, DRIFT, MemoryWalk, RandomWalk
-from predator_prey_env import PredatorPreyConfig
-from rover_envs.toolkit import one_of, whole_number
+from baselines.openmas.walks import WALKS
+from predator_prey_env import PredatorPreyBatch, PredatorPreyConfig
+from rover_envs import Act, Batch
+from rover_envs.toolkit import CheckedFields, one_of, real_number, whole_number
 
-WALKS: dict[str, Callable[[], Policy]] = {
-    "random": partial(RandomWalk, ANY_MOVE),
-    "memory": MemoryWalk,
-    "drift": partial(RandomWalk, DRIFT),
-}
-"""The policies that need no training, by name."""
 _BELIEFS_AT_ONCE = 16_000  # so many stay in the processor's cache
+
+
+@dataclass(frozen=True)
+class Predators(CheckedFields):
+    """The OpenMAS agents as a policy, for `rover_envs.evaluate` and all else that takes one."""
+
+    walk: str | Network = "random"
+    """Moves the predators that have no role: "random", "memory", "drift" or a network."""
+    threshold: float = PAPER_THRESHOLD
+    """The utility that a team needs, for its members to take roles."""
+    seed: int = 0
+    """Decides the predators' own draws, which are the same in each play."""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.walk, Network):
+            one_of("policy", self.walk, WALKS)
+        self._clean("threshold", real_number, 0, 1e6)
+        self._clean("seed", whole_number, 0)
+
+    @property
+    def interface(self) -> dict[str, object]:
+        """The settings that the predators need."""
+        return self.walk.interface if isinstance(self.walk, Network) else dict(MOVES_ONLY)
+
+    def policy_for(self, batch: Batch) -> Act:
+        """Drive the episodes that are about to start.
+
+        Args:
+            batch: Of predator/prey, with the predators' `interface`.
+
+        Returns:
+            A function to call once per step. It reads each predator's beliefs from the batch.
+        """
+        seeds = distant_seeds(np.random.default_rng(self.seed), batch.n_worlds)
+        return self._hunt(checked_batch(batch), seeds)
+
+    def _hunt(self, batch: PredatorPreyBatch, seeds: Sequence[int]) -> Hunt:
+        given = self.walk
+        walk = NetworkWalk(given, batch.config) if isinstance(given, Network) else WALKS[given]()
+        return Hunt(batch, walk, seeds, self.threshold)
 
 
 def evaluate(
@@ -40,17 +81,19 @@ def evaluate(
     Returns:
         The env's metrics, `role_share` and `idle_share`, each with an entry per seed.
     """
-    config, new_policy = _prepared(policy, settings)
+    predators = Predators(policy, threshold)
+    config = _config_for(predators, settings)
     if not isinstance(seeds, Iterable):
         raise TypeError(f"seeds must hold one seed per episode, such as range(100), not {seeds!r}")
     seeds = [whole_number("seed", seed, 0) for seed in seeds]
     if not seeds:
         raise ValueError("seeds is empty: give one per episode")
     at_once = max(_BELIEFS_AT_ONCE // (config.n_predators * config.n_animals), 1)
-    parts = [
-        Episodes(config, seeds[first : first + at_once], threshold).run(new_policy())
-        for first in range(0, len(seeds), at_once)
-    ]
+    parts = []
+    for first in range(0, len(seeds), at_once):
+        own = seeds[first : first + at_once]
+        batch = PredatorPreyBatch(config, len(own), reuse_buffers=True)
+        parts.append(predators._hunt(batch, own).run())
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
@@ -73,17 +116,13 @@ def record(
     Returns:
         The start and each step, as (height, width, 3) bytes.
     """
-    config, new_policy = _prepared(policy, settings)
-    episodes = Episodes(config, [whole_number("seed", seed, 0)], threshold)
-    renderer = episodes.batch.renderer()
-    steps = islice(episodes.play(new_policy()), whole_number("max_frames", max_frames, 1, 2000))
+    predators = Predators(policy, threshold)
+    batch = PredatorPreyBatch(_config_for(predators, settings), reuse_buffers=True)
+    hunt = predators._hunt(batch, [whole_number("seed", seed, 0)])
+    renderer = batch.renderer()
+    steps = islice(hunt.play(), whole_number("max_frames", max_frames, 1, 2000))
     return [renderer.draw() for _ in steps]
 
 
-def _prepared(
-    policy: str | Network, settings: Settings | None
-) -> tuple[PredatorPreyConfig, Callable[[], Policy]]:
-    if isinstance(policy, Network):
-        config = agent_config(settings, observation_for(policy.inputs))
-        return config, partial(NetworkWalk, policy, config)
-    return agent_config(settings, "features"), WALKS[one_of("policy", policy, WALKS)]
+def _config_for(predators: Predators, settings: Settings | None) -> PredatorPreyConfig:
+    return agent_config(settings, str(predators.interface.get("observation", "features")))

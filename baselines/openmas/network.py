@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from baselines import storage
-from baselines.openmas.inputs import CODES, Code, count_inputs, encode
+from baselines.openmas.hunt import MOVES_ONLY, Hunt, checked_batch, distant_seeds
+from baselines.openmas.inputs import CODES, Code, count_inputs, encode, observation_for
 from baselines.openmas.percepts import NO_MOVE, Percepts
 from predator_prey_env import N_MOVES, PredatorPreyConfig
+from rover_envs import Act, Batch
 from rover_envs.toolkit import (
     CheckedFields,
     Kernel,
@@ -33,7 +35,7 @@ _FORMAT = "OpenMAS network", 1
 
 @dataclass(frozen=True, eq=False)
 class Network(CheckedFields):
-    """A policy for predators without a role. The last column of each layer holds its biases."""
+    """Moves the predators that have no role. The last column of each layer holds its biases."""
 
     hidden: np.ndarray
     """The weights into the hidden units, as (7, inputs + 1)."""
@@ -56,6 +58,24 @@ class Network(CheckedFields):
             object.__setattr__(self, name, np.array(given, np.float64, order="C"))
         one_of("inputs", self.inputs, CODES)
         self._clean("sharpness", optional(real_number), 0, MAX_SHARPNESS)
+
+    @property
+    def interface(self) -> dict[str, object]:
+        """The settings that the network needs."""
+        return {"observation": observation_for(self.inputs), **MOVES_ONLY}
+
+    def policy_for(self, batch: Batch) -> Act:
+        """Play as `Predators(network)` does.
+
+        Args:
+            batch: Of predator/prey, with the network's `interface`.
+
+        Returns:
+            A function to call once per step.
+        """
+        hunted = checked_batch(batch)
+        seeds = distant_seeds(np.random.default_rng(0), batch.n_worlds)
+        return Hunt(hunted, NetworkWalk(self, hunted.config), seeds)
 
     def save(self, path: storage.PathLike) -> None:
         """Write the network to a file.
@@ -111,9 +131,9 @@ class NetworkWalk:
     """The performance phase: every predator follows the one network, and none learns."""
 
     def __init__(self, network: Network, config: PredatorPreyConfig) -> None:
-        network = replace(
-            network
-        )  # a checked copy: it may have been edited, or unpickled read-only
+        network = replace(network)  # a checked copy: it may have been edited, or be read-only
+        if config.observation != (kind := observation_for(network.inputs)):
+            raise ValueError(f"the network needs observation={kind!r}, not {config.observation!r}")
         n_inputs, needed = network.hidden.shape[1] - 1, count_inputs(network.inputs, config)
         if n_inputs != needed:
             raise ValueError(f"the network has {n_inputs} inputs, but these settings give {needed}")
@@ -161,11 +181,8 @@ def backward(
     layers: Layers, network: int, active: np.ndarray, move: int, target: float, rate: float
 ) -> None:
     """After `forward`, one step down the gradient of half the squared error of one output."""
-    hidden, output, value = (
-        layers.hidden[network],
-        layers.output[network],
-        layers.output_values[move],
-    )
+    hidden, output = layers.hidden[network], layers.output[network]
+    value = layers.output_values[move]
     change = rate * (target - value) * value * (1 - value)
     for unit in range(N_HIDDEN):
         unit_value = layers.hidden_values[unit]

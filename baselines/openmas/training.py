@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from baselines.openmas.episodes import Episodes, Settings, agent_config
+from baselines.openmas.hunt import Hunt, Settings, agent_config, distant_seeds
 from baselines.openmas.inputs import count_inputs, observation_for
 from baselines.openmas.network import Network
 from baselines.openmas.td import RULES, Learners, TDRule
+from predator_prey_env import PredatorPreyBatch
 from rover_envs.toolkit import one_of, whole_number
 
 # Episodes that run side by side. The networks are updated one transition at a time all the same.
@@ -27,7 +28,7 @@ def train(
         n_episodes: How many episodes to learn from.
 
     Returns:
-        The network, for `evaluate`.
+        The network, which is a policy.
     """
     rule = rule if isinstance(rule, TDRule) else RULES[one_of("rule", rule, RULES)]
     n_episodes = whole_number("n_episodes", n_episodes, 1, 10**9)
@@ -35,10 +36,9 @@ def train(
     rng = np.random.default_rng(whole_number("seed", seed, 0))
     learners = Learners(rule, config.n_predators, count_inputs(rule.inputs, config), rng)
     for done in range(0, n_episodes, _ROUND):
-        # Seeds this large are none that a user would evaluate on.
-        seeds = rng.integers(2**62, 2**63, min(_ROUND, n_episodes - done)).tolist()
-        episodes = Episodes(config, seeds, rule.training_threshold)
+        seeds = distant_seeds(rng, min(_ROUND, n_episodes - done))
+        batch = PredatorPreyBatch(config, len(seeds), reuse_buffers=True)
         learners.start(len(seeds), done)
-        episodes.run(learners)
+        Hunt(batch, learners, seeds, rule.training_threshold).run()
     best = learners.captures.argmax()
     return Network(learners.hidden[best], learners.output[best], rule.inputs, rule.sharpness)

@@ -11,12 +11,14 @@ from PIL import Image
 from scipy.special import expit, softmax
 
 from baselines import storage
-from baselines.openmas import Network, TDRule, evaluate, record, train
+from baselines.openmas import Network, Predators, TDRule, evaluate, record, train
+from baselines.openmas.hunt import Hunt
 from baselines.openmas.inputs import CODES, encode
 from baselines.openmas.network import NetworkWalk
 from baselines.openmas.percepts import NO_MOVE
 from baselines.openmas.td import Learners
 from examples import comm_range_sweep, openmas_td
+from rover_envs import make_batch, play_out, rollout
 from tests.baselines.openmas_percepts import percepts_of
 from tests.predator_prey.scenes import EAST, NORTH, STAY, WEST, scene, step
 
@@ -205,3 +207,39 @@ def test_a_network_is_checked_again_when_it_is_used(tmp_path):
     for use in (evaluate, lambda network: network.save(tmp_path / "edited.npz")):
         with pytest.raises(ValueError, match=r"output\[2, 3\] must be"):
             use(network)
+
+
+def played(policy, n_worlds=6, **settings):
+    batch = make_batch("predator_prey_v0", n_worlds, max_cycles=150, **settings)
+    play_out(batch, policy, batch.reset(seed=range(n_worlds))[0])
+    return batch.metrics()
+
+
+def test_a_hunt_on_a_users_batch_plays_the_episodes_of_evaluate(trained):
+    batch = make_batch("predator_prey_v0", 6, max_cycles=150)
+    hunt = Hunt(batch, NetworkWalk(trained, batch.config), range(6))
+    moves = [moves for moves, _ in rollout(batch, hunt, batch.reset(seed=range(6))[0])]
+    expected = evaluate(trained, {"max_cycles": 150}, range(6))
+    assert_equal(batch.metrics(), {name: expected[name] for name in batch.metrics()})
+    assert len(set(expected["steps"])) > 1 and not np.array_equal(moves[0], moves[1])
+
+
+def test_a_network_and_the_walks_are_policies_that_repeat(trained):
+    assert_equal(played(trained), played(Predators(trained)))
+    assert played(trained, 99)["captured"].sum() > 1.5 * played(Predators(), 99)["captured"].sum()
+    memory = Predators("memory")
+    assert_equal(played(memory, 2), {name: each[:2] for name, each in played(memory).items()})
+    for other in (Predators("memory", seed=1), Predators("memory", threshold=1)):
+        assert (played(other)["messages_received"] != played(memory)["messages_received"]).any()
+
+
+def test_a_policy_refuses_a_batch_that_it_cannot_play():
+    paper = train(SHORT, rule="paper", n_episodes=1)
+    assert played(paper, **paper.interface)["steps"].all()
+    with pytest.raises(ValueError, match="needs observation='binary'"):
+        played(paper)
+    with pytest.raises(ValueError, match="only move"):
+        played(Predators(), message_size=2)
+    for policy in (paper, Predators()):
+        with pytest.raises(ValueError, match="are predators"):
+            policy.policy_for(make_batch("rover_classic_v0"))
