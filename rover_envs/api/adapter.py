@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import TYPE_CHECKING, Generic, TypeAlias, TypeVar, cast
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from predator_prey_env.config import PredatorPreyConfig
+    from rover_envs.api.display import Display
     from rover_envs.core.batch import Batch
     from rover_envs.rovers.config import RoverConfig
 
@@ -40,6 +44,11 @@ class BatchAdapter(Generic[ConfigT]):
     def max_cycles(self, value: int) -> None:
         self._batch.max_cycles = value
 
+    @cached_property
+    def _action_shape(self) -> tuple[int, ...]:
+        """The shape of one agent's action."""
+        return self._batch.action_space.shape or ()
+
     def _deliver(self, convert: Callable[[_Raw], _Delivered], results: _Raw) -> _Delivered:
         """Convert a step's results. If that is cut short they are lost, so a reset must follow."""
         try:
@@ -47,6 +56,20 @@ class BatchAdapter(Generic[ConfigT]):
         except BaseException:
             self._batch.abandon()
             raise
+
+
+class Displayed:
+    """For an adapter that shows its first world."""
+
+    _display: Display
+
+    def render(self) -> np.ndarray | None:
+        """The first world as (height, width, 3) bytes under "rgb_array", and otherwise None."""
+        return self._display.render()
+
+    def close(self) -> None:
+        """Close the window, if there is one."""
+        self._display.close()
 
 
 def require_scalar_rewards(config: object, trainer: str) -> None:

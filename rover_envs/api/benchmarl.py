@@ -14,41 +14,58 @@ from rover_envs.api.adapter import require_scalar_rewards
 from rover_envs.api.display import RENDER_MODES, RenderMode
 from rover_envs.api.learning import EVALUATION_SEED
 from rover_envs.api.make import new_batch
-from rover_envs.api.portable import PortableId
+from rover_envs.api.portable import PortableId, PortableSettings
 from rover_envs.api.torchrl import TorchRLEnv
-from rover_envs.core.validation import one_of
+from rover_envs.core.batch import Batch
+from rover_envs.core.validation import flag, one_of
 
 # With `evaluation_static`, BenchMARL gives the evaluation the experiment's own seed.
 _TRAINING_SEED = 2**64
+_SEEDS_PER_STEP = 2**65  # a run that is restored after n steps adds n of these to its seed
 
 
 class BenchMARLTask(TaskClass):
     """The `task` of a BenchMARL `Experiment`. Its evaluation has worlds of its own.
 
-    Rovers take continuous or discrete actions, as the algorithm prefers, unless `actions` is given.
+    Unless the settings or the id say otherwise, rovers take the kind of `actions` that the
+    algorithm prefers, and `reward_mode` is "system", because QMIX, VDN and BenchMARL's logs average
+    the agents' rewards.
 
     Args:
         env_id: Any of `list_envs()`.
         render_mode: "rgb_array" lets BenchMARL film the evaluation's first world.
-        **settings: The settings of the id. `reward_mode` is "system" unless given, because QMIX,
-            VDN and BenchMARL's logs average the agents' rewards.
+        state: Whether central critics read the global state. If not, they read all agents'
+            observations, as a GNN or a DeepSets critic must.
+        **settings: The settings of the id. They are kept in `config`, where they can be changed.
     """
 
+    _has_state = True
+
     def __init__(
-        self, env_id: str, *, render_mode: RenderMode | None = None, **settings: object
+        self,
+        env_id: str,
+        *,
+        render_mode: RenderMode | None = None,
+        state: bool = True,
+        **settings: object,
     ) -> None:
-        super().__init__(PortableId(env_id), {"reward_mode": "system"} | settings)
-        batch = new_batch(env_id, self.config)
+        super().__init__(PortableId(env_id), PortableSettings(settings))
+        self._render_mode = one_of("render_mode", render_mode, (None, *RENDER_MODES))
+        self._has_state = flag("state", state)
+        self._seed: int | None = None
+        self._one_world(continuous_actions=True)  # bad settings raise at once
+
+    def _one_world(self, continuous_actions: bool) -> Batch:
+        """A world with the settings of `config` as they are now."""
+        actions = "continuous" if continuous_actions else "discrete"
+        preferred = {"reward_mode": "system", "actions": actions}
+        batch = new_batch(self.name, self.config, preferred=preferred)
         require_scalar_rewards(batch.config, "BenchMARL")
-        if isinstance(batch.action_space, spaces.MultiDiscrete):
+        if continuous_actions and isinstance(batch.action_space, spaces.MultiDiscrete):
             raise ValueError(
                 "BenchMARL takes one choice per agent: set message_size or signal_size to 0"
             )
-        self._continuous = isinstance(batch.action_space, spaces.Box)
-        signals = getattr(batch.config, "signal_size", 0)  # discrete, they would be a second choice
-        self._either = self._continuous and not signals and "actions" not in settings
-        self._render_mode = one_of("render_mode", render_mode, (None, *RENDER_MODES))
-        self._seed: int | None = None
+        return batch
 
     def get_env_fun(
         self, num_envs: int, continuous_actions: bool, seed: int | None, device: torch.device | str
@@ -64,12 +81,10 @@ class BenchMARLTask(TaskClass):
         Returns:
             A function that makes a `TorchRLEnv`.
         """
-        settings = dict(self.config)
-        if self._either:
-            settings["actions"] = "continuous" if continuous_actions else "discrete"
+        settings = vars(self._one_world(continuous_actions).config)
         self._seed = seed
-        own_seed = None if seed is None else _TRAINING_SEED + seed
-        return partial(TorchRLEnv, self.name, num_envs, seed=own_seed, device=device, **settings)
+        make = partial(TorchRLEnv, self.name, num_envs, device=device, state=self._has_state)
+        return partial(make, seed=_training_seed(seed), **settings)
 
     def get_reward_sum_transform(self, env: EnvBase) -> Transform:
         """The transform that adds up rewards. The evaluation's `env` is set apart here."""
@@ -77,15 +92,15 @@ class BenchMARLTask(TaskClass):
         if self._seed is not None:
             env.set_seed(EVALUATION_SEED + self._seed)
         env.render_mode = self._render_mode
-        return _LockingRewardSum(reset_keys=["_reset"] * len(env.group_map))
+        return _TrainingRewardSum(len(env.group_map), self._seed)
 
     def supports_continuous_actions(self) -> bool:
         """Whether the agents can take continuous actions."""
-        return self._either or self._continuous
+        return isinstance(self._one_world(continuous_actions=True).action_space, spaces.Box)
 
     def supports_discrete_actions(self) -> bool:
         """Whether the agents can take discrete actions."""
-        return self._either or not self._continuous
+        return isinstance(self._one_world(continuous_actions=False).action_space, spaces.Discrete)
 
     def max_steps(self, env: EnvBase) -> int:
         """The longest episode of `env`."""
@@ -103,9 +118,9 @@ class BenchMARLTask(TaskClass):
         """Each group's observations in one world of `env`."""
         return _observed(env, *env.group_map)
 
-    def state_spec(self, env: EnvBase) -> Composite:
-        """The global state of one world of `env`."""
-        return _observed(env, "state")
+    def state_spec(self, env: EnvBase) -> Composite | None:
+        """The global state of one world of `env`, unless `state` is off."""
+        return _observed(env, "state") if self._has_state else None
 
     def info_spec(self, env: EnvBase) -> Composite:
         """The info of one world of `env`."""
@@ -132,15 +147,40 @@ class BenchMARLTask(TaskClass):
         return {f"collection/{name}": each[done].mean().item() for name, each in info.items()}
 
 
-class _LockingRewardSum(RewardSum):
-    """Also locks the specs of its env, or TorchRL would list all their keys again at each step."""
+def _training_seed(seed: int | None, n_steps: int = 0) -> int | None:
+    return None if seed is None else _TRAINING_SEED + seed + n_steps * _SEEDS_PER_STEP
+
+
+class _TrainingRewardSum(RewardSum):
+    """Also takes a restored run on to new worlds: of an env, checkpoints hold only transforms."""
+
+    def __init__(self, n_groups: int, seed: int | None) -> None:
+        super().__init__(reset_keys=["_reset"] * n_groups)
+        self._seed = seed
+        self._n_steps = 0
 
     def _reset(
         self, tensordict: TensorDictBase, tensordict_reset: TensorDictBase
     ) -> TensorDictBase:
-        if not self.container.is_spec_locked:
+        if not self.container.is_spec_locked:  # or TorchRL would list all keys again at each step
             self.container.set_spec_lock_()
-        return super()._reset(tensordict, tensordict_reset)
+        self._start = super()._reset(tensordict, tensordict_reset)
+        return self._start
+
+    def _step(self, tensordict: TensorDictBase, next_tensordict: TensorDictBase) -> TensorDictBase:
+        self._n_steps += 1
+        return super()._step(tensordict, next_tensordict)
+
+    def _save_to_state_dict(self, destination: dict, prefix: str, keep_vars: bool) -> None:
+        destination[prefix + "n_steps"] = self._n_steps
+
+    def _load_from_state_dict(self, state_dict: dict, prefix: str, *_: object) -> None:
+        has_begun = self._n_steps > 0
+        self._n_steps += state_dict.get(prefix + "n_steps", 1)
+        self.container.set_seed(_training_seed(self._seed, self._n_steps))
+        if not has_begun:  # the collector holds the first reset's tensors, and has yet to read them
+            first = self._start
+            first.update_(self.container.reset())
 
 
 def _observed(env: EnvBase, *keys: str) -> Composite:

@@ -20,9 +20,11 @@ def new_batch(
     n_worlds: int = 1,
     n_threads: int = 1,
     reuse_buffers: bool = False,
+    preferred: Mapping[str, object] | None = None,
 ) -> Batch:
     """`make_batch` for adapters, where a stray keyword must count as an unknown setting."""
-    return batch_class(env_id)(make_config(env_id, settings), n_worlds, n_threads, reuse_buffers)
+    config = make_config(env_id, settings, preferred=preferred)
+    return batch_class(env_id)(config, n_worlds, n_threads, reuse_buffers)
 
 
 def make_batch(

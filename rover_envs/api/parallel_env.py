@@ -10,7 +10,7 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike
 from pettingzoo import ParallelEnv
 
-from rover_envs.api.adapter import ConfigT
+from rover_envs.api.adapter import ConfigT, Displayed
 from rover_envs.api.display import Display, RenderMode, metadata_of
 from rover_envs.api.generators import only_seed, seeded
 from rover_envs.api.views import OneWorld, as_numbers
@@ -22,7 +22,7 @@ Infos: TypeAlias = dict[str, dict[str, float]]
 Results: TypeAlias = tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]
 
 
-class BatchParallelEnv(OneWorld[ConfigT], ParallelEnv):
+class BatchParallelEnv(OneWorld[ConfigT], Displayed, ParallelEnv):
     """One world of either domain, from `make_env`. All agents act at once and leave together.
 
     Attributes:
@@ -43,7 +43,6 @@ class BatchParallelEnv(OneWorld[ConfigT], ParallelEnv):
         )
         self._batch = batch
         self._display = Display(env_id, batch, render_mode)
-        self._action_shape = tuple(batch.action_space.shape or ())
         self._for_all = {flag: dict.fromkeys(batch.agents, flag) for flag in (False, True)}
         self._last_seed: int | None = None
 
@@ -122,16 +121,9 @@ class BatchParallelEnv(OneWorld[ConfigT], ParallelEnv):
         stacked = self._stacked(actions) if batch.n_running else ()
         return self._deliver(self._by_agent, batch.step(stacked))
 
-    def render(self) -> np.ndarray | None:
-        """The frame as (height, width, 3) bytes under "rgb_array", and otherwise None."""
-        return self._display.render()
-
-    def close(self) -> None:
-        """Close the window, if there is one."""
-        self._display.close()
-
     def _by_agent(self, step: Step) -> Results:
-        batch, (observations, rewards, terminated, truncated, info) = self._batch, step
+        batch = self._batch
+        observations, rewards, terminated, truncated, info = step
         paid = rewards[0].astype(np.float32) if self.reward_spaces else rewards.tolist()[0]
         if not batch.n_running:
             self.agents = []

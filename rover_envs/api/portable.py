@@ -1,4 +1,4 @@
-"""Carries a user's own ids to other processes, which never ran their `register`."""
+"""Carries a user's own ids and functions to other processes, which never defined them."""
 
 from collections.abc import Callable
 from typing import Self
@@ -16,6 +16,17 @@ class PortableId(str):
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
+
+
+class PortableSettings(dict[str, object]):
+    """Settings that plain pickle can store, even with a lambda among them."""
+
+    def __reduce__(self) -> tuple[Callable[..., object], tuple[bytes]]:
+        return _loaded_settings, (cloudpickle.dumps(dict(self)),)
+
+
+def _loaded_settings(pickled: bytes) -> PortableSettings:
+    return PortableSettings(cloudpickle.loads(pickled))
 
 
 def _loaded(env_id: str, pickled: bytes) -> PortableId:

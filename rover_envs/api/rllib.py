@@ -25,10 +25,8 @@ __all__ = ["RLlibEnv", "TeamScore", "agent_type", "register_envs"]
 
 _REWARD_SCALES = (1e-9, 1e9)
 _SEEDS_PER_RUNNER = 2**32
-_CHECKERS_RESET: tuple[int, dict] = (
-    42,
-    {},
-)  # the seed and options of RLlib's check on each new env
+# The seed and options of RLlib's check on each new env.
+_CHECKERS_RESET: tuple[int, dict] = (42, {})
 
 
 def register_envs() -> None:
@@ -76,7 +74,8 @@ class RLlibEnv(BatchAdapter[EitherConfig], MultiAgentEnv):
         self.action_spaces = {name: self.env.action_space(name) for name in agents}
         self.observation_space = spaces.Dict(dict(self.env.observation_spaces))
         self.action_space = spaces.Dict(self.env.action_spaces)
-        self.metadata, self.render_mode = dict(self.env.metadata), self.env.render_mode
+        self.metadata = dict(self.env.metadata)
+        self.render_mode = self.env.render_mode
         # RLlib seeds env e of runner r with seed + r + e, so runners would share worlds.
         self._seed_offset = getattr(env_config, "worker_index", 0) * _SEEDS_PER_RUNNER
         self._seeded_by_checker = False

@@ -125,9 +125,11 @@ class SB3VecEnv(BatchAdapter[EitherConfig], VecEnv):
         return self._for_each(wrapper_class is Monitor, indices)
 
     def _for_sb3(self, results: Results) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict]]:
-        vec, order = self.vec, self._vec_slots
+        vec = self.vec
+        order = self._vec_slots
         observations, rewards, terminated, truncated, info = results
-        ended, infos = (terminated | truncated)[order], self._as_list(info)
+        ended = (terminated | truncated)[order]
+        infos = self._as_list(info)
         self._monitor.add(rewards)
         if "final_info" in info:
             last_infos = self._as_list(info["final_info"])  # type: ignore[arg-type]
@@ -177,9 +179,11 @@ class _TeamMonitor:
     """
 
     def __init__(self, n_worlds: int, n_agents: int) -> None:
-        self._n_agents, self._start = n_agents, time.time()
+        self._n_agents = n_agents
+        self._start = time.time()
         self._returns = np.zeros(n_worlds)
-        self._lengths, self._n_finished = np.zeros(n_worlds, int), np.zeros(n_worlds, int)
+        self._lengths = np.zeros(n_worlds, int)
+        self._n_finished = np.zeros(n_worlds, int)
 
     def restart(self, worlds: np.ndarray) -> None:
         self._returns[worlds] = self._lengths[worlds] = self._n_finished[worlds] = 0

@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
-from rover_envs.api.adapter import EitherConfig
+from rover_envs.api.adapter import Displayed, EitherConfig
 from rover_envs.api.display import Display, RenderMode, metadata_of
 from rover_envs.api.generators import only_seed
 from rover_envs.api.make import new_batch
@@ -21,7 +21,7 @@ Observations: TypeAlias = tuple[np.ndarray, ...]
 Results: TypeAlias = tuple[Observations, float | list[float], bool, bool, dict[str, float]]
 
 
-class TeamEnv(OneWorld[EitherConfig], gymnasium.Env):
+class TeamEnv(OneWorld[EitherConfig], Displayed, gymnasium.Env):  # type: ignore[misc]
     """What `gymnasium.make` gives for an id: one world, with an entry per agent in each tuple.
 
     Args:
@@ -29,7 +29,7 @@ class TeamEnv(OneWorld[EitherConfig], gymnasium.Env):
         render_mode: "rgb_array" for frames, or "human" for a window.
         reward_per_agent: Whether a reward is a list with each agent's, not one number for the
             team. By default it is, under any `reward_mode` but "system".
-        **settings: The settings of the id. `reward_mode` is "system" unless given.
+        **settings: The settings of the id. `reward_mode` is "system" unless they or the id set it.
     """
 
     metadata = metadata_of("rover_envs")  # `gymnasium.make` reads the render modes from the class
@@ -41,17 +41,18 @@ class TeamEnv(OneWorld[EitherConfig], gymnasium.Env):
         reward_per_agent: bool | None = None,
         **settings: object,
     ) -> None:
-        self._batch = batch = new_batch(env_id, {"reward_mode": "system"} | settings)
+        self._batch = batch = new_batch(env_id, settings, preferred={"reward_mode": "system"})
         if reward_per_agent is None:
             reward_per_agent = batch.config.reward_mode != "system"
         self._reward_per_agent = flag("reward_per_agent", reward_per_agent)
-        self.metadata, self.render_mode = metadata_of(env_id), render_mode
-        self.agents, self.n_agents = batch.agents, len(batch.agents)
+        self.metadata = metadata_of(env_id)
+        self.render_mode = render_mode
+        self.agents = batch.agents
+        self.n_agents = len(batch.agents)
         self.observation_space = spaces.Tuple(copy(batch.observation_space) for _ in self.agents)
         self.action_space = spaces.Tuple(copy(batch.action_space) for _ in self.agents)
         self.reward_space = batch.reward_space
         self._display = Display(env_id, batch, render_mode)
-        self._action_shape = (self.n_agents, *(batch.action_space.shape or ()))
 
     def reset(
         self, *, seed: int | None = None, options: Mapping[str, object] | None = None
@@ -82,16 +83,8 @@ class TeamEnv(OneWorld[EitherConfig], gymnasium.Env):
             The agents' observations, the reward, whether the episode terminated or was truncated,
             and the info. Its `episode_limit` repeats the truncation, for EPyMARL.
         """
-        actions = numeric_array("the team's action", action, self._action_shape)
+        actions = numeric_array("the team's action", action, (self.n_agents, *self._action_shape))
         return self._deliver(self._for_team, self._batch.step(actions[None]))
-
-    def render(self) -> np.ndarray | None:  # type: ignore[override]
-        """The frame as (height, width, 3) bytes under "rgb_array", and otherwise None."""
-        return self._display.render()
-
-    def close(self) -> None:
-        """Close the window, if there is one."""
-        self._display.close()
 
     def _for_team(self, step: Step) -> Results:
         observations, rewards, terminated, truncated, info = step

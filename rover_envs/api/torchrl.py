@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import groupby
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -10,17 +11,18 @@ from tensordict import TensorDict, TensorDictBase
 from torchrl.data import Bounded, Categorical, Composite, MultiCategorical, TensorSpec, Unbounded
 from torchrl.envs import EnvBase
 
-from rover_envs.api.adapter import BatchAdapter, EitherConfig, agent_type
+from rover_envs.api.adapter import BatchAdapter, Displayed, EitherConfig, agent_type
 from rover_envs.api.display import Display, RenderMode
 from rover_envs.api.make import new_batch
 from rover_envs.core.batch import Info, Step
-from rover_envs.core.validation import numeric_array, optional, whole_number
+from rover_envs.core.validation import flag, numeric_array, optional, whole_number
 
+_Default = TypeVar("_Default")
 _CPU = torch.device("cpu")
 _ENDINGS = ("done", "terminated", "truncated")
 
 
-class TorchRLEnv(BatchAdapter[EitherConfig], EnvBase):
+class TorchRLEnv(BatchAdapter[EitherConfig], Displayed, EnvBase):
     """Many worlds that step in one call, with `batch_size=[n_worlds]`.
 
     Each type of agent is a group, with `observation`, `action` and `reward`. The root holds
@@ -33,6 +35,7 @@ class TorchRLEnv(BatchAdapter[EitherConfig], EnvBase):
         device: Where the tensors go. The worlds are simulated on the CPU.
         n_threads: How many threads share the worlds.
         render_mode: "rgb_array" for frames of world 0, or "human" for a window on it.
+        state: Whether the root holds `state`.
         **settings: The settings of the id.
     """
 
@@ -45,19 +48,22 @@ class TorchRLEnv(BatchAdapter[EitherConfig], EnvBase):
         device: torch.device | str | int = "cpu",
         n_threads: int = 1,
         render_mode: RenderMode | None = None,
+        state: bool = True,
         **settings: object,
     ) -> None:
         batch = new_batch(env_id, settings, n_worlds, n_threads)
         super().__init__(device=device, batch_size=[batch.n_worlds])
-        self._env_id, self._batch = env_id, batch
+        self._env_id = env_id
+        self._batch = batch
+        self._has_state = flag("state", state)
         self.render_mode = render_mode
         self.group_map = {kind: list(names) for kind, names in groupby(batch.agents, agent_type)}
         self._groups = {}  # each one's columns of the batch, and its shape
         for group, names in self.group_map.items():
-            first, shape = batch.agents.index(names[0]), torch.Size([batch.n_worlds, len(names)])
+            first = batch.agents.index(names[0])
+            shape = torch.Size([batch.n_worlds, len(names)])
             self._groups[group] = slice(first, first + len(names)), shape
-        self._action_shape = tuple(batch.action_space.shape or ())
-        self._ended = np.zeros((batch.n_worlds, 1), np.bool_)
+        self._ended = np.zeros(batch.n_worlds, np.bool_)
         self._declare_specs()
         self._set_seed(seed)
 
@@ -68,23 +74,20 @@ class TorchRLEnv(BatchAdapter[EitherConfig], EnvBase):
 
     @render_mode.setter
     def render_mode(self, mode: RenderMode | None) -> None:
-        self._display, self._render_mode = Display(self._env_id, self._batch, mode), mode
+        self._display = Display(self._env_id, self._batch, mode)
+        self._render_mode = mode
 
     def metrics(self) -> Info:
         """Measures of each world's episode so far, by name."""
         return self._batch.metrics()
 
-    def render(self) -> np.ndarray | None:
-        """World 0 as (height, width, 3) bytes under "rgb_array", and otherwise None."""
-        return self._display.render()
-
     def close(self, *, raise_if_closed: bool = True) -> None:
         """Close the window, if there is one. `raise_if_closed` is TorchRL's."""
         self._display.close()
-        super().close(raise_if_closed=raise_if_closed)
+        EnvBase.close(self, raise_if_closed=raise_if_closed)
 
     def _declare_specs(self) -> None:
-        batch, n_worlds = self._batch, self._batch.n_worlds
+        batch = self._batch
 
         def by_group(name: str, spec: TensorSpec) -> dict[str, TensorSpec]:
             return {
@@ -93,12 +96,12 @@ class TorchRLEnv(BatchAdapter[EitherConfig], EnvBase):
             }
 
         def by_world(specs: Mapping[str, TensorSpec]) -> Composite:
-            return Composite(dict(specs)).expand(n_worlds).to(self.device)
+            return Composite(dict(specs)).expand(batch.n_worlds).to(self.device)
 
         info = Composite({name: Unbounded((1,), dtype=torch.float32) for name in batch.info_types})
         observations = by_group("observation", _spec_of(batch.observation_space))
-        shared = {"state": _spec_of(batch.state_space), "info": info}
-        self.full_observation_spec = by_world(observations | shared)
+        state = {"state": _spec_of(batch.state_space)} if self._has_state else {}
+        self.full_observation_spec = by_world({**observations, **state, "info": info})
         self.full_action_spec = by_world(by_group("action", _spec_of(batch.action_space)))
         reward = Unbounded((1,) if batch.reward_space is None else batch.reward_space.shape)
         self.full_reward_spec = by_world(by_group("reward", reward))
@@ -108,6 +111,7 @@ class TorchRLEnv(BatchAdapter[EitherConfig], EnvBase):
 
     def _set_seed(self, seed: int | None) -> None:
         self._next_seed = optional(whole_number)("seed", seed, 0)
+        self._awaiting_seed = np.full(self._batch.n_worlds, seed is not None)
 
     def _reset(
         self,
@@ -117,33 +121,42 @@ class TorchRLEnv(BatchAdapter[EitherConfig], EnvBase):
     ) -> TensorDictBase:
         if set_state:
             raise ValueError("a world cannot be set from a tensordict: pass a layout in options")
-        worlds = None if tensordict is None else _mask(tensordict, "_reset")
-        observations, info = self._batch.reset(self._next_seed, options, worlds)
-        self._next_seed = None
-        self._ended = (
-            np.zeros_like(self._ended) if worlds is None else self._ended & ~worlds[:, None]
-        )
-        if worlds is None or worlds[0]:
+        worlds = _mask(tensordict, "_reset", np.ones_like(self._ended))
+        # Each world takes the seed at its own next reset, and only then.
+        seeded = worlds & self._awaiting_seed
+        if not seeded.any() or (worlds & ~seeded).any():
+            observations, info = self._batch.reset(None, options, worlds)
+        if seeded.any():
+            observations, info = self._batch.reset(self._next_seed, options, seeded)
+        self._awaiting_seed &= ~worlds
+        self._ended &= ~worlds
+        if worlds[0]:
             self._display.update()
         # TorchRL keeps the caller's entries for the worlds that were not reset.
-        endings = np.zeros((len(_ENDINGS), *self._ended.shape), np.bool_)
+        endings = np.zeros((len(_ENDINGS), len(worlds), 1), np.bool_)
         return self._tensordict({"observation": observations}, info, *endings)
 
     def _step(self, tensordict: TensorDictBase) -> TensorDictBase:
-        stepping = _mask(tensordict, "_step")
-        if stepping is not None and not (stepping | self._ended[:, 0]).all():
+        stepping = _mask(tensordict, "_step", None)
+        if stepping is not None and not (stepping | self._ended).all():
             raise ValueError("all worlds step together: `_step` may leave out only ended ones")
+        if self._ended.all() and not _mask(tensordict, "done", self._ended).all():
+            # The last world ended inside a frame skip. Like the others, it stays as it is.
+            return self._after(self._last._replace(rewards=np.zeros_like(self._last.rewards)))
         actions = [self._actions_of(group, tensordict) for group in self.group_map]
         step = self._batch.step(actions[0] if len(actions) == 1 else np.concatenate(actions, 1))
         return self._deliver(self._after, step)
 
     def _after(self, step: Step) -> TensorDictBase:
-        terminated, truncated = step.terminated[:, :1].copy(), step.truncated[:, :1].copy()
-        self._ended = terminated | truncated
         self._display.update()
+        terminated, truncated = step.terminated[:, :1].copy(), step.truncated[:, :1].copy()
+        done = terminated | truncated
+        if done.any():
+            self._ended = done[:, 0].copy()
+            self._last = step
         rewards = step.rewards.astype(np.float32).reshape(*step.terminated.shape, -1)
         by_agent = {"observation": step.observations, "reward": rewards}
-        return self._tensordict(by_agent, step.info, self._ended.copy(), terminated, truncated)
+        return self._tensordict(by_agent, step.info, done, terminated, truncated)
 
     def _actions_of(self, group: str, tensordict: TensorDictBase) -> np.ndarray:
         actions = tensordict.get((group, "action"))
@@ -158,7 +171,8 @@ class TorchRLEnv(BatchAdapter[EitherConfig], EnvBase):
         entries: dict[str, object] = dict(
             zip(_ENDINGS, map(torch.from_numpy, endings), strict=True)
         )
-        entries["state"] = torch.from_numpy(self._batch.state())
+        if self._has_state:
+            entries["state"] = torch.from_numpy(self._batch.state())
         columns = np.array(list(info.values()), np.float32)[..., None]
         entries["info"] = _nest(
             dict(zip(info, map(torch.from_numpy, columns), strict=True)), self.batch_size
@@ -175,9 +189,9 @@ def _nest(entries: dict, batch_size: torch.Size) -> TensorDict:
     return TensorDict._new_unsafe(entries, batch_size, _CPU, nested=False)
 
 
-def _mask(tensordict: TensorDictBase, key: str) -> np.ndarray | None:
-    mask = tensordict.get(key, None)
-    return None if mask is None else mask.cpu().numpy().reshape(-1)
+def _mask(tensordict: TensorDictBase | None, key: str, default: _Default) -> np.ndarray | _Default:
+    mask = None if tensordict is None else tensordict.get(key, None)
+    return default if mask is None else mask.cpu().numpy().reshape(-1)
 
 
 def _spec_of(space: spaces.Space) -> TensorSpec:

@@ -46,6 +46,7 @@ class BatchVectorEnv(ManyWorlds[ConfigT], gymnasium.vector.VectorEnv):
         single_observation_space: One slot's observations; `observation_space` covers all slots.
         single_action_space: One slot's actions; `action_space` covers all slots.
         single_reward_space: With `vector_rewards`, one slot's rewards; otherwise None.
+        reward_space: The same, under the name that MO-Gymnasium's vector wrappers read.
     """
 
     def __init__(
@@ -62,21 +63,19 @@ class BatchVectorEnv(ManyWorlds[ConfigT], gymnasium.vector.VectorEnv):
         n_shown = batch.n_worlds if render_mode == "rgb_array" else 1  # there is only one window
         self._displays = [Display(env_id, batch, render_mode, world) for world in range(n_shown)]
 
-        self.agents, self.info_names = batch.agents, tuple(batch.info_types)
+        self.agents = batch.agents
+        self.info_names = tuple(batch.info_types)
         self.n_worlds, self.n_agents = batch.n_worlds, len(batch.agents)
         self.num_envs = self.n_worlds * self.n_agents
         self.single_observation_space = batch.observation_space
         self.single_action_space = batch.action_space
         self.observation_space = _for_each(batch.observation_space, self.num_envs, "slots")
         self.action_space = batch_space(batch.action_space, self.num_envs)
-        self.single_reward_space = rewards = batch.reward_space  # None unless they are vectors
-        self.reward_space = None if rewards is None else batch_space(rewards, self.num_envs)
+        self.single_reward_space = self.reward_space = batch.reward_space
 
         self._batch = batch
-        self._n_rewards = self.num_envs * (1 if rewards is None else rewards.shape[0])
-        one_action = tuple(batch.action_space.shape or ())
-        self._actions_by_slot = (self.num_envs, *one_action)
-        self._actions_by_world = (self.n_worlds, self.n_agents, *one_action)
+        self._actions_by_slot = (self.num_envs, *self._action_shape)
+        self._actions_by_world = (self.n_worlds, self.n_agents, *self._action_shape)
         self._observations_by_slot = (self.num_envs, *batch.observation_space.shape)
         self._info_keys = [(name, f"_{name}") for name in batch.info_types]
         self._world_of_slot = np.arange(self.n_worlds).repeat(self.n_agents)
@@ -142,7 +141,8 @@ class BatchVectorEnv(ManyWorlds[ConfigT], gymnasium.vector.VectorEnv):
         Returns:
             The observations, rewards, terminations, truncations and info, each over the slots.
         """
-        batch, waiting = self._batch, self._ended
+        batch = self._batch
+        waiting = self._ended
         actions = numeric_array("actions", actions, self._actions_by_slot)
         if waiting is not None and self._mode == "Disabled":
             raise RuntimeError(
@@ -165,7 +165,9 @@ class BatchVectorEnv(ManyWorlds[ConfigT], gymnasium.vector.VectorEnv):
 
     def _autoreset(self, step: Step | None) -> Results:
         """Restart the worlds that are due, and lay the results flat."""
-        batch, waiting, self._ended = self._batch, self._ended, None
+        batch = self._batch
+        waiting = self._ended
+        self._ended = None
         if step is not None:
             observations, rewards, terminated, truncated, info = step
             # These copy. The batch reuses its buffers, and a reset below would overwrite them.
@@ -175,7 +177,7 @@ class BatchVectorEnv(ManyWorlds[ConfigT], gymnasium.vector.VectorEnv):
             else:
                 terminated, truncated = terminated.flatten(), truncated.flatten()
         else:
-            rewards = np.zeros(self._n_rewards)
+            rewards = np.zeros((self.num_envs, *getattr(self.reward_space, "shape", ())))
             terminated, truncated = np.zeros((2, self.num_envs), np.bool_)
         if self.reward_space is not None:
             rewards = rewards.astype(self.reward_space.dtype).reshape(self.num_envs, -1)
@@ -184,7 +186,7 @@ class BatchVectorEnv(ManyWorlds[ConfigT], gymnasium.vector.VectorEnv):
             slots = waiting[self._world_of_slot]
             terminated[slots] = truncated[slots] = False
 
-        final, ended = None, None
+        final = ended = None
         if batch.n_running < self.n_worlds:
             ended = (terminated | truncated)[:: self.n_agents].copy()
             if self._mode == "SameStep":

@@ -41,7 +41,7 @@ class Config(CheckedFields):
         "interface" is what an agent senses and sends, and how it acts. "reward" changes neither the
         world of a seed nor the team's score. All else is "task".
         """
-        return dict(_roles_of(cls))
+        return dict(_roles_of(cls))  # type: ignore[arg-type]  # a class is hashable
 
     @property
     def agent_types(self) -> np.ndarray:

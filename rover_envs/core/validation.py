@@ -34,7 +34,7 @@ class CheckedFields:
     """
 
     def __post_init__(self) -> None:
-        for name, check in checks_of(type(self)).items():
+        for name, check in checks_of(type(self)).items():  # type: ignore[arg-type]
             self._clean(name, check)
 
     def _clean(self, names: str, check: Callable[..., Any], *limits: Any) -> None:

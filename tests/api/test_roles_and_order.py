@@ -3,6 +3,7 @@
 import json
 import pickle
 
+import gymnasium
 import numpy as np
 import pytest
 
@@ -11,6 +12,7 @@ from rover_envs.api.portable import PortableId
 from rover_envs.toolkit import registrations
 
 CLASSIC, HIDDEN, PREY = "rover_classic_v0", "rover_hidden_v0", "predator_prey_v0"
+pytestmark = pytest.mark.usefixtures("own_id")
 
 
 def with_role(env_id, role):
@@ -109,6 +111,20 @@ def test_the_order_is_caller_inherited_id_preferred():
     assert memory({}, {"memory_steps": 2}) == 2
     assert memory({}, {}) == 3
     assert make_config(CLASSIC, {}, preferred=preferred).memory_steps == 4
+
+
+def test_gymnasium_pays_the_system_reward_only_where_no_other_is_set():
+    register("dpp_v0", CLASSIC, reward_mode="dpp")
+    register("small_v0", CLASSIC, n_rovers=3)
+    assert gymnasium.make("small_v0").unwrapped.config.reward_mode == "system"
+    assert gymnasium.make("dpp_v0", reward_mode="local").unwrapped.config.reward_mode == "local"
+    env, twin = gymnasium.make("dpp_v0"), make_batch("dpp_v0")
+    env.reset(seed=0)
+    twin.reset(seed=0)
+    actions = np.ones((12, 2), np.float32)
+    paid = [env.step(actions)[1] for _ in range(10)]
+    np.testing.assert_array_equal(paid, [twin.step(actions[None]).rewards[0] for _ in range(10)])
+    assert np.any(paid)
 
 
 def test_an_id_is_the_same_when_registered_from_its_registration():

@@ -104,7 +104,7 @@ def test_vector_rewards_lie_in_their_space_and_sum_to_the_scalar_ones():
     paid = 0
     for actions in vector_actions(plain, 9):  # through an autoreset
         rewards = vec.step(actions)[1]
-        assert rewards.shape == (12, 2) and rewards in vec.reward_space
+        assert rewards.shape == (12, 2) and all(row in vec.reward_space for row in rewards)
         assert_allclose(rewards.sum(1), plain.step(actions)[1], rtol=1e-5)
         if env.agents:
             by_agent = env.step(dict(zip(env.agents, actions, strict=True)))[1]

@@ -7,7 +7,7 @@ import pytest
 import torch
 from benchmarl.algorithms import MappoConfig
 from benchmarl.experiment import Experiment
-from benchmarl.models import MlpConfig
+from benchmarl.models import DeepsetsConfig, MlpConfig
 
 from examples.benchmarl_train import Args, experiment_config, main
 from rover_envs import list_envs, register
@@ -17,10 +17,11 @@ from tests.snippets import DOCS, run_page
 pytestmark = pytest.mark.benchmarl
 
 
-def experiment_of(task, folder, seed=0, **changes):
+def experiment_of(task, folder, seed=0, critic=None, **changes):
     config = experiment_config(Args(log_dir=folder, iterations=1, epochs=1, eval_episodes=4))
     vars(config).update(changes)
-    return Experiment(task, MappoConfig.get_from_yaml(), MlpConfig.get_from_yaml(), seed, config)
+    algorithm = MappoConfig.get_from_yaml()
+    return Experiment(task, algorithm, MlpConfig.get_from_yaml(), seed, config, critic)
 
 
 @pytest.mark.parametrize(
@@ -83,6 +84,70 @@ def test_a_checkpoint_reloads_with_a_registered_id(own_id, tmp_path):
     register(own_id, "rover_classic_v0", max_cycles=5)  # the checkpoint carries its own
     reloaded = Experiment.reload_from_file(str(next(tmp_path.rglob("checkpoint_*.pt"))))
     assert reloaded.total_frames == 4000 and reloaded.max_steps == 4
+
+
+def first_batch(experiment):
+    return next(iter(experiment.collector)).clone()
+
+
+def reloaded(folder):
+    latest = max(folder.rglob("checkpoint_*.pt"), key=lambda path: path.stat().st_mtime_ns)
+    return Experiment.reload_from_file(str(latest), {"max_n_iters": 9, "max_n_frames": None})
+
+
+def test_a_reloaded_run_trains_on_new_maps(tmp_path):
+    task = BenchMARLTask("rover_classic_v0", max_cycles=4)
+    batches = [first_batch(experiment_of(task, tmp_path))]
+    experiment_of(task, tmp_path).run()
+    batches.append(first_batch(reloaded(tmp_path)))
+    assert first_batch(reloaded(tmp_path))["state"].equal(batches[1]["state"])
+    again = reloaded(tmp_path)
+    first_batch(again)
+    again._save_experiment()
+    batches.append(first_batch(reloaded(tmp_path)))
+    starts = torch.cat([batch["state"][:, ::4].flatten(0, 1) for batch in batches])
+    assert len(starts.unique(dim=0)) == len(starts) == 3000
+    for batch in batches:  # the POIs that were first observed are those that the step meets
+        unchanged = batch["next", "state"][:, 0] == batch["state"][:, 0]
+        assert unchanged.sum(-1).min() >= unchanged.shape[-1] // 3
+
+
+def test_a_checkpoint_without_a_count_of_steps_reloads_on_new_maps(tmp_path):
+    first, second = (experiment_of(BenchMARLTask("rover_classic_v0"), tmp_path) for _ in range(2))
+    checkpoint = first.state_dict()
+    checkpoint["collector"]["env_state_dict"].clear()
+    second.load_state_dict(checkpoint)
+    assert not first_batch(first)["state"][:, 0].equal(first_batch(second)["state"][:, 0])
+
+
+def test_the_caller_and_the_id_prevail_over_the_tasks_preferences(own_id, tmp_path):
+    register(own_id, "rover_classic_v0", reward_mode="dpp", actions="discrete")
+    config = experiment_of(BenchMARLTask(own_id), tmp_path).test_env.config
+    assert (config.reward_mode, config.actions) == ("dpp", "discrete")
+    task = BenchMARLTask("rover_classic_v0", reward_mode="local")
+    task.config["actions"] = "discrete"
+    experiment = experiment_of(task, tmp_path)
+    assert not experiment.continuous_actions
+    config = experiment.test_env.config
+    assert (config.reward_mode, config.actions) == ("local", "discrete")
+    task.config["vector_rewards"] = True
+    with pytest.raises(ValueError, match="vector_rewards=False"):
+        experiment_of(task, tmp_path)
+
+
+def test_a_lambda_as_dynamics_trains_and_reloads(tmp_path):
+    task = BenchMARLTask("rover_classic_v0", dynamics=lambda world: world.poi_values.fill(7))
+    experiment_of(task, tmp_path).run()
+    env = reloaded(tmp_path).test_env
+    env.rollout(1)
+    assert (env.base_env._batch.scene().poi_values == 7).all()
+
+
+def test_without_the_state_a_critic_reads_the_agents_as_a_set(tmp_path):
+    task = BenchMARLTask("rover_classic_v0", state=False, max_cycles=4)
+    experiment = experiment_of(task, tmp_path, critic=DeepsetsConfig.get_from_yaml())
+    experiment.run()
+    assert experiment.total_frames == 4000 and experiment.state_spec is None
 
 
 def test_what_benchmarl_cannot_train_is_refused_at_once():

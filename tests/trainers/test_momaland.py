@@ -1,11 +1,13 @@
 """MOMAland's own test and wrappers, on vector rewards."""
 
 import pytest
+from mo_gymnasium.wrappers.vector import MORecordEpisodeStatistics
 from momaland.test import api_test
 from momaland.utils.conversions import mo_parallel_to_aec
 from momaland.utils.parallel_wrappers import LinearizeReward
+from numpy.testing import assert_allclose
 
-from rover_envs import make_aec_env, make_env
+from rover_envs import make_aec_env, make_env, make_vec
 from tests.playing import action_dict
 
 pytestmark = [pytest.mark.trainers, pytest.mark.filterwarnings("ignore::UserWarning")]
@@ -16,6 +18,20 @@ SETTINGS = {"vector_rewards": True, "observation_radius": 12, "max_cycles": 12}
 def test_its_api_test_passes(env_id):
     api_test(mo_parallel_to_aec(make_env(env_id, **SETTINGS)), num_cycles=20)
     api_test(make_aec_env(env_id, **SETTINGS), num_cycles=20)
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+def test_mo_gymnasium_records_each_slots_returns(mode):
+    vec = make_vec("rover_typed_v0", 2, autoreset_mode=mode, **SETTINGS)
+    recorded = MORecordEpisodeStatistics(vec)
+    recorded.reset(seed=0)
+    for _ in range(2):
+        steps = [recorded.step(vec.action_space.sample())]
+        while not steps[-1][2].any():
+            steps.append(recorded.step(vec.action_space.sample()))
+        returns = steps[-1][-1]["episode"]["r"]
+        assert returns.shape == (24, 3) and returns.any()
+        assert_allclose(returns, sum(step[1] for step in steps), atol=1e-5)
 
 
 def test_its_wrapper_weighs_the_poi_types():

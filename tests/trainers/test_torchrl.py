@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 from numpy.testing import assert_allclose, assert_array_equal
-from torchrl.envs import PettingZooWrapper, check_env_specs
+from torchrl.envs import FrameSkipTransform, PettingZooWrapper, check_env_specs
 
 from rover_envs import list_envs, make_batch, make_env
 from rover_envs.api.torchrl import TorchRLEnv
@@ -89,6 +89,50 @@ def test_a_seed_holds_for_the_next_reset_and_copies_carry_on_alike():
     env.set_seed(5)
     assert env.reset()["state"].equal(first) and not first.equal(second)
     assert not first[0].equal(first[1])
+
+
+def test_each_world_takes_a_seed_at_its_own_next_reset():
+    env, twin = TorchRLEnv("rover_classic_v0", 3, seed=0), make_batch("rover_classic_v0", 3)
+    data = env.reset()
+    env.set_seed(5)
+    twin.reset(seed=5)
+    twin.reset(worlds=[True, False, False])
+    for mask in ([True, False, False], [True, True, False], [False, False, True]):
+        data = env.reset(data.set("_reset", torch.tensor(mask)[:, None]))
+    assert_array_equal(data["state"], twin.state())
+
+
+@pytest.mark.parametrize("env_id", ["rover_classic_v0", "predator_prey_v0"])
+@pytest.mark.parametrize("skip", [2, 3, 4])
+def test_an_episode_may_end_inside_a_frame_skip(env_id, skip):
+    settings = {"max_cycles": 5, "reward_mode": "system"}
+    settings |= {"observation_radius": 20} if "rover" in env_id else {"shaping_reward": 1}
+    env = TorchRLEnv(env_id, 2, seed=1, **settings)
+    twin = make_batch(env_id, 2, **settings)
+    twin.reset(seed=1)
+    rollout = env.append_transform(FrameSkipTransform(skip)).rollout(7, break_when_any_done=False)
+    n_skips = -(-5 // skip)
+    actions = joined(env, rollout, "action")
+    steps = [twin.step(actions[:, step // skip]) for step in range(5)]
+    after = rollout["next"][:, :n_skips]
+    assert after["done"][..., 0].tolist() == [[False] * (n_skips - 1) + [True]] * 2
+    assert_array_equal(joined(env, after[:, -1], "observation"), steps[-1].observations)
+    paid = sum(step.rewards for step in steps)
+    assert paid.any()
+    assert_allclose(joined(env, after, "reward").sum(1)[..., 0], paid, rtol=1e-5)
+
+
+def test_a_step_after_the_end_raises():
+    env = TorchRLEnv("rover_classic_v0", 2, max_cycles=1)
+    ended = env.step_mdp(env.rand_step(env.reset()))
+    with pytest.raises(RuntimeError, match="after the episode ended"):
+        env.rand_step(ended)
+
+
+def test_the_state_can_be_turned_off(env_id):
+    env = TorchRLEnv(env_id, 2, state=False)
+    check_env_specs(env)
+    assert env.rollout(2).get("state", None) is None
 
 
 def test_a_layout_and_a_picture():
