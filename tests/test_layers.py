@@ -73,11 +73,11 @@ def test_baselines_and_examples_use_only_public_names(pattern):
     assert {name for name in imports_in(pattern) if not is_public(name)} == set()
 
 
-def test_numbas_private_modules_are_imported_in_one_place():
+def test_numbas_private_modules_are_imported_in_two_files_only():
     importers = {
         path.relative_to(ROOT).as_posix()
         for package in ("rover_envs", "predator_prey_env", "baselines")
         for path in (ROOT / package).rglob("*.py")
         if re.search(r"^\s*(from|import) numba\.(core|np)", path.read_text("utf-8"), re.MULTILINE)
     }
-    assert importers == {"rover_envs/core/numba_internals.py"}
+    assert importers == {"rover_envs/core/numba_internals.py", "rover_envs/core/numba_support.py"}

@@ -7,12 +7,12 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from rover_envs.core import numba_internals
+from rover_envs.core import numba_support
 
 MAX_FILES = 256
 _SUFFIX = ".kernel"
 _CHECKSUM_BYTES = 32
-_folder = cache(numba_internals.cache_folder)
+_folder = cache(numba_support.cache_folder)
 
 
 def load(name: str, build: str) -> bytes:

@@ -1,8 +1,10 @@
 """How rules and kernels are compiled, cached and called."""
 
 import sys
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Hashable
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeAlias, TypeVar
@@ -10,15 +12,18 @@ from typing import Any, TypeAlias, TypeVar
 import numba
 import numpy as np
 
-from rover_envs.core import code_cache, numba_internals
-from rover_envs.core.fingerprint import fingerprint
+from rover_envs.core import code_cache, numba_support
+from rover_envs.core.fingerprint import OWN_PACKAGES, fingerprint
+from rover_envs.core.packed import Packed
 
 Index: TypeAlias = Any  # an integer of any width. An unsigned one spares the test for a negative.
 Function = TypeVar("Function", bound=Callable[..., object])
 
 # These emit LLVM, so a kernel depends on them without naming them. Read while they are as imported.
-_BACK_END_FILES = "numba_internals.py packed.py bitset.py simd/lanes.py simd/lowering.py"
-_BACK_END = [(Path(__file__).parent / name).read_bytes() for name in _BACK_END_FILES.split()]
+_BACK_END_FILES = "numba_internals numba_support packed bitset simd/lanes simd/lowering"
+_BACK_END = [
+    (Path(__file__).parent / f"{name}.py").read_bytes() for name in _BACK_END_FILES.split()
+]
 
 
 def jit(function: Function) -> Function:
@@ -30,8 +35,20 @@ def jit(function: Function) -> Function:
     Returns:
         The same function, which from Python stays a plain one.
     """
-    numba_internals.declare_helper(function)
+    declare_helper(function)
     return function
+
+
+def declare_helper(function: object, supervise: Callable[..., object] | None = None) -> None:
+    """As `jit`. A user's function may be compiled through `supervise(function, compile_it)`."""
+    _compiler.declare_helper(function, supervise)
+
+
+def _environment() -> tuple[object, ...]:
+    """What machine code depends on, beside its source."""
+    config: Any = numba.config
+    versions = numba.__version__, sys.implementation.cache_tag
+    return *versions, numba_support.processor(), config.BOUNDSCHECK, repr(config.OPT)
 
 
 @cache
@@ -47,14 +64,25 @@ def _spelt_out(kind: Any) -> object:
     return str(kind)
 
 
+def _kind(value: Any) -> Hashable:
+    """Two values of one kind have the same numba type, which takes far longer to find."""
+    if isinstance(value, np.ndarray):
+        return type(value), value.dtype, value.ndim, value.flags.num
+    if isinstance(value, tuple):
+        return type(value), *map(_kind, value)
+    if isinstance(value, Packed):
+        return value.numba_type
+    return type(value) if type(value) in (int, float, bool) else numba.typeof(value)
+
+
 class Kernel:
     """A compiled entry point, called through `run`, that releases the GIL and may not allocate.
 
-    The first call fixes the argument types and later calls are not checked against them: that
-    check would cost more than stepping a small world. Always pass the same types, and arrays that
-    are C-contiguous and writable. Keep kernels at module level, because they do not pickle.
+    It checks no bounds. Keep kernels at module level, because they do not pickle. It is cached on
+    disk under a digest of all the code and values that `function` reaches.
 
-    It is cached on disk under a digest of all the code and values that `function` reaches.
+    Your own function is compiled for each set of argument types that it is called with. Only this
+    package's kernels are spared that check, since their callers always pass the same types.
 
     Args:
         function: What to compile. It may call functions marked `jit`.
@@ -71,36 +99,67 @@ class Kernel:
         self, function: Callable[..., object], variant: str = "", short_loops: bool = False
     ) -> None:
         self._function: Any = function
-        self._variant, self._short_loops = variant, short_loops
-        self.run: Callable[..., Any] = self._compile_and_run
+        self._variant = variant
+        self._short_loops = short_loops
+        self._builds: dict[Hashable, Any] = {}
+        self.run: Callable[..., Any] = self._check_and_run
+        if numba_support.compiler_is_off():
+            self.run = np.errstate(all="ignore")(function)
 
-    def _compile_and_run(self, *args: Any) -> Any:
-        with numba_internals.COMPILER_LOCK:  # threads that arrive together compile once
-            if self.run == self._compile_and_run:
-                self.run = self._compile(tuple(map(numba.typeof, args)))
-        return self.run(*args)
+    def _check_and_run(self, *args: Any) -> Any:
+        kinds = _kind(args)
+        if kinds not in self._builds:
+            with numba_support.COMPILER_LOCK:  # threads that arrive together compile once
+                if kinds not in self._builds:
+                    self._builds[kinds] = self._build(tuple(map(numba.typeof, args)))
+            if str(self._function.__module__).partition(".")[0] in OWN_PACKAGES:
+                self.run = self._builds[kinds].entry_point
+        return self._builds[kinds].entry_point(*args)
 
-    def _compile(self, signature: numba_internals.Signature) -> Callable[..., Any]:
+    def _build(self, signature: numba_support.Signature) -> Any:
         source = self._function
-        if numba_internals.compiler_is_off():
-            return np.errstate(all="ignore")(source)
-        environment = numba_internals.environment(), sys.implementation.cache_tag
+        if _compiler is numba_support:  # numba's own cache would miss an edit of a helper
+            return _compiler.compile_kernel(source, signature, self._short_loops)
         identity = (
             source.__module__,
             self._variant,
             self._short_loops,
             list(map(_spelt_out, signature)),
-            environment,
+            _environment(),
         )
         name = f"{source.__name__.strip('<>')}-{fingerprint(identity)[:16]}"
         build = fingerprint((identity, source, _back_end_digest()))[:24]
         if stored := code_cache.load(name, build):
-            self._compiled = numba_internals.deserialise(stored)
-        else:
-            # Symbols are named after the function, and those of two builds must not clash.
-            renamed = FunctionType(source.__code__, source.__globals__, closure=source.__closure__)
-            renamed.__qualname__ = f"kernel_{build}"
-            self._compiled = numba_internals.compile_kernel(renamed, signature, self._short_loops)
-            if data := numba_internals.serialise(self._compiled):
-                code_cache.save(name, build, data)
-        return self._compiled.entry_point
+            return _compiler.deserialise(stored)
+        # Symbols are named after the function, and those of two builds must not clash.
+        renamed = FunctionType(source.__code__, source.__globals__, closure=source.__closure__)
+        renamed.__qualname__ = f"kernel_{build}"
+        compiled = _compiler.compile_kernel(renamed, signature, self._short_loops)
+        if data := _compiler.serialise(compiled):
+            code_cache.save(name, build, data)
+        return compiled
+
+
+def _check_compiler() -> None:
+    """Compile a kernel that reaches one helper through another, or load it from the cache."""
+    inner = jit(lambda number: number + 1)
+    outer = jit(lambda number: 2 * inner(number))
+
+    def trial(number: int) -> int:
+        return outer(number) + 1
+
+    if Kernel(trial, short_loops=True).run(2) != 7:
+        raise ArithmeticError("a trial kernel gave a wrong result")
+
+
+# Helpers are declared to one compiler as their modules load, so the choice cannot wait.
+try:
+    _compiler = import_module("rover_envs.core.numba_internals")
+    _check_compiler()
+except Exception as error:  # whatever another numba raises
+    _compiler = numba_support
+    warnings.warn(
+        f"numba {numba.__version__} is not as this package assumes ({error!r}), "
+        "so kernels are compiled the ordinary way: slowly, and again in each process",
+        stacklevel=1,
+    )

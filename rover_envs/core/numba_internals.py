@@ -1,4 +1,4 @@
-"""All that relies on numba's private behaviour. tests/core/test_numba_internals.py guards it.
+"""A faster way to compile, on numba's private behaviour. `jit.py` uses it only if it works.
 
 Left to itself, numba optimises each function and makes machine code of it, and does so again inside
 each of its callers. Here a helper is only translated to LLVM. Its kernel links all its helpers, and
@@ -10,26 +10,18 @@ import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeAlias
 
-import numba
 from numba import types
-from numba.core import caching, codegen, compiler, errors, serialize, typed_passes, untyped_passes
-from numba.core import cgutils as cgutils
-from numba.core.compiler_lock import global_compiler_lock
+from numba.core import codegen, compiler, serialize, typed_passes, untyped_passes
 from numba.core.registry import cpu_target
 from numba.core.typing import fold_arguments, templates
-from numba.core.typing.templates import AttributeTemplate as AttributeTemplate
 from numba.extending import lower_builtin
-from numba.np.numpy_support import as_dtype as as_dtype
 
-from rover_envs.core.fingerprint import is_users_own
+from rover_envs.core.fingerprint import OWN_PACKAGES
+from rover_envs.core.numba_support import Signature, able_to_print
 
 Compiled: TypeAlias = Any  # a `compiler.CompileResult`
-Signature = tuple[types.Type, ...]
-CompileError = errors.NumbaError
-COMPILER_LOCK = global_compiler_lock  # hold it to compile, serialise or deserialise
 
 # These fuse whole-array expressions, release references, and annotate the source for display.
 _NOT_NEEDED = typed_passes.NopythonRewrites, typed_passes.IRLegalization, typed_passes.AnnotateTypes
@@ -75,7 +67,7 @@ class _HelperLibrary(_KernelLibrary):
 class _Pipeline(compiler.Compiler):
     def define_pipelines(self) -> Any:
         (pipeline,) = super().define_pipelines()
-        is_ours = not is_users_own(self.state.func_id.modname)
+        is_ours = self.state.func_id.modname.partition(".")[0] in OWN_PACKAGES
         skipped = _NOT_NEEDED + _NOT_NEEDED_BY_OURS * is_ours
         pipeline.passes = [each for each in pipeline.passes if each[0] not in skipped]
         pipeline._ENFORCING = False  # it would analyse the whole function again after each pass
@@ -97,7 +89,8 @@ def _translate(
     library.tuning = tuning
     library.enable_object_caching()
     typing = cpu_target.typing_context
-    return _Pipeline(typing, target, library, signature, None, flags, {}).compile_extra(function)
+    pipeline = _Pipeline(typing, target, library, signature, None, flags, {})
+    return pipeline.compile_extra(able_to_print(function))
 
 
 def declare_helper(function: Any, supervise: Callable[..., Compiled] | None = None) -> None:
@@ -188,39 +181,14 @@ def _remembering_calls() -> Iterator[None]:
 
 
 def serialise(compiled: Compiled) -> bytes:
-    """Empty if the code holds addresses of this process, as it does of a large global array."""
-    return b"" if compiled.library.has_dynamic_globals else serialize.dumps(compiled._reduce())
+    """Empty if the code needs this process: for a large global array, or numba's runtime."""
+    library = compiled.library
+    needs_runtime = any(each.name.startswith("NRT_") for each in library._final_module.functions)
+    if needs_runtime or library.has_dynamic_globals:
+        return b""
+    return serialize.dumps(compiled._reduce())
 
 
 def deserialise(data: bytes) -> Compiled:
     """Unlike numba's own cache, this spares the third of a second that its compiler loads in."""
     return compiler.CompileResult._rebuild(cpu_target.target_context, *serialize.loads(data))
-
-
-def environment() -> tuple[Any, ...]:
-    """What machine code depends on, beside its source."""
-    config: Any = numba.config
-    processor = cpu_target.target_context.codegen().magic_tuple()
-    return numba.__version__, processor, config.BOUNDSCHECK, repr(config.OPT)
-
-
-def has_mask_registers() -> bool:
-    """Whether the code is for a processor with AVX-512."""
-    return "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2]
-
-
-def compiler_is_off() -> bool:
-    return bool(numba.config.DISABLE_JIT)  # type: ignore[attr-defined]
-
-
-def cache_folder() -> Path | None:
-    """Where numba would cache this package's code, if it can write anywhere."""
-    try:
-        return Path(caching.FunctionCache(cache_folder).cache_path)
-    except RuntimeError:
-        return None
-
-
-def python_function(function: Callable[..., Any]) -> Callable[..., Any]:
-    """The function inside one that `numba.njit` has wrapped; any other as it is."""
-    return getattr(function, "py_func", function)

@@ -6,6 +6,7 @@ fields by name as ever, and only where it uses them.
 """
 
 import sys
+from functools import cached_property
 from itertools import accumulate
 from typing import Any, TypeVar
 
@@ -23,7 +24,7 @@ from numba.extending import (
     unbox,
 )
 
-from rover_envs.core.numba_internals import AttributeTemplate, as_dtype, cgutils, compiler_is_off
+from rover_envs.core.numba_support import AttributeTemplate, as_dtype, cgutils, compiler_is_off
 
 Fields = TypeVar("Fields", bound=tuple[Any, ...])
 _WORD = ir.IntType(64)
@@ -45,6 +46,10 @@ class Packed(int):
 
     fields: tuple[Any, ...]
     memory: np.ndarray
+
+    @cached_property
+    def numba_type(self) -> types.Type:
+        return _type_of(self.fields)
 
     def __reduce__(self) -> tuple[Any, ...]:
         raise TypeError("an address cannot be copied: pack the copied arrays again")
@@ -85,7 +90,7 @@ def _type_of(value: Any) -> types.Type:
     return _PackedType(type(value).__name__, dict(fields))
 
 
-typeof_impl.register(Packed)(lambda packed, context: _type_of(packed.fields))
+typeof_impl.register(Packed)(lambda packed, context: packed.numba_type)
 
 
 @register_model(_PackedType)

@@ -14,9 +14,10 @@ import numba
 import numpy as np
 from numba.extending import lower_builtin, type_callable
 
-from rover_envs.core import numba_internals
+from rover_envs.core import numba_support
 from rover_envs.core.bytecode import summarise
 from rover_envs.core.fingerprint import is_users_own
+from rover_envs.core.jit import declare_helper
 
 _IMPORT_PATH = re.compile(r"[\w.]+:[\w.]+")
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
@@ -56,7 +57,7 @@ def imported(setting: str, value: Any) -> Any:
 
 def snapshot(function: Callable[..., Any]) -> Callable[..., Any]:
     """A copy that keeps the values which `function` and its helpers read at this moment."""
-    return _Snapshot().of(numba_internals.python_function(function), is_root=True)
+    return _Snapshot().of(numba_support.python_function(function), is_root=True)
 
 
 def compilable(function: Callable[..., Any], results: str) -> Callable[..., Any]:
@@ -66,7 +67,7 @@ def compilable(function: Callable[..., Any], results: str) -> Callable[..., Any]
     if not isinstance(copy, FunctionType):
         raise TypeError(f"only a plain function can be compiled, not {function!r}")
     for each in taker.functions.values():
-        numba_internals.declare_helper(each, partial(_supervise, results if each is copy else ""))
+        declare_helper(each, partial(_supervise, results if each is copy else ""))
     return copy
 
 
@@ -84,7 +85,7 @@ class _Snapshot:
         self.functions: dict[FunctionType, FunctionType] = {}
 
     def of(self, value: Any, is_root: bool = False) -> Any:
-        plain = numba_internals.python_function(value)
+        plain = numba_support.python_function(value)
         if isinstance(plain, FunctionType) and (is_root or is_users_own(plain.__module__)):
             return self.functions.get(plain) or self._function(plain)
         return deepcopy(value) if type(value) in (np.ndarray, tuple, list, dict) else value
@@ -116,7 +117,7 @@ def _supervise(results: str, function: FunctionType, compile_it: Callable[[], An
     """Lead with the user's line and the cause. numba's own account runs to pages."""
     try:
         compiled = compile_it()
-    except numba_internals.CompileError as error:
+    except numba_support.CompileError as error:
         lines = _COLOUR_CODE.sub("", str(error)).splitlines()
         cause = next(line for line in lines if line and not line.startswith("Failed in"))
         if cause.startswith("No implementation"):

@@ -9,7 +9,7 @@ from tests.processes import printed, start
 
 ROOT = Path(__file__).parents[2]
 MAIN = """
-from rover_envs.core import numba_internals
+from rover_envs.core import jit, numba_internals
 compiles, compile_kernel = [], numba_internals.compile_kernel
 numba_internals.compile_kernel = lambda *args: compiles.append(1) or compile_kernel(*args)
 from toy.kernel import KERNEL
@@ -40,7 +40,11 @@ def result_and_compiles(toy, prelude="", **variables):
 
 
 def cached(toy):
-    return [path for path in (toy.parent / "cache").rglob("*") if path.is_file()]
+    return [
+        path
+        for path in (toy.parent / "cache").rglob("*")
+        if path.is_file() and "trial" not in path.name
+    ]
 
 
 def test_only_an_edit_to_what_it_reaches_compiles_again_and_leaves_no_stale_file(toy):

@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from rover_envs.core.numba_internals import cgutils, has_mask_registers
+from rover_envs.core.numba_support import cgutils, has_mask_registers
 
 WIDTH = 16
 _INT32, _INDEX = ir.IntType(32), cgutils.intp_t

@@ -63,7 +63,7 @@ def test_an_env_keeps_the_values_of_the_moment_when_it_was_made(monkeypatch):
 COUNT_COMPILES = """
 import sys
 from rover_envs import TeamRule, make_env
-from rover_envs.core import numba_internals
+from rover_envs.core import jit, numba_internals
 compiled, build = [], numba_internals.compile_kernel
 numba_internals.compile_kernel = lambda f, *rest: compiled.append(f.__name__) or build(f, *rest)
 
