@@ -7,16 +7,28 @@ from dataclasses import fields
 from itertools import pairwise
 from typing import Any, Literal, get_args, get_origin
 
-import predator_prey_env.config
 from baselines.experiments.tables import markdown_table
 from manual.markdown import WRITTEN_BY, literal
-from rover_envs import make_config
-from rover_envs.rovers.scoring.modes import RewardName
+from rover_envs import PredatorPreyConfig, make_config
+from rover_envs.rovers.settings import RoverSettings
 
 INTRODUCTION = """\
 Pass any of these to [`make_env` and its siblings](api.md) as a keyword, or to `register` for an id
 of your own. `env.config` holds them all. A misspelt setting raises, and so do most that would have
-no effect beside the others."""
+no effect beside the others.
+
+Each setting has one role, which `config.roles()` gives.
+
+| role | what it decides | where it matters |
+| --- | --- | --- |
+| task | the worlds, and the team's score | Scores compare only within one task. |
+| interface | what an agent senses and sends, and how it acts | A trained team brings its own. |
+| reward | what a learner gets, never a seed's first world or its score | Training may change it. |
+
+A setting comes from the first of these that has it: you, the team that you start from, the id, a
+learner's or an adapter's preference, and the default below. Only your own raises if it does not
+apply. `make_config` shows the result without making an env, and `config.interface` is the whole
+interface as plain data."""
 ROVERS = """\
 The defaults are those of `rover_required_v0`, and the [gallery](gallery.md) lists what each other
 id changes. [The rover tasks](rovers.md) and [scenarios](scenarios.md) give the rules. A setting
@@ -47,29 +59,29 @@ def settings_page() -> str:
         INTRODUCTION,
         "## Rovers",
         ROVERS,
-        *_groups("rover_required_v0", ROVER_GROUPS, RewardName),
+        *_groups("rover_required_v0", ROVER_GROUPS, RoverSettings),
         "## Predator/prey",
         PREDATOR_PREY,
-        *_groups("predator_prey_v0", PREDATOR_PREY_GROUPS, predator_prey_env.config.RewardMode),
+        *_groups("predator_prey_v0", PREDATOR_PREY_GROUPS, PredatorPreyConfig),
     ]
     return "\n\n".join(parts) + "\n"
 
 
-def _groups(env_id: str, titles: dict[str, str], reward_names: object) -> Iterator[str]:
+def _groups(env_id: str, titles: dict[str, str], declared: type) -> Iterator[str]:
     config = make_config(env_id, {})
-    meanings = _meanings(type(config))
-    # The annotation of `reward_mode` is text, which only a type checker can resolve.
-    types = {field.name: field.type for field in fields(config)} | {"reward_mode": reward_names}
-    groups: dict[str, list[tuple[str, str, str]]] = {}
+    meanings = _meanings(declared)
+    roles = config.roles()
+    types = {field.name: field.type for field in fields(config)}
+    groups: dict[str, list[tuple[str, ...]]] = {}
     for name, annotation in types.items():
         if name in titles:
             rows = groups[titles[name]] = []
         choices = ", ".join(f"`{literal(each)}`" for each in _choices(annotation))
         meaning = meanings[name] + (f" Choices: {choices}." if choices else "")
-        rows.append((f"`{name}`", f"`{literal(getattr(config, name))}`", meaning))
+        rows.append((f"`{name}`", roles[name], f"`{literal(getattr(config, name))}`", meaning))
     for title, rows in groups.items():
         yield f"### {title}"
-        yield markdown_table(("setting", "default", "meaning"), rows)
+        yield markdown_table(("setting", "role", "default", "meaning"), rows)
 
 
 def _meanings(config: type) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias, get_args
+from typing import Annotated, Literal, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,18 +10,7 @@ from numpy.typing import ArrayLike
 from predator_prey_env.grid import N_MOVES
 from rover_envs.core import layouts, rewards
 from rover_envs.core.config import INTERFACE, REWARD, TASK, Config, Settings
-from rover_envs.core.validation import (
-    bounded_array,
-    optional,
-    real,
-    real_number,
-    whole,
-    whole_number,
-)
-
-if TYPE_CHECKING:
-    from predator_prey_env.scene import Scene
-    from predator_prey_env.scoring.objectives import Objectives
+from rover_envs.core.validation import bounded_array, is_list, optional, real, real_number, whole
 
 PreyStrategy: TypeAlias = Literal["random", "linear", "greedy"]
 Observation: TypeAlias = Literal["features", "binary"]
@@ -99,9 +88,7 @@ class PredatorPreyConfig(Config):
     """How many of the nearest known prey an observation shows. None is all."""
     observed_predators: Annotated[int, INTERFACE, whole(0, MAX_COUNT)] = 3
     """How many of the nearest other known predators an observation shows."""
-    reward_mode: Annotated[
-        "RewardMode | rewards.Batched[Scene, Objectives]", REWARD, _reward_mode
-    ] = "system"
+    reward_mode: Annotated[RewardMode | rewards.Batched, REWARD, _reward_mode] = "system"
     """What is paid: the team's outcome, a predator's own part, or the difference that it made. Or a
     `credit.Batched` of your own, or its "module:name" as text."""
     collision_penalty: Annotated[float, REWARD, real(0, LARGEST)] = 0.01
@@ -113,9 +100,9 @@ class PredatorPreyConfig(Config):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._clean("skip_probability", _chance_for_each, self.n_predators)
-        self._clean("capabilities", optional(_capabilities), self.n_predators)
-        self._clean("observed_prey", optional(whole_number), 1, self.n_prey)
+        self._clean("skip_probability", self._chance_for_each)
+        self._clean("capabilities", optional(self._capabilities))
+        self._clean("observed_prey", optional(whole(1, self.n_prey)))
         self._check_room()
         if self.layout is not None:
             object.__setattr__(self, "layout", layouts.as_setting(self.layout, self.layout_limits))
@@ -123,6 +110,15 @@ class PredatorPreyConfig(Config):
             raise ValueError(
                 "intention_filter needs share_sightings=True: a bare symbol names no prey"
             )
+
+    def _chance_for_each(self, name: str, value: object) -> float | tuple[float, ...]:
+        if is_list(value):
+            return tuple(map(float, bounded_array(name, value, (self.n_predators,), 0, 1)))
+        return real_number(name, value, 0, 1)
+
+    def _capabilities(self, name: str, value: object) -> tuple[tuple[float, ...], ...]:
+        table = bounded_array(name, value, (self.n_predators, len(ROLES)), 0, 1)
+        return tuple(tuple(map(float, row)) for row in table)
 
     def _check_room(self) -> None:
         size = self.grid_size
@@ -186,14 +182,3 @@ class PredatorPreyConfig(Config):
         if self.capabilities is None:
             return np.ones((self.n_predators, len(ROLES)))
         return np.array(self.capabilities)
-
-
-def _chance_for_each(name: str, value: object, count: int) -> float | tuple[float, ...]:
-    if isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0:
-        return tuple(map(float, bounded_array(name, value, (count,), 0, 1)))
-    return real_number(name, value, 0, 1)
-
-
-def _capabilities(name: str, value: object, count: int) -> tuple[tuple[float, ...], ...]:
-    table = bounded_array(name, value, (count, len(ROLES)), 0, 1)
-    return tuple(tuple(map(float, row)) for row in table)

@@ -17,7 +17,9 @@ from rover_envs.core.validation import (
     numeric_array,
     one_of,
     optional,
+    real,
     real_number,
+    whole,
     whole_number,
 )
 
@@ -43,10 +45,12 @@ __all__ = [
     "pack",
     "random_index",
     "random_word",
+    "real",
     "real_number",
     "registrations",
     "require_room",
     "seed_streams",
     "uniform",
+    "whole",
     "whole_number",
 ]

@@ -50,6 +50,47 @@ def test_the_rover_domain_knows_no_adapter_and_no_user():
     assert {m for m in imports_in("rover_envs/rovers/**/*.py") if m.startswith(forbidden)} == set()
 
 
+def all_imports_of(module):
+    """The modules of this distribution that one imports, even for type checking alone."""
+    path = ROOT / module.replace(".", "/")
+    path = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+        if isinstance(node, ast.ImportFrom):
+            parts = [f"{node.module}.{alias.name}" for alias in node.names]
+            names = [part if is_module(part) else node.module for part in parts]
+        yield from filter(is_module, names)
+
+
+def is_module(name):
+    path = ROOT / name.replace(".", "/")
+    return path.with_suffix(".py").is_file() or (path / "__init__.py").is_file()
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        "predator_prey_env.config",
+        *(f"rover_envs.rovers.{name}" for name in ("config", "settings", "tables")),
+    ],
+)
+def test_no_circle_of_imports_passes_through_the_settings(config):
+    reached = set()
+    new = {config}
+    while new:
+        new = {each for module in new for each in all_imports_of(module)} - reached
+        reached |= new
+    assert "rover_envs.core.validation" in reached
+    assert config not in reached
+
+
+def test_shorthands_are_read_only_where_they_are_expanded_or_refused():
+    shorthand = re.compile(r"config\.(task|blue_fraction|start_fraction|poi_layout|beta_\w+)\b")
+    sources = (ROOT / "rover_envs").rglob("*.py")
+    readers = {path.name for path in sources if shorthand.search(path.read_text("utf-8"))}
+    assert readers == {"shorthands.py", "consistency.py"}
+
+
 PUBLIC_MODULES = {
     "rover_envs",
     "predator_prey_env",

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import Annotated
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from baselines.openmas.roles import PAPER_THRESHOLD
 from baselines.openmas.walks import WALKS
 from predator_prey_env import PredatorPreyBatch, PredatorPreyConfig
 from rover_envs import Act, Batch
-from rover_envs.toolkit import CheckedFields, one_of, real_number, whole_number
+from rover_envs.toolkit import CheckedFields, one_of, real, whole, whole_number
 
 _BELIEFS_AT_ONCE = 16_000  # so many stay in the processor's cache
 
@@ -30,16 +31,15 @@ class Predators(CheckedFields):
 
     walk: str | Network = "random"
     """Moves the predators that have no role: "random", "memory", "drift" or a network."""
-    threshold: float = PAPER_THRESHOLD
+    threshold: Annotated[float, real(0, 1e6)] = PAPER_THRESHOLD
     """The utility that a team needs, for its members to take roles."""
-    seed: int = 0
+    seed: Annotated[int, whole(0)] = 0
     """Decides the predators' own draws, which are the same in each play."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.walk, Network):
             one_of("policy", self.walk, WALKS)
-        self._clean("threshold", real_number, 0, 1e6)
-        self._clean("seed", whole_number, 0)
+        super().__post_init__()
 
     @property
     def interface(self) -> dict[str, object]:

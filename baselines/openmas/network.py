@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -19,10 +19,9 @@ from rover_envs.toolkit import (
     bounded_array,
     jit,
     lanes,
-    one_of,
     optional,
     pack,
-    real_number,
+    real,
     uniform,
 )
 
@@ -43,7 +42,7 @@ class Network(CheckedFields):
     """The weights into the outputs, one per move, as (5, 7 + 1)."""
     inputs: Code
     """How an observation becomes inputs, as in `TDRule`."""
-    sharpness: float | None
+    sharpness: Annotated[float | None, optional(real(0, MAX_SHARPNESS))]
     """Moves are drawn ∝ exp(sharpness × output). None takes the largest output."""
 
     def __post_init__(self) -> None:
@@ -56,8 +55,7 @@ class Network(CheckedFields):
                 name, getattr(self, name), shape, -_LARGEST_WEIGHT, _LARGEST_WEIGHT
             )
             object.__setattr__(self, name, np.array(given, np.float64, order="C"))
-        one_of("inputs", self.inputs, CODES)
-        self._clean("sharpness", optional(real_number), 0, MAX_SHARPNESS)
+        super().__post_init__()
 
     @property
     def interface(self) -> dict[str, object]:

@@ -1,7 +1,7 @@
 """Temporal-difference learning between a predator's successive chosen outputs (§1.5.5)."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from baselines.openmas.network import (
 )
 from baselines.openmas.percepts import NO_MOVE, Percepts, nearest_to_move
 from predator_prey_env import N_MOVES
-from rover_envs.toolkit import CheckedFields, Kernel, jit, one_of, optional, pack, real_number
+from rover_envs.toolkit import CheckedFields, Kernel, jit, pack, real
 
 REWARD, PENALTY = 1.0, 1e-6  # Table 1.2
 
@@ -28,27 +28,18 @@ class TDRule(CheckedFields):
 
     inputs: Code = "absolute"
     """The binary observation, 9 relative bits for each of the same things, or all zeros."""
-    discount: float = 1.0
+    discount: Annotated[float, real(0, 1)] = 1.0
     """Multiplies the next move's output, where that is the target."""
-    learning_rate: float = 0.3
+    learning_rate: Annotated[float, real(0, 100)] = 0.3
     """The rate at the start."""
-    halving_time: float = 3000.0
+    halving_time: Annotated[float, real(1e-6, 1e18)] = 3000.0
     """After t episodes the rate is `learning_rate` / (1 + t / `halving_time`)."""
-    training_threshold: float = 3.0
+    training_threshold: Annotated[float, real(0, 1e6)] = 3.0
     """The utility that a team needs in training, for its members to take roles."""
-    training_sharpness: float = 1.0
+    training_sharpness: Annotated[float, real(0, MAX_SHARPNESS)] = 1.0
     """In training, moves are drawn ∝ exp(`training_sharpness` × output)."""
-    sharpness: float | None = None
+    sharpness: Annotated[float | None, real(0, MAX_SHARPNESS)] = None
     """The same in evaluation. None takes the largest output."""
-
-    def __post_init__(self) -> None:
-        one_of("inputs", self.inputs, CODES)
-        self._clean("discount", real_number, 0, 1)
-        self._clean("learning_rate", real_number, 0, 100)
-        self._clean("halving_time", real_number, 1e-6, 1e18)
-        self._clean("training_threshold", real_number, 0, 1e6)
-        self._clean("training_sharpness", real_number, 0, MAX_SHARPNESS)
-        self._clean("sharpness", optional(real_number), 0, MAX_SHARPNESS)
 
 
 _WORKING = TDRule(inputs="relative", sharpness=20)

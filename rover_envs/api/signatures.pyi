@@ -9,14 +9,20 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Literal, ParamSpec, Protocol, TypeAlias, TypeVar, overload
 
+from numpy.typing import ArrayLike
+
+import predator_prey_env
 from predator_prey_env.batch import PredatorPreyBatch
-from predator_prey_env.config import PredatorPreyConfig
+from predator_prey_env.config import PredatorPreyConfig, RewardMode
+from rover_envs import Episode, Movables, Objectives, Scene
 from rover_envs.api.aec_env import BatchAECEnv
 from rover_envs.api.display import RenderMode
 from rover_envs.api.parallel_env import BatchParallelEnv
 from rover_envs.api.vector_env import Autoreset, BatchVectorEnv
+from rover_envs.core.rewards import Batched
 from rover_envs.rovers.batch import RoverBatch
 from rover_envs.rovers.config import RoverConfig
+from rover_envs.rovers.scoring.modes import Difference, RewardName
 from rover_envs.rovers.tasks import RoverId
 
 _PreyId: TypeAlias = Literal["predator_prey_v0"]
@@ -45,6 +51,19 @@ def _maker(
     prey_env: type[_PreyEnv_co],
 ) -> _Maker[_Rover, _Prey, _RoverEnv_co, _PreyEnv_co]: ...
 
+# A config does not import what it configures, so the arguments of a user's functions are named
+# here. "module:name" is left out, or a type checker would let any misspelt reward pass.
+_OwnReward: TypeAlias = Difference | Batched[Scene, Objectives] | Callable[[Episode], ArrayLike]
+
+@dataclass(frozen=True, kw_only=True)
+class _RoverKeywords(RoverConfig):
+    dynamics: Callable[[Movables], object] | None = ...
+    reward_mode: RewardName | _OwnReward = ...
+
+@dataclass(frozen=True, kw_only=True)
+class _PreyKeywords(PredatorPreyConfig):
+    reward_mode: RewardMode | Batched[predator_prey_env.Scene, predator_prey_env.Objectives] = ...
+
 @dataclass(frozen=True, kw_only=True)
 class _Rendered:
     render_mode: RenderMode | None = ...
@@ -64,22 +83,22 @@ class _Vector(_Rendered, _Worlds):
     autoreset_mode: Autoreset | Enum = ...
 
 @dataclass(frozen=True)
-class _RoverSingle(_Rendered, RoverConfig): ...
+class _RoverSingle(_Rendered, _RoverKeywords): ...
 
 @dataclass(frozen=True)
-class _PreySingle(_Rendered, PredatorPreyConfig): ...
+class _PreySingle(_Rendered, _PreyKeywords): ...
 
 @dataclass(frozen=True)
-class _RoverBatched(_Batched, RoverConfig): ...
+class _RoverBatched(_Batched, _RoverKeywords): ...
 
 @dataclass(frozen=True)
-class _PreyBatched(_Batched, PredatorPreyConfig): ...
+class _PreyBatched(_Batched, _PreyKeywords): ...
 
 @dataclass(frozen=True)
-class _RoverVector(_Vector, RoverConfig): ...
+class _RoverVector(_Vector, _RoverKeywords): ...
 
 @dataclass(frozen=True)
-class _PreyVector(_Vector, PredatorPreyConfig): ...
+class _PreyVector(_Vector, _PreyKeywords): ...
 
 make_env = _maker(
     _RoverSingle, _PreySingle, BatchParallelEnv[RoverConfig], BatchParallelEnv[PredatorPreyConfig]
@@ -106,7 +125,7 @@ def _register(
     rover_keywords: Callable[_Rover, object], prey_keywords: Callable[_Prey, object]
 ) -> _Register[_Rover, _Prey]: ...
 
-register = _register(RoverConfig, PredatorPreyConfig)
+register = _register(_RoverKeywords, _PreyKeywords)
 
 class _IdModule(Protocol[_Rover, _RoverEnv_co]):
     def parallel_env(

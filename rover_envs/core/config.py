@@ -1,6 +1,6 @@
 """What the settings of both domains share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import fields
 from functools import cache
 from typing import Any, Final, Literal, NoReturn, Self, TypeAlias, get_args
@@ -71,24 +71,23 @@ class Config(CheckedFields):
 
         Args:
             *layers: The last is the caller's, and a setting in it that does not apply raises. One
-                in another layer is left out.
+                in another layer gives way to the default.
 
         Returns:
             The checked settings.
         """
         *lower, given = layers
         try:
-            return cls(**cls._merged(layers))
+            return cls._from_layers(*layers)
         except InapplicableError as error:
-            unused = error.setting
-            if unused in given or not any(unused in layer for layer in lower):
+            if error.setting in given:
                 raise
-        rest = ({name: layer[name] for name in layer if name != unused} for layer in lower)
-        return cls.resolve(*rest, given)
+            unused = {error.setting: getattr(cls, error.setting)}
+        return cls.resolve(*lower, unused, given)
 
     @classmethod
-    def _merged(cls, layers: Sequence[Mapping[str, object]]) -> Settings:
-        return {name: value for layer in layers for name, value in layer.items()}
+    def _from_layers(cls, *layers: Mapping[str, object]) -> Self:
+        return cls(**{name: value for layer in layers for name, value in layer.items()})
 
 
 @cache

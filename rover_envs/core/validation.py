@@ -37,10 +37,9 @@ class CheckedFields:
         for name, check in checks_of(type(self)).items():  # type: ignore[arg-type]
             self._clean(name, check)
 
-    def _clean(self, names: str, check: Callable[..., Any], *limits: Any) -> None:
-        """Replace each of the space-separated fields by `check(name, value, *limits)`."""
-        for name in names.split():
-            object.__setattr__(self, name, check(name, plain_data(getattr(self, name)), *limits))
+    def _clean(self, name: str, check: Check) -> None:
+        """Replace a field by its clean value: also for a check that depends on other fields."""
+        object.__setattr__(self, name, check(name, plain_data(getattr(self, name))))
 
 
 @cache
@@ -61,14 +60,35 @@ def _check_of_type(kind: object) -> Check | None:
     return flag if kind in (bool, bool | None) else None
 
 
-def whole(low: int, high: float) -> Check:
-    """`whole_number` with these limits, as a field's check."""
+def whole(low: int, high: float = math.inf) -> Check:
+    """`whole_number` from `low` to `high`, as a field's check."""
     return lambda name, value: whole_number(name, value, low, high)
 
 
 def real(low: float, high: float) -> Check:
-    """`real_number` with these limits, as a field's check."""
+    """`real_number` from `low` to `high`, as a field's check."""
     return lambda name, value: real_number(name, value, low, high)
+
+
+def one_or_more(check: Check) -> Check:
+    """Let a check take a list too, which becomes a tuple."""
+
+    def check_each(name: str, value: Any) -> Any:
+        if not is_list(value):
+            return check(name, value)
+        return tuple(check(f"{name}[{index}]", each) for index, each in enumerate(value))
+
+    return check_each
+
+
+def is_list(value: object) -> bool:
+    return isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0
+
+
+def function(name: str, value: object) -> object:
+    if not callable(value):
+        raise TypeError(f"{name} must be a function, not {value!r}")
+    return value
 
 
 def plain_data(value: object) -> object:
@@ -287,7 +307,8 @@ def bounded_array(
     # numpy rounds a limit to the array's dtype, where a large one would become infinite. float32
     # is what the simulators hold, so a position at the wall passes when it is handed back.
     kind = np.float32 if array.dtype.kind == "f" and array.itemsize <= 4 else np.float64
-    entries, largest = array.astype(kind, copy=False), float(np.finfo(kind).max)
+    entries = array.astype(kind, copy=False)
+    largest = float(np.finfo(kind).max)
     inside = (entries >= kind(max(low, -largest))) & (entries <= kind(min(high, largest)))
     if not inside.all():
         index = np.argwhere(~inside)[0].tolist()

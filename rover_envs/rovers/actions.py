@@ -10,7 +10,7 @@ from gymnasium import spaces
 from rover_envs.core.jit import Index, Kernel, jit
 from rover_envs.core.threads import run_over_worlds
 from rover_envs.core.validation import numeric_array
-from rover_envs.rovers.config import RoverConfig
+from rover_envs.rovers.settings import RoverSettings
 
 FORWARD, LEFT, SIGNAL = range(3)  # rows of commands; a signal takes all from there
 _DIAGONAL = math.sqrt(0.5)
@@ -75,7 +75,7 @@ def _kernels(kind: str, signals: bool) -> dict[np.dtype, Kernel]:
     return {np.dtype(dtype): Kernel(decode) for dtype in (np.float32, np.float64)}
 
 
-def action_space(config: RoverConfig) -> spaces.Space[Any]:
+def action_space(config: RoverSettings) -> spaces.Space[Any]:
     size = config.signal_size
     if config.actions == "continuous":
         return spaces.Box(-1, 1, (SIGNAL + size,), np.float32)
@@ -87,7 +87,7 @@ class Decoder:
 
     def __init__(
         self,
-        config: RoverConfig,
+        config: RoverSettings,
         agents: tuple[str, ...],
         action_shape: tuple[int, ...],
         commands: np.ndarray,

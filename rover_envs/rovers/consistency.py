@@ -15,6 +15,12 @@ from rover_envs.rovers.tables import PoiType, Tables
 
 _MOVE_TOLERANCE = 1e-3
 _LOG10_LARGEST_WORTH = 36
+# For each key of a layout, the settings by which it would otherwise be drawn.
+_DRAWN_BY = {
+    "rover_positions": ("start_fraction", "rover_region"),
+    "failure_steps": ("failure_step", "failure_fraction"),
+    "poi_positions": ("poi_layout", "poi_region"),
+}
 
 
 def check(tables: Tables) -> None:
@@ -51,7 +57,14 @@ def check_inside_walls(tables: Tables, layout: Layout) -> None:
 
 
 def _inapplicable(tables: Tables) -> Iterator[tuple[str, bool, str]]:
-    config, used = tables.config, {kind.team_rule for kind in tables.pois}
+    config = tables.config
+    yield "poi_layout", isinstance(config.layout, str), "the layout names a pattern"
+    for key in config.layout if isinstance(config.layout, dict) else ():
+        for name in _DRAWN_BY.get(key, ()):
+            yield name, True, f"the layout gives {key}"
+    in_regions = all(kind.rover_region for kind in tables.rovers)
+    yield "start_fraction", in_regions, "every rover starts in a rover_region"
+    used = {kind.team_rule for kind in tables.pois}
     has_colours = config.task == "heterogeneous" and config.rovers is None
     yield "blue_fraction", not has_colours, "there are no blue and green rovers to share out"
     yield "observe_type", len(tables.rovers) == 1, "there is one type of rover"
@@ -72,7 +85,8 @@ def _inapplicable(tables: Tables) -> Iterator[tuple[str, bool, str]]:
 
 
 def _check_rule(tables: Tables, kind: PoiType) -> None:
-    config, rule = tables.config, kind.team_rule
+    config = tables.config
+    rule = kind.team_rule
     own: Any = config.pois[kind.name] if config.pois else {}
     place = f"pois[{kind.name!r}]: " if config.pois else ""
     if rule == rules.HETEROGENEOUS:
@@ -88,7 +102,8 @@ def _check_rule(tables: Tables, kind: PoiType) -> None:
         raise ValueError(f"{place}alpha does not apply: its team rule has no α")
     if rule == rules.PRODUCT:
         floor = rules.least_delta(config.min_sq_distance, config.objective_distance == "plain")
-        size, scale = max(kind.team_size), kind.poi_value_range[1] * max(abs(kind.poi_weight), 1)
+        size = max(kind.team_size)
+        scale = kind.poi_value_range[1] * max(abs(kind.poi_weight), 1)
         if abs(math.log10(scale * size) - size * math.log10(floor)) > _LOG10_LARGEST_WORTH:
             raise ValueError(
                 f"{place}a product of {size} distances floored at {floor:g} is beyond float32: "
@@ -97,7 +112,8 @@ def _check_rule(tables: Tables, kind: PoiType) -> None:
 
 
 def _not_with_closest_passes(tables: Tables) -> Iterator[tuple[bool, str]]:
-    config, pois = tables.config, tables.pois
+    config = tables.config
+    pois = tables.pois
     yield any(not kind.team_rule.is_built_in for kind in pois), "a team rule of your own"
     revised = ", since a closer pass revises the windows of earlier steps"
     yield any(kind.scoring != "best" for kind in pois), 'a scoring other than "best"' + revised

@@ -11,6 +11,7 @@ from rover_envs.core.rng import as_uniform, random_index, random_word_at, unifor
 from rover_envs.core.validation import one_of
 from rover_envs.rovers.consistency import check_inside_walls
 from rover_envs.rovers.patterns import POI_PATTERNS
+from rover_envs.rovers.shorthands import lasting_layouts, start_box
 from rover_envs.rovers.state import (
     ACTIVE,
     COS,
@@ -46,13 +47,7 @@ def new_random_layouts(tables: Tables, worlds: Worlds, lasting_pois: np.ndarray)
     config = tables.config
     regions, values = tables.per_poi("poi_region"), tables.per_poi("poi_value_range")
     low, high = np.c_[regions[:, :2], values[:, 0]], np.c_[regions[:, 2:], values[:, 1]]
-    starts = []
-    for kind in tables.rovers:
-        if kind.rover_region is None:
-            starts.append([tables.size, (0.5, 0.5), (config.start_fraction,) * 2])
-        else:
-            corner, opposite = np.reshape(kind.rover_region, (2, 2))
-            starts.append([(1, 1), (corner + opposite) / 2, opposite - corner])
+    starts = [start_box(config, kind.rover_region) for kind in tables.rovers]
     by_rover = np.array(starts, float)[tables.rover_types]
     scale, centre, span = np.ascontiguousarray(by_rover.swapaxes(0, 1))
     return RandomLayouts(
@@ -148,11 +143,8 @@ def checked_layout(layout: Any, tables: Tables, n_worlds: int) -> Layout:
 
 def lasting_layout(tables: Tables, n_worlds: int) -> Layout:
     """What the settings fix in every episode."""
-    config = tables.config
-    pattern: object = {} if config.poi_layout == "random" else config.poi_layout
-    named, given = (
-        checked_layout(each, tables, n_worlds) for each in (pattern, config.layout or {})
-    )
+    layouts = lasting_layouts(tables.config)
+    named, given = (checked_layout(each, tables, n_worlds) for each in layouts)
     return named | given
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium import spaces
 
 from rover_envs.core.jit import Kernel
-from rover_envs.rovers.config import RoverConfig
+from rover_envs.rovers.settings import RoverSettings
 from rover_envs.rovers.state import Worlds
 from rover_envs.rovers.tables import Tables
 
@@ -40,12 +40,12 @@ def channels_of(tables: Tables) -> list[Channel]:
     return channels
 
 
-def message_parts(config: RoverConfig) -> list[str]:
+def message_parts(config: RoverSettings) -> list[str]:
     headings = ["heading_forward", "heading_left"] * config.announce_headings
     return headings + [f"signal_{number}" for number in range(config.signal_size)]
 
 
-def _by_sector(channels: list[str], config: RoverConfig) -> list[str]:
+def _by_sector(channels: list[str], config: RoverSettings) -> list[str]:
     sectors = _QUADRANTS[config.sectors] if config.n_sectors == 4 else range(config.n_sectors)
     return [f"{channel}_{sector}" for channel in channels for sector in sectors]
 

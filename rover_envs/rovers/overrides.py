@@ -5,20 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from rover_envs.core.config import INTERFACE, Settings
+from rover_envs.core.config import INTERFACE, InapplicableError, Settings
 from rover_envs.core.validation import checks_of, one_of, plain_data, whole_number
 from rover_envs.rovers.setting_checks import MAX_COUNT
+from rover_envs.rovers.settings import RoverSettings
+from rover_envs.rovers.shorthands import types_of
 
 TOTALS = {"rovers": "n_rovers", "pois": "n_pois"}
+_INTERFACE = {name for name, role in RoverSettings.roles().items() if role == INTERFACE}
 
 
-def merged(config_class: Any, layers: Sequence[Mapping[str, Any]]) -> Settings:
+def merged(layers: Sequence[Mapping[str, Any]]) -> Settings:
     """One dict, in which later layers prevail and all types have counts. The last is a caller's."""
     settings = {name: value for layer in layers for name, value in layer.items()}
     for kind in [kind for kind in TOTALS if kind in settings]:
-        types, amendments = _types_and_amendments(config_class, kind, layers)
+        types, amendments = _types_and_amendments(kind, layers)
         if amendments:
-            types = types or _implied_types(config_class, kind, settings)
+            types = types or _implied_types(kind, settings)
             types = {name: {**own, **amendments.get(name, {})} for name, own in types.items()}
         if _amends(layers[-1].get(kind)):
             for name in layers[-1][kind]:
@@ -27,39 +30,45 @@ def merged(config_class: Any, layers: Sequence[Mapping[str, Any]]) -> Settings:
     return settings
 
 
-def _types_and_amendments(
-    config_class: Any, kind: str, layers: Sequence[Mapping[str, Any]]
-) -> tuple[Any, Settings]:
+def require_effect(config: RoverSettings, given: Mapping[str, Any]) -> None:
+    """Raise if the types in `config` take all effect from one of the caller's settings."""
+    for kind, total in TOTALS.items():
+        count = getattr(config, total)
+        if given.get(total, count) != count:
+            raise ValueError(f"{total} is {given[total]}, but the counts in {kind} make {count}")
+        types = types_of(config, kind).values()
+        for name in () if kind in given else given:  # a caller who writes both knows of both
+            if all(name in own for own in types):
+                raise InapplicableError(name, f"each type in {kind} has its own: set it there")
+
+
+def _types_and_amendments(kind: str, layers: Sequence[Mapping[str, Any]]) -> tuple[Any, Settings]:
     """The last types that have counts, and what the layers without counts add to them."""
-    roles = config_class.roles()
     total = TOTALS[kind]
     types: Any = None
     amendments: Settings = {}
     for layer in layers:
-        # An interface that is given for all types replaces what earlier layers gave to one.
-        for_all = [name for name in layer if roles[name] == INTERFACE]
-        types = types and {name: _without(own, for_all) for name, own in types.items()}
-        amendments = {name: _without(own, for_all) for name, own in amendments.items()}
+        amendments = {name: _without(own, layer) for name, own in amendments.items()}
         if kind in layer and not _amends(layer[kind]):
-            types = checks_of(config_class)[kind](kind, plain_data(layer[kind]))
+            types = checks_of(RoverSettings)[kind](kind, plain_data(layer[kind]))
             for name in amendments.keys() & (types or {}):
                 amendments[name] = _without(amendments[name], types[name])
             continue
         for name, own in layer.get(kind, {}).items():
             amendments[name] = {**amendments.get(name, {}), **own}
+        if types and layer.keys() >= _INTERFACE:  # a whole interface replaces that of each type too
+            types = {name: _without(own, _INTERFACE) for name, own in types.items()}
         if types and total in layer:
             types = _scaled(types, total, layer[total])
     return types, amendments
 
 
-def _implied_types(config_class: Any, kind: str, settings: Settings) -> Settings:
+def _implied_types(kind: str, settings: Settings) -> Mapping[str, Any]:
     """The types that there are without `rovers` or `pois`. This uses up `blue_fraction`."""
-    if kind == "pois":
-        return {"poi": {"count": settings.get("n_pois", config_class.n_pois)}}
-    names = settings.keys() & {"task", "n_rovers", "blue_fraction"}
-    counts = config_class(**{name: settings[name] for name in names}).rover_counts
-    settings.pop("blue_fraction", None)
-    return {name: {"count": count} for name, count in counts.items()}
+    types = types_of(RoverSettings(**_without(settings, TOTALS)), kind)
+    if "blue" in types:
+        settings["blue_fraction"] = None
+    return types
 
 
 def _amends(types: object) -> bool:

@@ -7,10 +7,8 @@ import numpy as np
 
 from rover_envs.core.jit import Kernel, jit
 from rover_envs.core.memory import ArraySpec
-from rover_envs.rovers.scoring.records import Totals
 from rover_envs.rovers.scoring.rewards import share_of
 from rover_envs.rovers.state import ACTIVE, COS, START_X, VALUE, VELOCITY_X, Worlds, X
-from rover_envs.rovers.tables import Tables
 
 
 class Scene(NamedTuple):
@@ -64,16 +62,6 @@ class SceneSource(NamedTuple):
     first_open: np.ndarray
     last_open: np.ndarray
     after: np.ndarray  # for each POI, a bit per type; empty if none is ever locked
-
-
-def scene_source(tables: Tables, worlds: Worlds, totals: Totals) -> SceneSource:
-    types = tables.rover_types, tables.poi_types
-    opens, closes = tables.per_poi("open_steps").T.astype(np.int32, order="C")
-    after = (tables.prerequisites @ 2 ** np.arange(len(tables.pois)))[tables.poi_types]
-    payments = totals.poi_paid, totals.poi_observed
-    return SceneSource(
-        worlds, *payments, *types, opens, closes, after if after.any() else after[:0]
-    )
 
 
 def scene_specs(n_rovers: int, n_pois: int) -> dict[str, ArraySpec]:

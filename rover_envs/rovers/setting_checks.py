@@ -8,8 +8,10 @@ from rover_envs.core.config import FrozenDict
 from rover_envs.core.validation import (
     Check,
     bounded_array,
+    is_list,
     known_keys,
     one_of,
+    one_or_more,
     real,
     whole,
     whole_number,
@@ -18,32 +20,19 @@ from rover_envs.rovers.scoring.rules import NAMED_RULES, TeamRule
 
 MAX_COUNT = 10_000
 MAX_CYCLES = 10_000_000  # float32 still counts these exactly
-MAX_MEMORY_STEPS = 16
-MAX_SECTORS = 360
-MAX_SIGNAL_SIZE = 256
 MAX_TYPES = 16
 # Within these, no reading or score can overflow float32.
 SMALLEST, LARGEST = 1e-6, 1e6
 
 _TYPE_NAME = re.compile(r"[^\W\d][\w-]*")
 
-
 count = whole(1, MAX_COUNT)
 positive = real(SMALLEST, LARGEST)
 fraction = real(0, 1)
 
 
-def one_or_more(check: Check) -> Check:
-    def check_each(name: str, value: Any) -> Any:
-        if not _is_list(value):
-            return check(name, value)
-        return tuple(check(f"{name}[{index}]", each) for index, each in enumerate(value))
-
-    return check_each
-
-
 def world_size(name: str, value: Any) -> float | tuple[float, float]:
-    if _is_list(value) and len(value) != 2:
+    if is_list(value) and len(value) != 2:
         raise ValueError(f"{name} must be one number or (width, height), not {value!r}")
     return one_or_more(positive)(name, value)
 
@@ -72,7 +61,7 @@ def step_range(name: str, value: Any) -> tuple[int, ...]:
 
 
 def type_names(name: str, value: Any) -> tuple[str, ...]:
-    if not _is_list(value) or not all(isinstance(each, str) for each in value):
+    if not is_list(value) or not all(isinstance(each, str) for each in value):
         raise TypeError(f"{name} must be a list of type names, not {value!r}")
     return tuple(map(str, value))
 
@@ -96,7 +85,8 @@ def types(name: str, value: Any, checks: Mapping[str, Check]) -> FrozenDict:
     if not isinstance(value, Mapping):
         raise TypeError(f"{name} must be a dict from each type's name to its settings: {value!r}")
     whole_number(f"the number of types in {name}", len(value), 1, MAX_TYPES)
-    checks, checked = {"count": count, **checks}, {}
+    checks = {"count": count, **checks}
+    checked = {}
     for kind, settings in value.items():
         place = f"{name}[{kind!r}]"
         if not isinstance(kind, str) or not _TYPE_NAME.fullmatch(kind):
@@ -107,7 +97,3 @@ def types(name: str, value: Any, checks: Mapping[str, Check]) -> FrozenDict:
             {key: checks[key](f"{place}[{key!r}]", each) for key, each in settings.items()}
         )
     return FrozenDict(checked)
-
-
-def _is_list(value: Any) -> bool:
-    return isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0

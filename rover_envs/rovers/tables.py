@@ -5,17 +5,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
 from rover_envs.core.layouts import Limits
-from rover_envs.core.validation import one_of, whole_number
-from rover_envs.rovers.scoring.rules import HETEROGENEOUS, NAMED_RULES, TeamRule, name_of_rule
-from rover_envs.rovers.setting_checks import LARGEST, MAX_COUNT, MAX_CYCLES
-
-if TYPE_CHECKING:
-    from rover_envs.rovers.config import RoverConfig
+from rover_envs.core.validation import one_of
+from rover_envs.rovers.scoring.rules import HETEROGENEOUS, TeamRule
+from rover_envs.rovers.setting_checks import LARGEST, MAX_CYCLES
+from rover_envs.rovers.settings import RoverSettings
+from rover_envs.rovers.shorthands import beta_of, rule_of, sides_of, types_of
 
 _ALWAYS = 0, MAX_CYCLES
 _PER_POI = "observation_radius", "team_size", "alpha", "beta"
@@ -75,14 +74,14 @@ class Tables:
         pois: The POI types.
     """
 
-    config: "RoverConfig"
+    config: RoverSettings
     rovers: tuple[RoverType, ...]
     pois: tuple[PoiType, ...]
 
     @classmethod
-    def of(cls, config: "RoverConfig") -> Self:
+    def of(cls, config: RoverSettings) -> Self:
         """The tables of `config`. An unknown type name raises, with the place where it stands."""
-        rovers, pois = _rover_settings(config), config.pois or {"poi": {"count": config.n_pois}}
+        rovers, pois = types_of(config, "rovers"), types_of(config, "pois")
         if shared := rovers.keys() & pois.keys():
             raise ValueError(f"{shared.pop()!r} names both a rover type and a POI type")
         rover_rows = [_Row(config, "rovers", *each) for each in rovers.items()]
@@ -170,12 +169,7 @@ class Tables:
         return replace(self, pois=pois)
 
 
-def sides_of(config: "RoverConfig") -> tuple[float, float]:
-    size: Any = config.world_size
-    return size if isinstance(size, tuple) else (size, size)
-
-
-def layout_limits(config: "RoverConfig") -> Limits:
+def layout_limits(config: RoverSettings) -> Limits:
     """With walls, positions are checked against each side once the layout is used."""
     rovers, pois = config.n_rovers, config.n_pois
     # Positions that were read back from a world may have been rounded up.
@@ -195,23 +189,11 @@ def _among(names: list[str], lists: Iterable[tuple[str, ...]]) -> np.ndarray:
     return np.array([[name in listed for name in names] for listed in lists])
 
 
-def _rover_settings(config: "RoverConfig") -> Mapping[str, Mapping[str, object]]:
-    if config.rovers is not None:
-        return config.rovers
-    if config.task != "heterogeneous":
-        return {"rover": {"count": config.n_rovers}}
-    total = whole_number("n_rovers", config.n_rovers, 2, MAX_COUNT)
-    fraction = 0.5 if config.blue_fraction is None else config.blue_fraction
-    share = round(fraction * total, 9)  # so that 0.58 × 25 is 14.5
-    n_blue = min(max(math.floor(share + 0.5), 1), total - 1)
-    return {"blue": {"count": n_blue}, "green": {"count": total - n_blue}}
-
-
 @dataclass(frozen=True)
 class _Row:
     """A type's settings, on top of the env's."""
 
-    config: "RoverConfig"
+    config: RoverSettings
     kind: str
     name: str
     own: Mapping[str, Any]
@@ -227,7 +209,8 @@ class _Row:
         return tuple(one_of(f"type in {self.place(setting)}:", name, known) for name in listed)
 
     def region(self, setting: str) -> tuple[float, ...] | None:
-        region, (width, height) = self[setting], sides_of(self.config)
+        region = self[setting]
+        width, height = sides_of(self.config)
         if (
             region
             and self.config.walls
@@ -239,7 +222,8 @@ class _Row:
         return region
 
     def per_poi(self, setting: str, first: int) -> tuple[Any, ...]:
-        value, count = self[setting], self["count"]
+        value = self[setting]
+        count = self["count"]
         if not isinstance(value, tuple):
             return (value,) * count
         first, total = (0, count) if setting in self.own else (first, self.config.n_pois)
@@ -260,15 +244,14 @@ def _rover_type(row: _Row, names: tuple[str, ...]) -> RoverType:
 
 
 def _poi_type(row: _Row, first: int, rovers: tuple[str, ...], pois: tuple[str, ...]) -> PoiType:
-    config, observers = row.config, row.names("observed_by", rovers)
-    rule = row["team_rule"] or config.team_rule or config.task
-    rule = NAMED_RULES[rule] if isinstance(rule, str) else rule
+    config = row.config
+    observers = row.names("observed_by", rovers)
+    rule = rule_of(config, row["team_rule"])
     team = _team(row, rule, rovers, observers)
     sizes = row.per_poi("team_size", first) if team is None else (sum(team),) * row["count"]
-    task = name_of_rule(rule) or config.task
-    pairs = (config.beta_blue or 1.0) * (config.beta_green or 1.0)
-    betas = {"encouraged": sizes, "heterogeneous": (pairs,) * len(sizes)}.get(task)
-    alphas = [math.e / beta for beta in betas] if betas else [1.0] * len(sizes)
+    beta_by_size = {size: beta_of(config, rule, size) for size in set(sizes)}
+    betas = [beta_by_size[size] for size in sizes]
+    alpha = row["alpha"]
     return PoiType(
         row.name,
         row["count"],
@@ -285,8 +268,8 @@ def _poi_type(row: _Row, first: int, rovers: tuple[str, ...], pois: tuple[str, .
         team=team if len(rovers) > 1 else None,
         observation_radius=row.per_poi("observation_radius", first),
         team_size=sizes,
-        alpha=tuple(row["alpha"] or alpha for alpha in alphas),
-        beta=tuple(map(float, betas or [1] * len(sizes))),
+        alpha=tuple(alpha or (math.e / beta if beta else 1.0) for beta in betas),
+        beta=tuple(beta or 1.0 for beta in betas),
     )
 
 

@@ -7,6 +7,7 @@ import gymnasium
 import numpy as np
 import pytest
 
+from baselines.neuroevolution import Team
 from rover_envs import list_envs, make_batch, make_config, register
 from rover_envs.api.portable import PortableId
 from rover_envs.toolkit import registrations
@@ -60,13 +61,83 @@ def test_an_interface_carries_the_overrides_of_single_types():
     assert config.rover_counts == {"rover": 6, "uav": 2}
 
 
-def test_an_interface_for_all_types_replaces_the_ids_overrides():
+def test_a_whole_interface_replaces_the_ids_overrides():
     register("near_v0", HIDDEN, rovers={"uav": {"sensor_range": 3}})
     plain = make_config(CLASSIC, {}).interface
     config = make_config("near_v0", plain)
     assert config.interface == plain
     assert [kind.sensor_range for kind in config.tables().rovers] == [None, None]
     assert config.task_settings == make_config(HIDDEN, {}).task_settings
+
+
+def test_one_setting_for_all_types_leaves_the_ids_overrides():
+    config = make_config(HIDDEN, {"senses": ["poi"]})
+    assert [kind.senses for kind in config.tables().rovers] == [("rover", "uav"), ("poi",)]
+
+
+def test_an_inherited_interface_is_reproduced_even_if_part_of_it_does_not_apply():
+    types = {"rover": {"count": 2}, "uav": {"count": 1}}
+    config = make_config(HIDDEN, {"rovers": types, "signal_size": 1, "comm_range": 3})
+    silent = make_config(HIDDEN, {"signal_size": 0}, inherited=config.interface)
+    assert silent.interface == config.interface | {"signal_size": 0, "comm_range": None}
+
+
+REGION = (0, 0, 5, 5)
+POIS, ROVERS = {"poi_positions": np.ones((10, 2))}, {"rover_positions": np.ones((12, 2))}
+WITHOUT_EFFECT = [
+    ({"start_fraction": 0.5}, {"rover_region": REGION}),
+    ({"start_fraction": 0.5}, {"rovers": {"rover": {"count": 12, "rover_region": REGION}}}),
+    ({"start_fraction": 0.5}, {"layout": ROVERS}),
+    ({"rover_region": REGION}, {"layout": ROVERS}),
+    ({"poi_layout": "ring"}, {"layout": POIS}),
+    ({"poi_layout": "ring"}, {"layout": "grid"}),
+    ({"poi_region": REGION}, {"layout": POIS}),
+    ({"failure_fraction": 0.5}, {"layout": {"failure_steps": np.full(12, 9)}}),
+]
+
+
+@pytest.mark.parametrize(("setting", "beside"), WITHOUT_EFFECT)
+def test_a_setting_that_another_makes_idle_is_refused(setting, beside):
+    with pytest.raises(ValueError, match=f"{next(iter(setting))!r} does not apply"):
+        make_config(CLASSIC, setting | beside)
+    register("idle_v0", CLASSIC, **setting)
+    assert make_config("idle_v0", beside) == make_config(CLASSIC, beside)
+
+
+@pytest.mark.parametrize(("setting", "beside"), WITHOUT_EFFECT)
+def test_a_team_that_was_stored_with_an_idle_setting_plays(setting, beside, tmp_path):
+    team = Team.pretrained(CLASSIC)
+    config = make_config(CLASSIC, team.settings | beside)
+    team.settings = vars(config) | setting
+    team.save(tmp_path / "team.npz")
+    loaded = Team.load(tmp_path / "team.npz")
+    env = loaded.make_env()
+    assert env.config == config
+    assert env.step(loaded(env.reset(seed=0)[0]))[0].keys() == set(team.agents)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {
+            "start_fraction": 0.5,
+            "rovers": {"a": {"count": 1, "rover_region": REGION}, "b": {"count": 1}},
+        },
+        {"poi_layout": "ring", "layout": ROVERS},
+        {"poi_region": REGION, "layout": "ring"},
+        {"influence_radius": 3, "reward_mode": "difference"},
+    ],
+)
+def test_a_setting_that_may_matter_is_accepted(settings):
+    name = next(iter(settings))
+    assert getattr(make_config(CLASSIC, settings), name) == settings[name]
+
+
+def test_a_setting_that_all_of_the_ids_types_override_is_refused():
+    with pytest.raises(ValueError, match="'team_size' does not apply: each type in pois"):
+        make_config("rover_typed_v0", {"team_size": 2})
+    config = make_config("rover_typed_v0", {"pois": {"vein": {"team_size": 2}}})
+    assert config.tables().per_poi("team_size").tolist() == [2] * 4 + [3] * 6
 
 
 def test_types_that_are_only_implied_can_be_amended():

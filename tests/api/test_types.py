@@ -68,6 +68,8 @@ make_batch("predator_prey_v0", prey_strategy="gready")  # wrong
 make_env("rover_classic_v0", render_mode="rgb")  # wrong
 make_vec("rover_classic_v0", autoreset_mode="same_step")  # wrong
 rover_envs.rover_classic_v0.parallel_env(n_rovres=3)  # wrong
+make_env("rover_classic_v0", dynamics=lambda world: world.poi_valeus)  # wrong
+make_env("rover_classic_v0", reward_mode=lambda episode: episode.poi_piad)  # wrong
 rover_envs.make_evn("rover_classic_v0")  # wrong
 env.config.n_prey  # wrong
 make_vec("predator_prey_v0").scene().rover_positions  # wrong

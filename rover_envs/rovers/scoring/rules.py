@@ -8,13 +8,13 @@ import math
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
 
 from rover_envs.core.jit import jit
 from rover_envs.core.user_code import PickledByValue, name_of, snapshot
-from rover_envs.core.validation import CheckedFields, as_array, bounded_array, flag
+from rover_envs.core.validation import CheckedFields, as_array, bounded_array, function
 
 RuleName = Literal["required", "flat", "nearest", "product", "encouraged", "heterogeneous"]
 MAX_PARAMS = 10_000
@@ -60,6 +60,11 @@ def _face_value(values: np.ndarray, floor: float) -> np.ndarray:
     return values
 
 
+def _params(name: str, value: Any) -> tuple[float, ...]:
+    shape = (min(as_array(name, value).size, MAX_PARAMS),)
+    return tuple(map(float, bounded_array(name, value, shape, -math.inf, math.inf)))
+
+
 @dataclass(frozen=True)
 class TeamRule(PickledByValue, CheckedFields):
     """What a POI pays for the rovers that visit it together.
@@ -82,24 +87,19 @@ class TeamRule(PickledByValue, CheckedFields):
         params: Numbers that `score` reads as `terms.params`. They change with no new compile.
     """
 
-    score: Callable[[Attendance, float, Terms], Score]
-    available: Callable[[np.ndarray, float], np.ndarray] = _face_value
-    local: Callable[[float, float], float] | None = None
+    score: Annotated[Callable[[Attendance, float, Terms], Score], function]
+    available: Annotated[Callable[[np.ndarray, float], np.ndarray], function] = _face_value
+    local: Annotated[Callable[[float, float], float] | None, function] = None
     uses_distances: bool = True
     monotone: bool = False
     needs_full_team: bool = False
-    params: Sequence[float] | np.ndarray = ()
+    params: Annotated[Sequence[float] | np.ndarray, _params] = ()
 
     def __post_init__(self) -> None:
-        for name in ("score", "available", "local"):
-            function = getattr(self, name)
-            if not callable(function) and not (name == "local" and function is None):
-                raise TypeError(f"a TeamRule's {name} must be a function, not {function!r}")
+        super().__post_init__()
         _check_arguments(self.score, "attendance", "value", "terms")
         if self.local is not None:
             _check_arguments(self.local, "value", "distance")
-        self._clean("uses_distances monotone needs_full_team", flag)
-        self._clean("params", _params)
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         name = name_of_rule(self)  # a built-in rule must stay equal to itself
@@ -124,11 +124,6 @@ def _check_arguments(function: Callable[..., object], *names: str) -> None:
         inspect.signature(function).bind(*names)
     except TypeError as error:
         raise TypeError(f"{name_of(function)} must take ({', '.join(names)}): {error}") from None
-
-
-def _params(name: str, value: Any) -> tuple[float, ...]:
-    shape = (min(as_array(name, value).size, MAX_PARAMS),)
-    return tuple(map(float, bounded_array(name, value, shape, -math.inf, math.inf)))
 
 
 def least_delta(min_sq_distance: float, plain: bool) -> float:

@@ -7,12 +7,12 @@ import numpy as np
 from rover_envs.core.bitset import as_bitsets, words_for
 from rover_envs.core.memory import Zeros, aligned_zeros
 from rover_envs.core.simd.lanes import WIDTH, padded
-from rover_envs.rovers.config import Scoring as ScoringName
 from rover_envs.rovers.scoring import rules
 from rover_envs.rovers.scoring.edits import Edits, new_edits
 from rover_envs.rovers.scoring.locks import Locks, new_locks
 from rover_envs.rovers.scoring.records import Records, Totals, new_records, new_totals
 from rover_envs.rovers.scoring.visits import Visits, n_slots_for, new_visits
+from rover_envs.rovers.settings import Scoring as ScoringName
 from rover_envs.rovers.state import Worlds
 from rover_envs.rovers.tables import Tables
 

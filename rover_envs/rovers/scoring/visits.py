@@ -9,7 +9,7 @@ from rover_envs.core.jit import Index, jit
 from rover_envs.core.memory import Zeros
 from rover_envs.core.simd import lanes
 from rover_envs.core.simd.lanes import WIDTH, Lanes
-from rover_envs.rovers.config import RoverConfig
+from rover_envs.rovers.settings import RoverSettings
 from rover_envs.rovers.state import ACTIVE, X, Y, sq_length
 
 SPARE_SLOTS = 2  # a ring holds `time_window` steps, the current one and the one that expired
@@ -39,7 +39,7 @@ class Ring(NamedTuple):
     oldest: int  # of the window's slots; below 0 if they wrap round
 
 
-def n_slots_for(config: RoverConfig, n_steps: int) -> int:
+def n_slots_for(config: RoverSettings, n_steps: int) -> int:
     """No window is longer than its episode."""
     window = 0 if config.visits == "closest" else config.time_window
     return min(window, n_steps) + SPARE_SLOTS
