@@ -45,8 +45,7 @@ def plot_hunt(
     # On a grid, trails would hide one another. Each keeps to its own lane through the cells.
     lanes = min(_LANE, _ALL_LANES / n) * (np.arange(n) - (n - 1) / 2)
     paths = [_over_the_edges(predators[:, i], size) + lane for i, lane in enumerate(lanes)]
-    plot.trails(paths, pens, width)
-    plot.starts(predators[0] + lanes[:, None], pens, 0.6 * radius)
+    plot.trails(paths, pens, width, 0.6 * radius)
     style = {"facecolor": [pen.colour for pen in pens], "edgecolor": "white", "linewidth": 0.3}
     plot.marks("predators", predators[-1] + lanes[:, None], [CIRCLE], radius, **style)
     _draw_prey(plot, scenes, episode.capture_cells, radius, width)
@@ -79,8 +78,7 @@ def _draw_prey(
     cells = prey_cells(scenes, capture_cells)
     cells, captured = (each[:, ~scenes.prey_captured[0]] for each in (cells, scenes.prey_captured))
     if pens := [_PREY] * cells.shape[1]:
-        plot.trails(list(cells.swapaxes(0, 1)), pens, 2 * width)
-        plot.starts(cells[0], pens, 0.6 * radius)
+        plot.trails(list(cells.swapaxes(0, 1)), pens, 2 * width, 0.6 * radius)
     style = {"facecolor": _PREY.colour, "edgecolor": "white", "linewidth": 0.3}
     plot.marks("prey", cells[-1, ~captured[-1]], [_DIAMOND], 1.5 * radius, **style)
     if captured.any():

@@ -16,6 +16,7 @@ _SENSED = blend(paint.BLUE, paint.WHITE, 0.9)
 _SENSED_RIM = blend(paint.BLUE, paint.WHITE, 0.7)
 _MESSAGE = blend(paint.GREEN, paint.WHITE, 0.25)
 _SMALLEST_LABELLED_CELL = 18
+_PROGRESS = "{messages_received:,} messages  ·  {collisions:,} collisions  ·  step {steps:,}"
 
 
 class PredatorPreyRenderer:
@@ -56,7 +57,8 @@ class PredatorPreyRenderer:
         canvas.clip(None)
         canvas.rectangle(FIELD, paint.FAINT, 1)
         metrics = {name: values[world] for name, values in batch.metrics().items()}
-        _draw_header(canvas, metrics, len(prey))
+        outcome = f"{metrics['captured']} of {len(prey)} prey captured"
+        canvas.header(outcome, _PROGRESS.format(**metrics))
         _draw_legend(canvas)
         return canvas.pixels()
 
@@ -107,8 +109,8 @@ def _draw_message(canvas: Canvas, start: Any, end: Any, clearance: float) -> Non
     tip, tail = complex(*end), complex(*start)
     direction = (tip - tail) / abs(tip - tail)
     head = tip - direction * clearance * np.array([1, 1.75 + 0.3j, 1.75 - 0.3j])
-    canvas.line([start, (head[0].real, head[0].imag)], _MESSAGE, 1)
-    canvas.polygon(np.stack([head.real, head.imag], 1), paint.GREEN)
+    canvas.line([tail, head[0]], _MESSAGE, 1)
+    canvas.polygon(head, paint.GREEN)
 
 
 def _draw_predator(canvas: Canvas, centre: Any, radius: float, up_to_date: bool) -> None:
@@ -124,13 +126,6 @@ def _draw_prey(canvas: Canvas, centre: Any, radius: float) -> None:
 def _draw_belief(canvas: Canvas, centre: Any, radius: float, colour: Colour) -> None:
     for share, width in ((0.9, 0.0), (0, 1.5)):
         canvas.polygon(centre + 1.15 * radius * _DIAMOND, blend(colour, paint.WHITE, share), width)
-
-
-def _draw_header(canvas: Canvas, metrics: dict[str, Any], n_prey: int) -> None:
-    canvas.text(f"{metrics['captured']} of {n_prey} prey captured", (MARGIN, BAND / 2), 26)
-    counts = "{messages_received:,} messages  ·  {collisions:,} collisions  ·  step {steps:,}"
-    at = MARGIN + SIDE, BAND / 2 + 1
-    canvas.text(counts.format(**metrics), at, 19, paint.MUTED, "midright")
 
 
 def _draw_legend(canvas: Canvas) -> None:

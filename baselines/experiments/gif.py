@@ -13,7 +13,7 @@ from baselines.storage import PathLike, replacing
 from rover_envs.toolkit import real_number
 
 _N_EXACT, _N_SPREAD = 48, 207  # of a GIF's 256 colours
-_PLACE_VALUES = np.array([1 << 16, 1 << 8, 1])
+_PLACE_VALUES = np.array([1 << 16, 1 << 8, 1], np.float32)  # exact for 24 bits, and fast
 
 
 def _colours_by_use(pictures: list[np.ndarray]) -> np.ndarray:

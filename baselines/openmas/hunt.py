@@ -1,7 +1,7 @@
 """The predators of one batch: a role's move where there is one, and else a walk's."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,8 +11,8 @@ from baselines.openmas.percepts import NO_MOVE, Percepts
 from baselines.openmas.roles import PAPER_THRESHOLD, Roles
 from baselines.openmas.walks import Walk
 from predator_prey_env import STAY, PredatorPreyBatch, PredatorPreyConfig
-from rover_envs import Batch, rollout
-from rover_envs.toolkit import Kernel, known_keys, numeric_array, pack, seed_streams
+from rover_envs import Batch, make_config, rollout
+from rover_envs.toolkit import Kernel, numeric_array, pack, seed_streams
 
 Settings = Mapping[str, object]
 MOVES_ONLY = {"message_size": 0, "allow_silence": False}
@@ -28,9 +28,7 @@ def agent_config(settings: Settings | None, observation: str) -> PredatorPreyCon
         "collision_penalty": PredatorPreyConfig.collision_penalty,
         "shaping_reward": 0.0,
     }
-    names = [field.name for field in fields(PredatorPreyConfig)]
-    given: Mapping[str, Any] = {} if settings is None else settings
-    config = PredatorPreyConfig(**known_keys("predator_prey_v0 setting", given, names))
+    config = make_config("predator_prey_v0", {} if settings is None else settings)
     for name, value in needed.items():
         if getattr(config, name) not in (value, getattr(PredatorPreyConfig, name)):
             raise ValueError(f"these agents need {name}={value!r}: leave it out of the settings")

@@ -20,7 +20,7 @@ from predator_prey_env import (
     distance,
     offset,
 )
-from rover_envs.toolkit import Kernel, jit, pack, random_index, real_number, whole_number
+from rover_envs.toolkit import Kernel, jit, pack, random_index, whole_number
 
 PAPER_THRESHOLD = 3.0
 N_ROLES = len(ROLES)
@@ -43,11 +43,11 @@ class _Workspace(NamedTuple):
 class Roles:
     """Gives each predator the move towards its role, or NO_MOVE if it has none."""
 
-    def __init__(self, config: PredatorPreyConfig, threshold: float = PAPER_THRESHOLD) -> None:
+    def __init__(self, config: PredatorPreyConfig, threshold: float) -> None:
         width = max(whole_number("n_predators", config.n_predators, 1, MAX_PREDATORS), N_ROLES)
         workspace = _Workspace(
             config.capability_table * _UNIT,
-            round(real_number("threshold", threshold, 0, 1e6) * _UNIT),
+            round(threshold * _UNIT),
             np.zeros(width, np.int64),
             np.zeros((N_ROLES, width), np.int64),
             np.zeros((N_ROLES, width), np.int64),

@@ -47,27 +47,20 @@ RULES = {"td": _WORKING, "paper": TDRule(), "blind": replace(_WORKING, inputs="n
 """The rules that `train` takes by name."""
 
 
-class _Params(NamedTuple):
+class _Round(NamedTuple):
+    """What the learners work with in one round of episodes."""
+
     code: int
     discount: float
     sharpness: float
     rate: float
-
-
-class _Pending(NamedTuple):
-    """Each predator's last choice, which waits for its target. (worlds, predators, ...)"""
-
-    active: np.ndarray
-    n_active: np.ndarray
-    move: np.ndarray  # NO_MOVE if nothing waits
-
-
-class _Round(NamedTuple):
-    params: _Params
     layers: Layers
-    pending: _Pending
-    active: np.ndarray  # room for one predator's inputs
     captures: np.ndarray
+    active: np.ndarray  # room for one predator's inputs
+    # Each predator's last choice, which waits for its target. These are (worlds, predators, ...).
+    last_move: np.ndarray  # NO_MOVE if nothing waits
+    last_active: np.ndarray
+    n_last_active: np.ndarray
 
 
 class Learners:
@@ -87,19 +80,21 @@ class Learners:
 
     def start(self, n_worlds: int, episodes_done: int) -> None:
         """Call before each round of episodes."""
-        rule, shape = self._rule, (n_worlds, len(self.captures))
-        pending = _Pending(
-            np.zeros((*shape, len(self._active)), np.int64),
-            np.zeros(shape, np.int64),
-            np.full(shape, NO_MOVE),
+        rule = self._rule
+        shape = n_worlds, len(self.captures)
+        state = _Round(
+            code=CODES.index(rule.inputs),
+            discount=rule.discount,
+            sharpness=rule.training_sharpness,
+            rate=rule.learning_rate / (1 + episodes_done / rule.halving_time),
+            layers=self._layers,
+            captures=self.captures,
+            active=self._active,
+            last_move=np.full(shape, NO_MOVE),
+            last_active=np.zeros((*shape, len(self._active)), np.int64),
+            n_last_active=np.zeros(shape, np.int64),
         )
-        params = _Params(
-            CODES.index(rule.inputs),
-            rule.discount,
-            rule.training_sharpness,
-            rule.learning_rate / (1 + episodes_done / rule.halving_time),
-        )
-        self._round = pack(_Round(params, self._layers, pending, self._active, self.captures))
+        self._round = pack(state)
 
     def fill(self, percepts: Percepts, moves: np.ndarray) -> None:
         _LEARN.run(percepts, self._round, moves)
@@ -114,18 +109,19 @@ def _hit_a_predator(percepts: Percepts, world: int, predator: int, move: int) ->
 
 
 def _learn(percepts: Percepts, state: _Round, moves: np.ndarray) -> None:
-    params, layers, pending, active = state.params, state.layers, state.pending, state.active
+    layers, active = state.layers, state.active
     for world in range(len(moves)):
         for predator in range(moves.shape[1]):
             at = world, predator
-            last_move, has_role = pending.move[at], moves[at] != NO_MOVE
+            last_move = state.last_move[at]
+            has_role = moves[at] != NO_MOVE
             if last_move == NO_MOVE and not percepts.running[world]:
                 continue
             state.captures[predator] += percepts.rewards[at] > 0
-            count = encode(params.code, percepts.observations[at], percepts.grid_size, active)
+            count = encode(state.code, percepts.observations[at], percepts.grid_size, active)
             if not has_role:
                 forward(layers, predator, active[:count], 0, N_MOVES)
-                moves[at] = choose(layers.output_values, params.sharpness, percepts.streams[world])
+                moves[at] = choose(layers.output_values, state.sharpness, percepts.streams[world])
 
             if last_move != NO_MOVE:
                 if percepts.rewards[at] > 0:
@@ -135,15 +131,15 @@ def _learn(percepts: Percepts, state: _Round, moves: np.ndarray) -> None:
                 elif has_role:
                     target = REWARD
                 else:
-                    target = params.discount * layers.output_values[moves[at]]
-                last_active = pending.active[at][: pending.n_active[at]]
+                    target = state.discount * layers.output_values[moves[at]]
+                last_active = state.last_active[at][: state.n_last_active[at]]
                 forward(layers, predator, last_active, last_move, last_move + 1)
-                backward(layers, predator, last_active, last_move, target, params.rate)
+                backward(layers, predator, last_active, last_move, target, state.rate)
 
-            pending.move[at] = moves[at] if percepts.running[world] else NO_MOVE
-            pending.n_active[at] = count
+            state.last_move[at] = moves[at] if percepts.running[world] else NO_MOVE
+            state.n_last_active[at] = count
             for place in range(count):
-                pending.active[world, predator, place] = active[place]
+                state.last_active[world, predator, place] = active[place]
 
 
 _LEARN = Kernel(_learn)

@@ -57,15 +57,15 @@ class Avoidance:
             rules.speeds,
             rules.config.time_window,
         )
-        self._always = bool(self._attendance.crowded.any())
+        self._has_crowds = bool(self._attendance.crowded.any())
         ends_early = rules.pays_first | rules.config.end_when_done
-        self._ever = rules.has_hazards or (rules.by_distance & ends_early).any()
+        self._has_risks = rules.has_hazards or (rules.by_distance & ends_early).any()
 
     def is_needed(self, scene: Scene) -> bool:
         """Whether any POI must be kept out of in the coming step."""
-        if self._always or not self._ever:
-            return self._always
-        return bool((self._rules.hazards(scene) | self._one_shot(scene)).any())
+        if self._has_crowds:
+            return True
+        return bool(self._has_risks and (self._rules.hazards(scene) | self._one_shot(scene)).any())
 
     def choose(
         self,
@@ -115,52 +115,52 @@ class Avoidance:
 
 
 @jit
-def _is_present(book: _Attendance, step: int, poi: int, other: int, chooser: int) -> bool:
+def _is_present(visits: _Attendance, step: int, poi: int, other: int, chooser: int) -> bool:
     """A rover that has yet to choose may stay where it is."""
-    return book.last_visit[poi, other] >= step - max(book.window, int(other >= chooser))
+    return visits.last_visit[poi, other] >= step - max(visits.window, int(other >= chooser))
 
 
 @jit
-def _sets_off(book: _Attendance, now: _Situation, poi: int, rover: int) -> bool:
+def _sets_off(visits: _Attendance, now: _Situation, poi: int, rover: int) -> bool:
     """Whether this rover's visit would make a hazard or a one-shot POI pay."""
     if not (now.hazards[poi] or now.one_shot[poi]):
         return False
     completes = True
-    for group in range(len(book.places)):
+    for group in range(len(visits.places)):
         count = 0
         for other in range(len(now.targets)):
-            present = other == rover or _is_present(book, now.step, poi, other, rover)
-            count += present & book.eligible[group, poi, other]
-        completes &= count >= book.places[group, poi]
-    return completes or (now.hazards[poi] and not book.needs_team[poi])
+            present = other == rover or _is_present(visits, now.step, poi, other, rover)
+            count += present & visits.eligible[group, poi, other]
+        completes &= count >= visits.places[group, poi]
+    return completes or (now.hazards[poi] and not visits.needs_team[poi])
 
 
 @jit
-def _awaits_team(book: _Attendance, now: _Situation, rover: int) -> bool:
+def _awaits_team(visits: _Attendance, now: _Situation, rover: int) -> bool:
     """Whether it would complete its team while a mate is still closing in."""
     poi = now.targets[rover]
-    if poi == FREE or not now.one_shot[poi] or not _sets_off(book, now, poi, rover):
+    if poi == FREE or not now.one_shot[poi] or not _sets_off(visits, now, poi, rover):
         return False
     for mate in range(len(now.targets)):
         is_mate = mate != rover and now.targets[mate] == poi
-        if is_mate and now.closing_in[mate] and _is_present(book, now.step, poi, mate, rover):
+        if is_mate and now.closing_in[mate] and _is_present(visits, now.step, poi, mate, rover):
             return True
     return False
 
 
 @jit
-def _would_crowd(book: _Attendance, step: int, poi: int, rover: int) -> bool:
-    if not book.crowded[poi] or book.last_visit[poi, rover] >= step - book.window:
+def _would_crowd(visits: _Attendance, step: int, poi: int, rover: int) -> bool:
+    if not visits.crowded[poi] or visits.last_visit[poi, rover] >= step - visits.window:
         return False
-    group, peers = book.group_of[poi, rover], 0
-    for other in range(len(book.speeds)):
-        attends = book.last_visit[poi, other] >= step - book.window
-        peers += attends & book.eligible[group, poi, other]
-    return peers >= book.places[group, poi]
+    group, peers = visits.group_of[poi, rover], 0
+    for other in range(len(visits.speeds)):
+        attends = visits.last_visit[poi, other] >= step - visits.window
+        peers += attends & visits.eligible[group, poi, other]
+    return peers >= visits.places[group, poi]
 
 
 def _choose_in_turn(
-    book: _Attendance,
+    visits: _Attendance,
     now: _Situation,
     way_left: np.ndarray,
     costs: np.ndarray,
@@ -179,22 +179,24 @@ def _choose_in_turn(
         for option in range(n_options):
             shortest = option if way[option] < way[shortest] else shortest
 
-        awaited = _awaits_team(book, now, rover)
+        awaited = _awaits_team(visits, now, rover)
         for pair in range(first, stop):
             poi = now.pair_pois[pair]
             risk = awaited
             if poi != target:  # one that covers its own POI must be entered, or it never arrives
-                risk = (target == FREE or now.avoidable[pair]) and _sets_off(book, now, poi, rover)
+                risk = (target == FREE or now.avoidable[pair]) and _sets_off(
+                    visits, now, poi, rover
+                )
             held_back[rover] |= risk & now.inside[pair, shortest] & (not awaited)
-            stake = now.stakes[poi] * (risk or _would_crowd(book, now.step, poi, rover))
+            stake = now.stakes[poi] * (risk or _would_crowd(visits, now.step, poi, rover))
             # Staying on at a POI would keep its place taken.
-            must_hold = book.held_to_close[poi] and poi == target
-            to_leave = book.crowded[poi] and now.observed[poi] and not must_hold
+            must_hold = visits.held_to_close[poi] and poi == target
+            to_leave = visits.crowded[poi] and now.observed[poi] and not must_hold
             for option in range(n_options):
                 if now.inside[pair, option]:
                     at_stake[option] += stake
                     if to_leave:
-                        lingering[option] = book.speeds[rover]
+                        lingering[option] = visits.speeds[rover]
 
         best = 0
         for option in range(n_options):
@@ -204,7 +206,7 @@ def _choose_in_turn(
         choices[rover] = best
         for pair in range(first, stop):
             if now.inside[pair, best]:
-                book.last_visit[now.pair_pois[pair], rover] = now.step
+                visits.last_visit[now.pair_pois[pair], rover] = now.step
 
 
 _CHOOSE_IN_TURN = Kernel(_choose_in_turn, short_loops=True)

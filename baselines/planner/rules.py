@@ -53,12 +53,14 @@ class Rules:
         # (groups, POIs, rovers)
         self.eligible = self.observers & (self.group_of == np.arange(n_groups)[:, None, None])
 
-        rules, scoring = [kind.team_rule for kind in tables.pois], tables.per_poi("scoring")
+        rules = [kind.team_rule for kind in tables.pois]
+        scoring = tables.per_poi("scoring")
         self.by_distance = np.array([rule.uses_distances for rule in rules])[self.types]
         self.needs_team = np.array([rule.needs_full_team for rule in rules])[self.types]
         is_named = np.array([rule.is_built_in for rule in rules])[self.types]
         self.minds_crowds = ~self.by_distance & ~(is_named & self.needs_team)
-        self.pays_first, self.pays_sum = scoring == "first", scoring == "sum"
+        self.pays_first = scoring == "first"
+        self.pays_sum = scoring == "sum"
         self.pays_last = scoring == "last"
         self.held_to_close = self.pays_sum | self.pays_last
 
@@ -71,13 +73,16 @@ class Rules:
             self.unlocks |= self.unlocks @ self.unlocks
 
         self.weights = tables.per_poi("poi_weight")
-        self.gainful, self.has_hazards = self.weights > 0, (self.weights < 0).any()
-        self.has_locks, self.is_timed = self.after.any(), self.has_deadline.any()
+        self.gainful = self.weights > 0
+        self.has_hazards = (self.weights < 0).any()
+        self.has_locks = self.after.any()
+        self.is_timed = self.has_deadline.any()
         self._pays_more = self.by_distance & ~self.pays_first  # for a closer visit
         self._pays_once = self.pays_first | ~(
             self.by_distance | self.minds_crowds | self.held_to_close
         )
-        self._first_values, self._enough = scene.poi_values, _ENOUGH * scene.poi_available
+        self._first_values = scene.poi_values
+        self._enough = _ENOUGH * scene.poi_available
         available, values = (
             np.bincount(self.types, each)[self.types]
             for each in (scene.poi_available, scene.poi_values)

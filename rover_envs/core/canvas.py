@@ -1,4 +1,4 @@
-"""Antialiased drawing with pygame. Points are pixels, from the top left."""
+"""Antialiased drawing with pygame. Points are pixels from the top left, as pairs or complex."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -48,8 +48,14 @@ def text_width(text: str, size: int) -> float:
     return _font(size * _OVERSAMPLING).size(text)[0] / _OVERSAMPLING
 
 
+def as_points(points: Any) -> np.ndarray:
+    """Complex numbers as (x, y), and any others as they are."""
+    given = np.asarray(points)
+    return np.stack([given.real, given.imag], axis=-1) if given.dtype.kind == "c" else given
+
+
 def _fine(points: Any) -> Any:
-    return (np.asarray(points, float) * _OVERSAMPLING).tolist()
+    return (as_points(points).astype(float, copy=False) * _OVERSAMPLING).tolist()
 
 
 def _stroke(width: float) -> int:
@@ -59,10 +65,10 @@ def _stroke(width: float) -> int:
 class Canvas:
     """One frame. A shape with `width` 0 is filled."""
 
-    def __init__(self, width: int, height: int, background: Colour = PAPER) -> None:
+    def __init__(self, width: int, height: int) -> None:
         self._size = width, height
-        self._surface = pygame.Surface((width * _OVERSAMPLING, height * _OVERSAMPLING), depth=32)
-        self._surface.fill(background)
+        self._surface = pygame.Surface(_fine(self._size), depth=32)
+        self._surface.fill(PAPER)
 
     def clip(self, box: Sequence[float] | None) -> None:
         """Draw only within (left, top, width, height) from now on, or anywhere."""
@@ -94,6 +100,11 @@ class Canvas:
         image = _font(size * _OVERSAMPLING).render(text, True, colour)
         self._surface.blit(image, image.get_rect(**{anchor: _fine(at)}))
         return image.get_width() / _OVERSAMPLING
+
+    def header(self, outcome: str, progress: str) -> None:
+        """Fill the band above the field."""
+        self.text(outcome, (MARGIN, BAND / 2), 26)
+        self.text(progress, (MARGIN + SIDE, BAND / 2 + 1), 19, MUTED, "midright")
 
     def pixels(self) -> np.ndarray:
         """The frame as (height, width, 3) bytes."""

@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -64,7 +64,7 @@ def _spelt_out(kind: Any) -> object:
     return str(kind)
 
 
-def _kind(value: Any) -> Hashable:
+def _kind(value: Any) -> object:
     """Two values of one kind have the same numba type, which takes far longer to find."""
     if isinstance(value, np.ndarray):
         return type(value), value.dtype, value.ndim, value.flags.num
@@ -101,7 +101,7 @@ class Kernel:
         self._function: Any = function
         self._variant = variant
         self._short_loops = short_loops
-        self._builds: dict[Hashable, Any] = {}
+        self._builds: dict[object, Any] = {}
         self.run: Callable[..., Any] = self._check_and_run
         if numba_support.compiler_is_off():
             self.run = np.errstate(all="ignore")(function)

@@ -22,7 +22,7 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}  # so nothing
 
 def declare_helper(function: Any, supervise: object = None) -> None:
     """Let kernels call `function`. One that is to be supervised has its indices checked."""
-    options = _OPTIONS | {"forceinline": True, "boundscheck": bool(supervise)}
+    options: Any = _OPTIONS | {"forceinline": True, "boundscheck": bool(supervise)}
     overload(function, jit_options=options, strict=False)(lambda *_, **__: able_to_print(function))
 
 
@@ -32,7 +32,7 @@ def compile_kernel(function: Any, signature: Signature, short_loops: bool) -> An
     return dispatcher.overloads[signature]
 
 
-@numba.njit(_nrt=True)
+@numba.njit(**_OPTIONS | {"_nrt": True})
 def _print(*values: object) -> None:
     print(*values)
 

@@ -19,7 +19,7 @@ from matplotlib.path import Path
 from matplotlib.transforms import Bbox, Transform, offset_copy
 
 from rover_envs.core import canvas as paint
-from rover_envs.core.canvas import Colour
+from rover_envs.core.canvas import Colour, as_points
 from rover_envs.core.legends import fitted_legend
 
 
@@ -31,8 +31,7 @@ def hex_of(colour: Colour, paleness: float = 0) -> str:
 
 INK, MUTED = hex_of(paint.INK), hex_of(paint.MUTED)
 CIRCLE = Path.unit_circle()
-_CROSS = np.array([-1 - 1j, 1 + 1j, -1 + 1j, 1 - 1j])
-CROSS = Path(np.c_[_CROSS.real, _CROSS.imag], [Path.MOVETO, Path.LINETO] * 2)
+CROSS = Path([(-1, -1), (1, 1), (-1, 1), (1, -1)], [Path.MOVETO, Path.LINETO] * 2)
 GROUND, TRAILS, PLACES, AGENTS, STARTS, LABELS = range(6)  # from back to front
 
 _COLUMN = 240  # points: a paper's column, in which marks have their nominal size
@@ -56,8 +55,7 @@ class Pen(NamedTuple):
 
 def outline(corners: np.ndarray) -> Path:
     """The polygon through these complex numbers."""
-    corners = np.append(corners, corners[0])
-    return Path(np.c_[corners.real, corners.imag], closed=True)
+    return Path(as_points(np.append(corners, corners[0])), closed=True)
 
 
 class Plot:
@@ -78,7 +76,8 @@ class Plot:
         padding = margin * (high - low).max()
         low, high = low - padding, high + padding
         self._right = 1 - padding / (high - low)[0]  # where the scale ends
-        self.sides, self._is_new = high - low, ax is None
+        self.sides = high - low
+        self._is_new = ax is None
         if ax is None:
             from matplotlib import pyplot
 
@@ -100,12 +99,19 @@ class Plot:
         usual = FontProperties(size=rcParams["legend.fontsize"]).get_size_in_points()
         self.font_size = usual * float(np.clip(0.7 * self.point, 0.6, 0.9))
 
-    def trails(self, paths: Sequence[np.ndarray], pens: Sequence[Pen], width: float) -> None:
-        """A line through each of the (steps, 2) paths, which NaN interrupts."""
+    def trails(
+        self, paths: Sequence[np.ndarray], pens: Sequence[Pen], width: float, radius: float
+    ) -> None:
+        """A line through each (steps, 2) path, which NaN interrupts, from a mark of `radius`."""
+        colours = [pen.colour for pen in pens]
         lines = LineCollection(paths, linewidths=width * self.point, zorder=TRAILS, gid="trails")
-        lines.set(color=[pen.colour for pen in pens], linestyle=[pen.dashes for pen in pens])
+        lines.set(color=colours, linestyle=[pen.dashes for pen in pens])
         lines.set_joinstyle("round")
         self.ax.add_collection(lines, autolim=False)
+        starts = np.array([path[0] for path in paths])
+        style = {"facecolor": "white", "edgecolor": colours, "linewidth": 0.6, "zorder": STARTS}
+        self.marks("starts", starts, [CIRCLE], radius, **style)
+        self.explain("start", self.sample(CIRCLE, 0.22, "white", INK))
 
     def marks(
         self, name: str, at: np.ndarray, shapes: Sequence[Path], radii: Any, **style: Any
@@ -115,12 +121,6 @@ class Plot:
             style = {"zorder": AGENTS, **style, "linewidth": style["linewidth"] * self.point}
             sizes = (np.asarray(radii) * self.point) ** 2
             self.ax.scatter(*at.T, sizes, gid=name, **style).set_paths(shapes)  # type: ignore[call-arg]
-
-    def starts(self, at: np.ndarray, pens: Sequence[Pen], radius: float) -> None:
-        """Mark where trails begin."""
-        style = {"facecolor": "white", "edgecolor": [pen.colour for pen in pens]}
-        self.marks("starts", at, [CIRCLE], radius, linewidth=0.6, zorder=STARTS, **style)
-        self.explain("start", self.sample(CIRCLE, 0.22, "white", INK))
 
     def sample(self, shape: Path, size: float, face: str, edge: str, pen: Pen | None = None) -> Any:
         """A mark for the legend, scaled by `size` font sizes, on a trail if it has a pen."""

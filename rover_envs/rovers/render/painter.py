@@ -140,7 +140,5 @@ class Painter:
         share = scene.poi_paid.sum() / (scene.poi_available.sum() or 1)
         wanted = scene.poi_observed[~self._is_hazard]
         observed = f"{wanted.sum()} of {len(wanted)} POIs fully observed"
-        y = BAND / 2
-        canvas.text(f"{share:.0%} of the available value", (MARGIN, y), 26)
         progress = f"{observed}  ·  step {scene.step} of {scene.last_step}"
-        canvas.text(progress, (MARGIN + SIDE, y + 1), 19, paint.MUTED, "midright")
+        canvas.header(f"{share:.0%} of the available value", progress)

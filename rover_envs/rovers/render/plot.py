@@ -86,8 +86,7 @@ def _draw_rovers(plot: Plot, episode: Episode, scenes: Scene, by_agent: bool) ->
         pen = pens[rover]._replace(colour=MUTED) if by_agent > has_own_colour else pens[rover]
         plot.explain(name, plot.sample(outline(bodies[rover]), 0.6, pen.colour, "none", pen))
 
-    plot.trails(list(scenes.rover_positions.swapaxes(0, 1)), pens, 0.8 * size)
-    plot.starts(scenes.rover_positions[0], pens, 1.4 * size)
+    plot.trails(list(scenes.rover_positions.swapaxes(0, 1)), pens, 0.8 * size, 1.4 * size)
     at, working = last.rover_positions, last.rover_active
     inks = np.array([pen.colour for pen in pens])
     headings = last.rover_directions @ (1, 1j)
@@ -161,8 +160,8 @@ def _described(kind: PoiType) -> str:
 def _draw_poi_trails(plot: Plot, positions: np.ndarray) -> None:
     moved = positions[:, (positions != positions[0]).any(axis=(0, 2))]
     if pens := [_POI_TRAIL] * moved.shape[1]:
-        plot.trails(list(moved.swapaxes(0, 1)), pens, 0.8 * _thinning(len(pens)))
-        plot.starts(moved[0], pens, 1.1 * _thinning(len(pens)))
+        size = _thinning(len(pens))
+        plot.trails(list(moved.swapaxes(0, 1)), pens, 0.8 * size, 1.1 * size)
         plot.explain("POI's path", Line2D([], [], color=MUTED, linestyle=_POI_TRAIL.dashes))
 
 

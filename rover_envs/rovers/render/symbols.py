@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rover_envs.core import canvas as paint
-from rover_envs.core.canvas import Canvas, Colour, Point, blend
+from rover_envs.core.canvas import Canvas, Colour, Point, as_points, blend
 from rover_envs.rovers.tables import Tables
 
 _ROVER_COLOURS = paint.BLUE, paint.GREEN, paint.INK, paint.PURPLE
@@ -57,8 +57,7 @@ def rover_shape(kind: int, tables: Tables) -> int:
 
 
 def rover(canvas: Canvas, at: Point, shape: int, colour: Colour, direction: Point = (1, 0)) -> None:
-    corners = ROVER_SHAPES[shape] * complex(direction[0], -direction[1]) + complex(*at)
-    outline = _points(corners)
+    outline = as_points(ROVER_SHAPES[shape] * complex(direction[0], -direction[1]) + complex(*at))
     canvas.polygon(outline, paint.WHITE, 1.5)
     canvas.polygon(outline, colour)
 
@@ -92,14 +91,14 @@ def hatching(canvas: Canvas, at: Point, radius: float, colour: Colour) -> None:
     across = np.arange(_HATCH_GAP / 2 - radius, radius, _HATCH_GAP)
     along = np.sqrt(radius**2 - across**2)
     ends = (across[:, None] + along[:, None] * (-1j, 1j)) * np.exp(0.25j * np.pi) + complex(*at)
-    for stroke in _points(ends):
+    for stroke in as_points(ends):
         canvas.line(stroke, colour, 1)
 
 
 def dashed_circle(canvas: Canvas, at: Point, radius: float, colour: Colour) -> None:
     n_dashes = min(max(round(np.pi * radius / _DASH), 6), 200)
     corners = radius * np.exp(2j * np.pi * np.arange(2 * n_dashes) / (2 * n_dashes))
-    for dash in _points(corners + complex(*at)).reshape(-1, 2, 2):
+    for dash in as_points(corners + complex(*at)).reshape(-1, 2, 2):
         canvas.line(dash, colour, 1)
 
 
@@ -114,8 +113,8 @@ def arrow(canvas: Canvas, at: Point, direction: Point, gap: float, colour: Colou
     """It begins `gap` away from `at`."""
     turn = np.exp(-1j * np.arctan2(direction[1], direction[0]))
     shaft, head = np.array([0, 10]), np.array([15, 8 + 3.5j, 8 - 3.5j])
-    canvas.line(_points((gap + shaft) * turn + complex(*at)), colour, 1.5)
-    canvas.polygon(_points((gap + head) * turn + complex(*at)), colour)
+    canvas.line((gap + shaft) * turn + complex(*at), colour, 1.5)
+    canvas.polygon((gap + head) * turn + complex(*at), colour)
 
 
 def padlock(canvas: Canvas, at: Point) -> None:
@@ -136,7 +135,3 @@ def flag(canvas: Canvas, at: Point) -> None:
     x, y = at
     canvas.line([(x - 4, y + 7), (x - 4, y - 7)], paint.INK, 1.5)
     canvas.polygon([(x - 4, y - 7), (x + 6, y - 3.5), (x - 4, y)], paint.INK)
-
-
-def _points(numbers: np.ndarray) -> np.ndarray:
-    return np.stack([numbers.real, numbers.imag], axis=-1)
