@@ -32,7 +32,7 @@ def compile_kernel(function: Any, signature: Signature, short_loops: bool) -> An
     return dispatcher.overloads[signature]
 
 
-@numba.njit(**_OPTIONS | {"_nrt": True})
+@numba.njit(_nrt=True)  # type: ignore[call-overload]
 def _print(*values: object) -> None:
     print(*values)
 
