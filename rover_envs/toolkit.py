@@ -1,7 +1,7 @@
 """For writing learners as fast and as careful as the simulators. `baselines` is built on it."""
 
 from rover_envs.api.registry import registrations
-from rover_envs.core.fingerprint import LOADED_AT, OWN_PACKAGES, Reach, fingerprint
+from rover_envs.core.fingerprint import OWN_PACKAGES, Reach, fingerprint, is_users_own
 from rover_envs.core.jit import Kernel, jit
 from rover_envs.core.legends import fitted_legend
 from rover_envs.core.memory import aligned_zeros, allocate, require_room
@@ -24,7 +24,6 @@ from rover_envs.core.validation import (
 )
 
 __all__ = [
-    "LOADED_AT",
     "OWN_PACKAGES",
     "CheckedFields",
     "Kernel",
@@ -36,6 +35,7 @@ __all__ = [
     "fingerprint",
     "fitted_legend",
     "flag",
+    "is_users_own",
     "jit",
     "known_keys",
     "lanes",

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from typing import TypeVar
 
+import joblib
 import numpy as np
 from tqdm import tqdm
 
@@ -34,6 +35,8 @@ def run_with_progress(jobs: Sequence[Callable[[], Item]]) -> list[Item]:
     Returns:
         Their results, in the order of the jobs.
     """
+    if min(len(jobs), joblib.cpu_count()) <= 1:
+        return [job() for job in tqdm(jobs, unit="job", smoothing=0)]
     with closing(on_this_machine(jobs)) as finished:
         results = dict(tqdm(finished, total=len(jobs), unit="job", smoothing=0))
     return [results[number] for number in range(len(jobs))]

@@ -1,64 +1,74 @@
 """Takes a user's code to workers as it is loaded here, whatever its files say by now."""
 
 import io
+import os
 import pickle
-import pkgutil
-import re
 import sys
 import threading
+from collections.abc import Collection, Iterator
 from contextlib import suppress
-from functools import cache, cached_property, lru_cache
-from importlib.machinery import PathFinder
-from importlib.util import find_spec
-from pathlib import Path
+from functools import cache, lru_cache
+from pkgutil import resolve_name
 from typing import Any, Generic, TypeVar
 
 import cloudpickle
 
-from rover_envs.toolkit import OWN_PACKAGES, Reach
+from rover_envs.toolkit import OWN_PACKAGES, Reach, is_users_own
 
 Cargo = TypeVar("Cargo")
-_REFERENCE = re.compile(r"([^\W\d]\w*(?:\.\w+)*):(\w*)(?:\.\w+)*")
 _CACHED: type[Any] = type(cache(len))
 _CLOUDPICKLE_REGISTRY = threading.Lock()
-_unpacked: dict[str, object] = {}  # in a worker: the latest cargo, by its digest
 
 
-def users_code(value: object) -> Reach:
-    """All that `value` reaches outside this project, also through "module:name" strings.
+class Loaded(Generic[Cargo]):
+    """A value, with the user's loaded code that it only names, as in an import or "module:name".
 
     This project's own code counts by its sources instead: its caches fill as it runs.
+
+    Attributes:
+        named: Each such module or attribute, by the text that names it.
+        reach: The walk over all of it.
+        digest: The same in every process.
     """
-    named: dict[str, object] = {}
-    while True:
-        reach = Reach((value, sorted(named.items())), by_name=OWN_PACKAGES)
-        # A bare "module:" is the start of a name that the code goes on to build.
-        whole = "reward_mode" in reach.texts
-        more = [text for text in reach.texts - named.keys() if _names_code(text, whole)]
-        if not more:
-            return reach
-        named |= {text: pkgutil.resolve_name(text) for text in more}
+
+    def __init__(self, value: Cargo) -> None:
+        self.value = value
+        self.named: dict[str, object] = {}
+        while True:
+            self.reach = _reach((value, self.named))
+            named = dict(_named_by(self.reach.texts))
+            if named.keys() <= self.named.keys():
+                break
+            self.named = named
+        self.digest = self.reach.readable_digest
 
 
-def _names_code(text: str, whole_modules: bool) -> bool:
-    """Tell "rewards:shaped" from a label with a colon in it, without importing anything."""
-    match = _REFERENCE.fullmatch(text)
-    if not match or not (match[2] or whole_modules):
-        return False
-    module, name = match.groups()
-    if module in sys.modules:
-        return not name or hasattr(sys.modules[module], name)
-    package, *inner = module.split(".")
-    spec = (
-        getattr(sys.modules[package], "__spec__", None)
-        if package in sys.modules
-        else find_spec(package)
-    )
-    for part in inner:
-        folders = list(spec.submodule_search_locations or ()) if spec else []
-        spec = PathFinder.find_spec(part, folders)
-    source = Path(spec.origin).read_bytes() if spec and spec.origin and spec.has_location else b""
-    return re.search(rb"\b%b\b|import \*|__getattr__" % name.encode(), source) is not None
+def _reach(value: object) -> Reach:
+    return Reach(value, by_name=OWN_PACKAGES)
+
+
+def _named_by(texts: set[str]) -> Iterator[tuple[str, object]]:
+    """What is not loaded here is left out. A worker takes that from its file."""
+    whole = set()
+    for text in sorted(texts):
+        module, _, name = text.partition(":")
+        name = name.partition(".")[0]
+        if not name:
+            whole.add(module.rpartition(".")[2])  # the last part, since an import may be relative
+        elif module in sys.modules and is_users_own(module) and hasattr(sys.modules[module], name):
+            yield f"{module}:{name}", getattr(sys.modules[module], name)
+    for module in sorted(sys.modules.keys() - {"__main__"}):
+        if module.rpartition(".")[2] in whole and is_users_own(module):
+            yield module, sys.modules[module]
+
+
+def _install(named: dict[str, Any]) -> None:
+    for text, value in named.items():
+        module, _, name = text.partition(":")
+        if name:
+            setattr(resolve_name(module), name, value)
+        else:
+            sys.modules[module] = value
 
 
 class Mismatch(Exception):
@@ -66,7 +76,7 @@ class Mismatch(Exception):
 
 
 class Shipment(Generic[Cargo]):
-    """Carries functions and values, and lets a worker have them only if their fingerprint holds.
+    """Carries functions and values, and lets a worker have them only if their digest holds.
 
     A worker first imports the user's modules. If they differ from those loaded here, as after an
     edit or an assignment to a global, it takes copies of the loaded ones.
@@ -76,42 +86,27 @@ class Shipment(Generic[Cargo]):
     """
 
     def __init__(self, cargo: Cargo) -> None:
-        reach = users_code(cargo)
-        self.digest, self._expected = reach.digest, reach.readable_digest
-        self._cargo, self._modules = [cargo], reach.modules
-
-    def __getstate__(self) -> dict[str, object]:
-        kept = {"digest": self.digest, "_expected": self._expected, "_pickles": self._pickles}
-        return kept | {"_cargo": []}
+        loaded = Loaded(cargo)
+        self._digest = loaded.digest
+        self._pickles = []
+        for copied in ((), loaded.reach.modules):
+            with suppress(Exception):  # whatever the user's objects raise
+                self._pickles.append(pickled((cargo, loaded.named), copied))
 
     def open(self) -> Cargo:
-        """The cargo. Raises `Mismatch` in a worker that cannot have it."""
-        if self._cargo:
-            return self._cargo[0]
-        if self.digest not in _unpacked:
-            _unpacked.clear()
-            _unpacked[self.digest] = self._unpack()
-        return _unpacked[self.digest]  # type: ignore[return-value]
-
-    def _unpack(self) -> object:
-        cause = "it does not pickle"
+        """The cargo, for a worker. Raises `Mismatch` if it cannot have it."""
+        cause = "it holds something that does not pickle, such as a lock or an open file"
         for data in self._pickles:
             try:
-                cargo = pickle.loads(data)
-                if users_code(cargo).readable_digest == self._expected:
-                    return cargo
-                cause = "a module that it imports differs there"
+                cargo, named = pickle.loads(data)
             except Exception as error:  # unpickling runs the user's imports
                 cause = repr(error)
+                continue
+            if _reach((cargo, named)).readable_digest == self._digest:
+                _install(named)
+                return cargo
+            cause = "it uses globals(), or a changed value inside a package"
         raise Mismatch(cause)
-
-    @cached_property
-    def _pickles(self) -> list[bytes]:
-        pickles = []
-        for copied in (set(), self._modules):
-            with suppress(Exception):  # whatever the user's objects raise
-                pickles.append(_pickled(self._cargo[0], copied))
-        return list(dict.fromkeys(pickles))
 
 
 def _cached(function: Any, parameters: dict[str, Any]) -> object:
@@ -120,21 +115,24 @@ def _cached(function: Any, parameters: dict[str, Any]) -> object:
 
 class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
-        """A cached function would go by name, which a worker cannot find in a script."""
-        if type(value) is _CACHED and value.__module__ == "__main__":
+        if value is os.environ:  # the worker's own, in which lookups are noted
+            return resolve_name, ("os:environ",)
+        copied = {"__main__", *cloudpickle.list_registry_pickle_by_value()}
+        if type(value) is _CACHED and value.__module__ in copied:  # it would go by name
             return _cached, (value.__wrapped__, value.cache_parameters())
         return super().reducer_override(value)
 
 
-def _pickled(cargo: object, copied: set[str]) -> bytes:
+def pickled(value: object, copied: Collection[str] = ()) -> bytes:
+    """Code of the script and of the `copied` modules goes whole, without what it has cached."""
     with _CLOUDPICKLE_REGISTRY:
-        names = (copied & sys.modules.keys()) - cloudpickle.list_registry_pickle_by_value()
+        names = (sys.modules.keys() & copied) - cloudpickle.list_registry_pickle_by_value()
         modules = [sys.modules[name] for name in names]
         for module in modules:
             cloudpickle.register_pickle_by_value(module)
         try:
             data = io.BytesIO()
-            _Pickler(data).dump(cargo)
+            _Pickler(data).dump(value)
             return data.getvalue()
         finally:
             for module in modules:

@@ -1,23 +1,26 @@
-"""Where calls run. Both ways yield (number, result) as each call finishes."""
+"""Where calls run. Both ways start new processes, and yield (number, result) as each finishes."""
 
 import os
 import threading
 import time
+import uuid
 from collections.abc import Callable, Generator, Sequence
-from contextlib import nullcontext
+from concurrent.futures import as_completed
 from typing import Any, TypeVar
 
 import joblib
+from joblib.externals.loky import ProcessPoolExecutor
+
+from baselines.experiments.inputs import THREAD_LIMITS
 
 Result = TypeVar("Result")
-_WORKERS = threading.Lock()  # joblib has one set, which another thread would replace in mid-run
 
 
 def _numbered(number: int, call: Callable[[], Result]) -> tuple[int, Result]:
     return number, call()
 
 
-def _end_with_parent(parent: int, *_: object) -> None:
+def _end_with_parent(parent: int) -> None:
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(0.2)
@@ -28,30 +31,29 @@ def _end_with_parent(parent: int, *_: object) -> None:
 
 
 def on_this_machine(
-    calls: Sequence[Callable[[], Result]], code: str = "", n_workers: int | None = None
+    calls: Sequence[Callable[[], Result]], n_workers: int | None = None
 ) -> Generator[tuple[int, Result], None, None]:
     """Run in workers that end when this process does.
 
     Args:
-        calls: Functions of no arguments. A single one runs in this process.
-        code: Workers that were started for another value of this are replaced.
-        n_workers: The most calls at once; by default one per core. With 1, all run in this process.
+        calls: Functions of no arguments.
+        n_workers: The most calls at once; by default one per core.
 
     Yields:
         A call's place in `calls`, and its result.
     """
-    surroundings = code, os.getcwd(), dict(os.environ)
-    n_workers = max(1, min(len(calls), n_workers or joblib.cpu_count()))
-    pool = joblib.Parallel(
-        n_workers,
-        backend="loky",
-        batch_size=1,
-        return_as="generator_unordered",
-        initializer=_end_with_parent,
-        initargs=(os.getpid(), surroundings),  # joblib keeps its workers while these stay equal
+    n_workers = min(len(calls), n_workers or joblib.cpu_count())
+    threads = str(max(1, joblib.cpu_count() // n_workers))
+    limits = {name: os.environ.get(name, threads) for name in THREAD_LIMITS}
+    pool = ProcessPoolExecutor(
+        n_workers, initializer=_end_with_parent, initargs=(os.getpid(),), env=limits
     )
-    with _WORKERS if n_workers > 1 else nullcontext():
-        yield from pool(joblib.delayed(_numbered)(*each) for each in enumerate(calls))
+    try:
+        for done in as_completed(pool.submit(_numbered, *each) for each in enumerate(calls)):
+            yield done.result()
+        pool.shutdown()  # lets the workers flush what they printed
+    finally:
+        pool.shutdown(kill_workers=True)
 
 
 def on_cluster(
@@ -77,7 +79,9 @@ def on_cluster(
     ray.init(address, ignore_reinit_error=True)
     pending = []
     try:
-        task: Any = ray.remote(_numbered)
+        # Ray keeps its workers apart by their environment, so this one gets new ones.
+        environment = {"env_vars": {"ROVER_ENVS_SWEEP": uuid.uuid4().hex}}
+        task: Any = ray.remote(runtime_env=environment)(_numbered)
         pending = [task.remote(*each) for each in enumerate(calls)]
         while pending:
             (ready,), pending = ray.wait(pending)

@@ -8,7 +8,7 @@ from baselines.benchmark.table import Table
 from baselines.experiments.figures import Experiment, Report
 from baselines.experiments.parallel import run_seeds
 from baselines.experiments.provenance import versions
-from baselines.experiments.shipping import users_code
+from baselines.experiments.shipping import Loaded
 from baselines.storage import Json, plain_data, replacing
 from rover_envs import make_config
 
@@ -28,7 +28,7 @@ def record_of(experiment: Experiment | Benchmark, runs: int, seed: int) -> dict[
         "cells": cells,
         "defaults": {env_id: vars(make_config(env_id, {})) for env_id in env_ids},
     }
-    return plain_data("record", record, lambda _, code: users_code(code).digest)
+    return plain_data("record", record, lambda _, code: Loaded(code).reach.digest)
 
 
 def refuse_to_overwrite(out: Path, name: str, record: dict[str, Json]) -> None:

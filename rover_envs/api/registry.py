@@ -1,6 +1,7 @@
 """The environment ids, and the settings and simulator of each."""
 
 import re
+import sys
 from collections.abc import Callable, Mapping
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Literal, NamedTuple, overload
@@ -131,4 +132,6 @@ def for_each_id(announce: Callable[[str], None]) -> None:
 
 
 def _entry(env_id: str) -> _Entry:
-    return _REGISTRY[one_of("environment id", env_id, _REGISTRY)]
+    env_id = one_of("environment id", env_id, _REGISTRY)
+    sys.audit("rover_envs.id", env_id)  # a sweep notes which ids its runs use
+    return _REGISTRY[env_id]

@@ -17,6 +17,8 @@ _LOAD_ATTRIBUTE = {_OP.get(name) for name in ("LOAD_ATTR", "LOAD_METHOD")}
 _FLAG_BITS = dict.fromkeys(opcode.hasname, 0) | {_OP["LOAD_GLOBAL"]: 1}
 if sys.version_info >= (3, 12):
     _FLAG_BITS |= {_OP["LOAD_ATTR"]: 1, _OP["LOAD_SUPER_ATTR"]: 2}
+if sys.version_info >= (3, 15):
+    _FLAG_BITS[_IMPORT_NAME] = 2
 _DOCSTRING_FLAG = 0x4000000  # CO_HAS_DOCSTRING, from Python 3.14
 _NESTED_FLAG = 0x10
 
@@ -26,8 +28,7 @@ class Summary(NamedTuple):
 
     digest: str
     paths: tuple[tuple[str, ...], ...]  # each global, with the attributes read straight off it
-    imports: tuple[tuple[str, int, tuple[str, ...]], ...]  # module, leading dots, names taken
-    texts: frozenset[str]  # the string constants
+    texts: frozenset[str]  # the string constants, and the modules that it imports
 
 
 @lru_cache(maxsize=4096)
@@ -35,13 +36,15 @@ def summarise(code: CodeType) -> Summary:
     """Read the bytecode directly, because `dis` takes twenty times as long."""
     steps: list[Any] = []
     paths: list[list[str]] = []
-    imports: list[tuple[str, int, tuple[str, ...]]] = []
+    imports: list[str] = []
     constants: list[Any] = []
-    raw, high_bits, path_end = code.co_code, 0, -1
-    for op, argument in zip(raw[::2], raw[1::2], strict=True):
+    high_bits = 0
+    path_end = -1
+    for op, argument in zip(code.co_code[::2], code.co_code[1::2], strict=True):
         if op == _CACHE:
             continue
-        argument, high_bits = argument | high_bits, 0
+        argument |= high_bits
+        high_bits = 0
         if op == _EXTENDED_ARG:
             high_bits = argument << 8
         elif op in _TAKE_CONSTANT:  # by value, since a docstring shifts the indices
@@ -60,7 +63,7 @@ def summarise(code: CodeType) -> Summary:
                 paths[-1].append(name)
                 path_end += 1
             elif op == _IMPORT_NAME:
-                imports.append((name, int(steps[-2][1]), constants[-1] or ()))
+                imports.append(name)
             steps.append((op, name, flags))
         else:
             steps.append((op, argument))
@@ -73,8 +76,7 @@ def summarise(code: CodeType) -> Summary:
     return Summary(
         hashlib.sha256(ascii(whole).encode()).hexdigest(),
         tuple(dict.fromkeys([*map(tuple, paths), *(p for each in nested for p in each.paths)])),
-        (*imports, *(statement for each in nested for statement in each.imports)),
-        frozenset(_texts(tuple(constants))).union(*(each.texts for each in nested)),
+        frozenset(_texts(tuple(constants))).union(imports, *(each.texts for each in nested)),
     )
 
 

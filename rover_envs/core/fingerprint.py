@@ -6,14 +6,12 @@ import hashlib
 import os
 import sys
 import threading
-import time
 import uuid
 import weakref
 from collections.abc import Collection, Iterator
 from enum import Enum
 from functools import cache, cached_property, reduce
-from importlib import import_module
-from importlib.util import find_spec, resolve_name
+from importlib.util import find_spec
 from pathlib import Path
 from types import (
     BuiltinFunctionType,
@@ -34,8 +32,6 @@ from rover_envs.core.bytecode import summarise
 
 OWN_PACKAGES = ("rover_envs", "predator_prey_env", "baselines")
 """The packages of this distribution."""
-LOADED_AT = time.time()  # any use of a simulator imports this module
-"""When this process loaded the package, in seconds since the epoch."""
 
 _ATOMS = {type(None), type(...), bool, int, float, complex, str, bytes, range}
 _LOCKS = (type(threading.Lock()), type(threading.RLock()))
@@ -43,10 +39,11 @@ _WITHOUT_IDENTITY = (tuple, frozenset, np.generic, np.dtype, CellType, CodeType,
 _CLASS_BOOKKEEPING = {
     *("__doc__", "__module__", "__firstlineno__", "__slotnames__", "__orig_bases__", "_abc_impl"),
     *("__annotations__", "__annotate_func__", "__annotations_cache__"),
-    *("__slots__", "__static_attributes__"),
+    *("__slots__", "__static_attributes__", "__classdictcell__"),
 }
 _IMMUTABLE_TYPE = 1 << 8  # the flag of a class written in C
 _MISSING = "<missing>"
+_STANDARD_ORIGINS = "built-in", "frozen", sys.base_prefix
 Parts = tuple[Any, ...]
 
 
@@ -54,9 +51,9 @@ def fingerprint(value: object) -> str:
     """Digest the code and the values that `value` reaches, as they are in memory now.
 
     It follows bytecode, defaults, closures, the globals that the code names, attributes of modules,
-    imports inside functions, classes, and what objects hold. Docstrings, comments, line numbers and
-    file paths do not count. An installed library counts by its name and version. Files that the
-    code reads are not seen, nor is code registered elsewhere, such as a numba overload.
+    classes, and what objects hold. Docstrings, comments, line numbers and file paths do not count.
+    An installed library counts by its name and version. What the code reads or imports as it runs
+    is not seen, nor is code registered elsewhere, such as a numba overload.
 
     Args:
         value: A function or any other object.
@@ -80,7 +77,7 @@ class Reach:
         unreadable: What could not be read. Unless this is empty, `digest` is random.
         readable_digest: The digest of all the rest.
         modules: The names of the modules whose code was followed.
-        texts: The strings that it met, in values and in the code that was followed.
+        texts: The strings and paths that it met, and the names in the code's import statements.
     """
 
     def __init__(self, value: object, by_name: Collection[str] = ()) -> None:
@@ -120,7 +117,7 @@ class Reach:
     def _library(self, module: str | None) -> str | None:
         """The name and version that stand for a module's code, or None if it must be followed."""
         package = (module or "__main__").partition(".")[0]
-        library = package if package in self._by_name else _installed(package)
+        library = package if package in self._by_name else _release(package)
         if module and not library:
             self.modules.add(module)
         return library
@@ -141,7 +138,7 @@ class Reach:
         if isinstance(value, ModuleType):
             library = self._library(value.__name__)
             if library:
-                return library, value.__name__
+                return (f"<{value.__name__} of {library}>",)
             names = {*vars(value), *vars(value).get("__all__", ())}
             return "module", *((n, getattr(value, n)) for n in sorted(names) if n[:2] != "__")
         if kind is np.ndarray or isinstance(value, np.generic):
@@ -155,15 +152,14 @@ class Reach:
         module, code = function.__globals__.get("__name__"), function.__code__
         library = self._library(module)
         if library and _found(module, code.co_qualname) is function:
-            return library, module, code.co_qualname
+            return (f"<{module}.{code.co_qualname} of {library}>",)
         held = function.__defaults__, function.__kwdefaults__, function.__closure__
         summary, attributes = summarise(code), vars(function) or None
         if library:  # made by a library, perhaps round a user's function
             return library, summary.digest, *held, attributes
         self.texts |= summary.texts
         named = [self._global(function, path) for path in summary.paths]
-        imports = [self._import(function, *statement) for statement in summary.imports]
-        return summary.digest, *held, attributes, *named, *imports
+        return summary.digest, *held, attributes, *named
 
     def _global(self, function: FunctionType, path: tuple[str, ...]) -> object:
         """The value of `name.attribute...`, followed for as long as it leads through modules."""
@@ -172,33 +168,17 @@ class Reach:
             return [(key, scope[key]) for key in sorted(scope) if key[:2] != "__"]
         value = scope.get(name, vars(builtins).get(name, _MISSING))
         while attributes and isinstance(value, ModuleType):
-            library = self._library(value.__name__)
-            attribute = vars(value).get(attributes[0])
-            if library and not _is_a_way_out(attribute):
-                return library, value.__name__
+            if _is_installed(value.__name__.partition(".")[0]):
+                break
+            self._library(value.__name__)  # notes a module that is followed
             value = getattr(value, attributes.pop(0), _MISSING)
-        if value is os.environ or value is os.getenv:
-            texts = summarise(function.__code__).texts
-            return [(key, os.environ[key]) for key in sorted(texts.intersection(os.environ))]
-        if _is_a_way_out(value):
-            return self._give_up(f"the modules that {function.__name__} finds by {'.'.join(path)}")
         return value
-
-    def _import(self, function: FunctionType, name: str, dots: int, taken: Parts) -> object:
-        name = resolve_name("." * dots + name, function.__globals__.get("__package__"))
-        package = name.partition(".")[0]
-        if package not in sys.modules and find_spec(package) is None:
-            return _MISSING
-        if library := self._library(name):
-            return library
-        top = __import__(name, fromlist=taken)
-        return [getattr(top, each, _MISSING) for each in taken] or [top, sys.modules[name]]
 
     def _class(self, kind: type) -> Parts:
         module, name = kind.__module__, kind.__qualname__
         library = self._library(module)
         if library and (kind.__flags__ & _IMMUTABLE_TYPE or _found(module, name) is kind):
-            return library, module, name
+            return (f"<{module}.{name} of {library}>",)
         if kind.__flags__ & _IMMUTABLE_TYPE:
             return self._give_up(f"the compiled class {name}")
         members = [
@@ -233,8 +213,12 @@ class Reach:
                 return kind, value.name, value.value
             case BuiltinFunctionType() if not isinstance(value.__self__, ModuleType | None):
                 return "method", value.__name__, value.__self__
+        if value is os.environ:
+            return ("<os.environ>",)
         if kind in _LOCKS:
             return (kind,)
+        if isinstance(value, Path):
+            return kind, str(value)
         if maker in ("numba", "functools") and hasattr(value, "__wrapped__"):
             options = getattr(value, "targetoptions", None), getattr(value, "locals", None)
             return kind, value.__wrapped__, *options  # not what it has compiled or cached so far
@@ -256,7 +240,7 @@ class Reach:
         home = getattr(value, "__module__", None)
         for module in [home] if home else sorted(sys.modules):
             if _found(module, name) is value and (library := self._library(module)):
-                return library, home, name
+                return (f"<{home}.{name} of {library}>",)
         return self._give_up(f"the compiled function {name}")
 
 
@@ -271,12 +255,6 @@ def _recipe(value: object) -> Any:
     return recipe
 
 
-def _is_a_way_out(value: object) -> bool:
-    """Whether code can reach, through this, what its own names do not show."""
-    ways = os.environ, os.getenv, sys.modules, import_module, builtins.__import__
-    return id(value) in map(id, ways)
-
-
 def _found(module: str | None, qualified_name: str) -> object:
     """Look only in `__dict__`s, so that no lazy module imports anything or warns."""
     return reduce(
@@ -289,31 +267,34 @@ def _found(module: str | None, qualified_name: str) -> object:
 def is_users_own(module: str | None) -> bool:
     """Whether a module is neither this distribution's, a library's nor the standard library's."""
     package = (module or "__main__").partition(".")[0]
-    return package not in OWN_PACKAGES and not _installed(package)
+    return package not in OWN_PACKAGES and not _is_installed(package)
 
 
-def _installed(package: str) -> str | None:
-    """The name and version of an installed library or a part of the standard library."""
+def _is_installed(package: str) -> bool:
+    """Whether it is a library or a part of the standard library. This imports nothing."""
     if package == "__main__" or package in OWN_PACKAGES:
-        return None
+        return False
     module = sys.modules.get(package)
     spec = getattr(module, "__spec__", None) if module else find_spec(package)
     if spec is None:
-        return None
-    return _release(package, spec.origin or next(iter(spec.submodule_search_locations or ()), ""))
+        return package in sys.stdlib_module_names
+    origin = spec.origin or next(iter(spec.submodule_search_locations or ()), "")
+    if package in sys.stdlib_module_names and origin.startswith(_STANDARD_ORIGINS):
+        return True
+    return "site-packages" in origin or "dist-packages" in origin
+
+
+def _release(package: str) -> str | None:
+    """The name and version of an installed package."""
+    return f"{package} {_version(package)}" if _is_installed(package) else None
 
 
 @cache
-def _release(package: str, origin: str) -> str | None:
-    if not {"site-packages", "dist-packages"}.isdisjoint(Path(origin).parts):
-        version = vars(import_module(package)).get("__version__")
-        if version is None:
-            from importlib import metadata  # slow, and seldom needed
+def _version(package: str) -> object:
+    if package in sys.stdlib_module_names:
+        return sys.version_info[:2]
+    if version := getattr(sys.modules.get(package), "__dict__", {}).get("__version__"):
+        return version
+    from importlib import metadata  # slow, and seldom needed
 
-            names = metadata.packages_distributions().get(package, ())
-            version = sorted(map(metadata.version, names))
-        return f"{package} {version}"
-    is_standard = package in sys.stdlib_module_names and (
-        origin in ("built-in", "frozen") or Path(origin).is_relative_to(sys.base_prefix)
-    )
-    return f"{package} of Python {sys.version_info[:2]}" if is_standard else None
+    return sorted(map(metadata.version, metadata.packages_distributions().get(package, ())))

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from dataclasses import replace
 from itertools import combinations
 from operator import itemgetter
 from pathlib import Path
@@ -13,6 +14,8 @@ from numpy.testing import assert_allclose
 from baselines.experiments.figures import Curves, Experiment, Points
 from baselines.experiments.parallel import run_seeds
 from baselines.experiments.sweep import stored_frame, sweep
+from rover_envs import TeamRule, credit
+from tests.core.test_fingerprint import defined
 
 VALUE = {"value": itemgetter("value")}
 SEEDS = run_seeds(0, 2)
@@ -26,12 +29,12 @@ def made_up(cell, seeds):
 
 @pytest.fixture
 def run(tmp_path):
-    return lambda *panels: Experiment(made_up, panels, runs=2).run(tmp_path, n_workers=1)
+    return lambda *panels: Experiment(made_up, panels, runs=2).run(tmp_path, n_workers=0)
 
 
 @pytest.fixture
 def swept(tmp_path):
-    return lambda *cells, f=made_up: sweep(f, cells, runs=2, store=tmp_path, n_workers=1)
+    return lambda *cells, f=made_up: sweep(f, cells, runs=2, store=tmp_path, n_workers=0)
 
 
 def labels(legend):
@@ -94,7 +97,7 @@ def test_cells_that_differ_only_in_a_nested_order_keep_their_own_runs(tmp_path):
 
     xs = {"xy": {"types": {"x": 1, "y": 2}}, "yx": {"types": {"y": 2, "x": 1}}}
     experiment = Experiment(first, [Points("", {}, {"a": {}}, "", xs, "", VALUE)], runs=9)
-    assert experiment.run(tmp_path, runs=1, n_workers=1).to_frame()["mean"].tolist() == [1, 2]
+    assert experiment.run(tmp_path, runs=1, n_workers=0).to_frame()["mean"].tolist() == [1, 2]
 
 
 def test_a_bad_declaration_is_named(run):
@@ -134,6 +137,30 @@ def test_a_frame_loses_no_setting_or_result_whatever_its_name_or_shape(swept):
         **{"cell": 0, "cell.seed": 3, "options.sizes": "[1, 2]", "options.rule": "<made_up>"},
         **{"seed": SEEDS[0], "row": 1, "result.seed": 7, "map[0]": 1, "map[1]": 2},
     }
+
+
+def test_rewards_rules_and_functions_that_differ_have_different_labels(swept, tmp_path):
+    def scaled(n):
+        return lambda *arguments: n
+
+    rule = TeamRule(lambda attendance, value, terms: (1.0, value, True), params=(1.0,))
+    codes = [
+        *(kind(scaled(n)) for kind in (credit.Batched, credit.Difference) for n in (1, 2)),
+        *(rule, replace(rule, params=(2.0,)), scaled(1), scaled(2)),
+        *(defined("def f(): return 1"), defined("def f(): return 2"), made_up),
+    ]
+    results = swept(*({"own": code, "level": n} for n, code in enumerate(codes)))
+    for frame in (results.to_frame("value"), stored_frame(tmp_path, "value")):
+        means = frame.groupby("own").value.mean().sort_values()
+        assert means.tolist() == list(range(len(codes)))
+        assert "<Batched(" in means.index[0] and means.index[-1] == "<made_up>"
+
+
+def test_runs_that_two_panels_share_stand_once_in_a_frame(run):
+    series = {"a": {"level": 1}, "b": {"level": 5}}
+    report = run(Curves("", {}, series), Points("", {}, series, "", {0: {}}, "", VALUE))
+    by_level = report.results.to_frame("value").groupby("level").value
+    assert_allclose(by_level.agg(["count", "mean", "sem"]), [[2, 1, 1], [2, 5, 1]])
 
 
 def test_a_stores_frame_keeps_apart_the_runs_of_other_code(swept, tmp_path):

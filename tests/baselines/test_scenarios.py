@@ -183,4 +183,4 @@ def test_a_registered_id_counts_in_a_sweep_and_reaches_its_workers(tmp_path):
         assert observed(by_name, {"task": "mine"}, runs=1) == [share]
     register("other_v0", ID)
     observed(rover_runs, cell, runs=2)
-    assert len(list(tmp_path.iterdir())) == 4
+    assert len(list(tmp_path.rglob("*.npz"))) == 6

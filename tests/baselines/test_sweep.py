@@ -114,10 +114,11 @@ def test_the_number_of_workers_is_the_users_whatever_the_cores(tmp_path, monkeyp
     two = ids(tmp_path / "two", n_workers=np.int64(2))
     assert os.getpid() not in two and len(two) <= 2
     monkeypatch.delenv("LOKY_MAX_CPU_COUNT")
-    assert ids(tmp_path / "one", n_workers=1) == {os.getpid()}
+    assert ids(tmp_path / "one", n_workers=0) == {os.getpid()}
+    assert os.getpid() not in ids(tmp_path / "one", n_workers=1)
     assert ids(tmp_path / "two", n_workers=1) == two
-    with pytest.raises(ValueError, match="n_workers must be at least 1"):
-        ids(tmp_path, n_workers=0)
+    with pytest.raises(ValueError, match="n_workers must be at least 0"):
+        ids(tmp_path, n_workers=-1)
     with pytest.raises(ValueError, match="leave it out on a Ray cluster"):
         ids(tmp_path, n_workers=2, ray_address="local")
     with pytest.raises(ValueError, match="--workers must be at least 1"):
@@ -138,7 +139,8 @@ def test_a_result_may_have_any_name(tmp_path, monkeypatch):
     (result,) = sweep(awkwardly_named, [{}], runs=1, store="~/runs")
     expected = [(name, place) for place, name in enumerate(NAMES)]
     assert [(name, *rows) for name, rows in result.arrays.items()] == expected
-    for store in (tmp_path / "runs", Path(__file__).parent / "stored" / "sweep_v2"):
+    samples = [Path(__file__).parent / "stored" / f"sweep_v{n}" for n in (2, 3)]
+    for store in (tmp_path / "runs", *samples):
         ((_, arrays),) = stored_runs(store)
         assert list(arrays.items()) == expected
 

@@ -113,8 +113,6 @@ def f(a):
     [
         "import helpers\ndef f(): return helpers.g()",
         "import helpers\ndef f(name): return getattr(helpers, name)()",
-        "def f():\n import helpers\n return helpers.g()",
-        "def f():\n from helpers import g\n return g()",
         "import helpers, pickle\nclass A:\n def __getstate__(self): return pickle.dumps(vars(self))"
         "\nf = A(); f.g = helpers.g",
     ],
@@ -140,23 +138,13 @@ def test_what_is_compiled_or_cached_so_far_does_not_count():
     assert fingerprint(compiled) != fingerprint(numba.njit(fastmath=True)(compiled.py_func))
 
 
-def test_an_environment_variable_that_is_named_counts(monkeypatch):
-    function = defined("import os\ndef f(): return os.environ.get('EPISODES')")
-    before = fingerprint(function)
-    monkeypatch.setenv("SOMETHING_ELSE", "2")
-    assert fingerprint(function) == before
-    monkeypatch.setenv("EPISODES", "2")
-    assert fingerprint(function) != before
+def test_the_names_in_import_statements_are_met():
+    function = defined("def f(a):\n import one.two\n from .three import four\n return a.five")
+    assert {"one.two", "three", "four"} <= Reach(function).texts
+    assert "five" not in Reach(function).texts
 
 
-@pytest.mark.parametrize(
-    "value",
-    [
-        (n for n in range(3)),
-        np.frompyfunc(abs, 1, 1),
-        defined("import importlib\ndef f(name): return importlib.import_module(name)"),
-    ],
-)
+@pytest.mark.parametrize("value", [(n for n in range(3)), np.frompyfunc(abs, 1, 1)])
 def test_what_cannot_be_read_matches_nothing(value):
     assert Reach(value).unreadable
     assert fingerprint(value) != fingerprint(value)

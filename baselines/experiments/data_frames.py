@@ -1,12 +1,13 @@
 """The runs of a sweep's cells, and their layout as a pandas frame."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from baselines.experiments.keys import Cell
+from baselines.experiments.cells import FUNCTION_LABEL, Cell
 from baselines.experiments.run_files import Arrays
 from baselines.storage import Json
 from rover_envs.toolkit import one_of
@@ -23,11 +24,11 @@ class Result(NamedTuple):
     arrays: Arrays
 
 
-def runs_frame(cells: Sequence[Result], names: Sequence[str], axis: str) -> "DataFrame":
+def runs_frame(cells: Mapping[int, Result], names: Sequence[str], axis: str) -> "DataFrame":
     """Lay out runs as `Results.to_frame` describes.
 
     Args:
-        cells: The runs of each cell.
+        cells: The runs of each cell, by its number. Its code is labelled.
         names: The arrays to take; if there are none, all.
         axis: The name of the column that counts along the arrays.
 
@@ -36,22 +37,22 @@ def runs_frame(cells: Sequence[Result], names: Sequence[str], axis: str) -> "Dat
     """
     import pandas
 
-    known = list(dict.fromkeys(name for cell in cells for name in cell.arrays))
+    known = list(dict.fromkeys(name for cell in cells.values() for name in cell.arrays))
     chosen = [one_of("array", name, known) for name in names] or known
-    results = [dict(_columns(cell.arrays, chosen)) for cell in cells]
-    settings = [dict(_flattened(each.cell)) for each in cells]
+    results = [dict(_columns(cell.arrays, chosen)) for cell in cells.values()]
+    settings = [dict(_flattened(cell)) for cell in _plainly_named([c.cell for c in cells.values()])]
     has_axis = any(values.ndim > 1 for columns in results for values in columns.values())
     own = ["cell", "seed", axis] if has_axis else ["cell", "seed"]
     result_names = _apart(results, "result", own)
     setting_names = _apart(settings, "cell", [*own, *result_names.values()])
 
     frames = []
-    for number, (cell, columns) in enumerate(zip(cells, results, strict=True)):
+    for (number, cell), own_settings, columns in zip(cells.items(), settings, results, strict=True):
         length = max([1, *(values.shape[1] for values in columns.values() if values.ndim > 1)])
         rows = np.arange(len(cell.seeds) * length).reshape(-1, length)
         frame: dict[str, object] = {"cell": number, "seed": np.repeat(cell.seeds, length)}
         frame |= {axis: rows.ravel() % length + 1} if has_axis else {}
-        frame |= {setting_names[k]: [value] * rows.size for k, value in settings[number].items()}
+        frame |= {setting_names[k]: [value] * rows.size for k, value in own_settings.items()}
         for name, values in columns.items():
             # A run's one number stands once, so that counts and standard errors are right.
             places = rows[:, : values.shape[1]] if values.ndim > 1 else rows[:, -1]
@@ -60,6 +61,14 @@ def runs_frame(cells: Sequence[Result], names: Sequence[str], axis: str) -> "Dat
     order = ["cell", *setting_names.values(), *own[1:], *result_names.values()]
     whole = pandas.concat(frames, ignore_index=True) if frames else pandas.DataFrame()
     return whole.reindex(columns=order)
+
+
+def _plainly_named(cells: list[Cell]) -> list[Cell]:
+    """A function is "<its name>", unless two of that name are among the cells."""
+    text = json.dumps(cells)
+    labels = {match[0]: match[1] for match in FUNCTION_LABEL.finditer(text)}
+    counts = Counter(labels.values())
+    return json.loads(FUNCTION_LABEL.sub(lambda m: m[0] if counts[m[1]] > 1 else f"<{m[1]}>", text))
 
 
 def _columns(arrays: Arrays, names: Iterable[str]) -> Iterator[tuple[str, np.ndarray]]:
