@@ -26,7 +26,7 @@ def interquartile_mean(shares: ArrayLike) -> Interval:
     """The interquartile mean over all runs, where a run counts by its mean over its task's worlds.
 
     The interval is a percentile bootstrap that draws the runs and the worlds of each task anew. It
-    is the same on every call.
+    is the same on every call, and always holds the mean.
 
     Args:
         shares: (runs, worlds) for one task, or (tasks, runs, worlds).
@@ -41,10 +41,15 @@ def interquartile_mean(shares: ArrayLike) -> Interval:
             f"these have shape {tasks.shape}"
         )
     tasks = tasks.reshape(-1, *tasks.shape[-2:])
-    (n_runs, n_worlds), generator, resampled = tasks.shape[1:], np.random.default_rng(0), []
+    n_runs, n_worlds = tasks.shape[1:]
+    middle = np.median(tasks)
+    tasks = tasks - middle  # so that equal shares give exactly that share
+    generator = np.random.default_rng(0)
+    resampled = []
     for runs in tasks:
         times_drawn = generator.multinomial(n_worlds, [1 / n_worlds] * n_worlds, _RESAMPLES)
         means = times_drawn @ runs.T / n_worlds
         resampled.append(np.take_along_axis(means, generator.integers(n_runs, size=means.shape), 1))
     low, high = np.percentile(trim_mean(np.hstack(resampled), 0.25, axis=1), [2.5, 97.5])
-    return Interval(float(trim_mean(tasks.mean(axis=2).ravel(), 0.25)), float(low), float(high))
+    iqm = trim_mean(tasks.mean(axis=2).ravel(), 0.25)
+    return Interval(*(float(middle + each) for each in (iqm, min(low, iqm), max(high, iqm))))

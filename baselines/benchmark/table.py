@@ -1,92 +1,66 @@
-"""The benchmark's results as CSV, as Markdown and as a figure."""
+"""The benchmark's results as a table and as a figure."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections import defaultdict
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from baselines.benchmark.interquartile import Interval, interquartile_mean
+from baselines.experiments.figures import Experiment, Report
+from baselines.experiments.panels import Lookup
 from baselines.experiments.plots import colours_for, new_figure, side_by_side
-from baselines.experiments.tables import csv_text, markdown_table
+from baselines.experiments.sweep import Cell, Results
+from baselines.experiments.tables import markdown_table
 from rover_envs.toolkit import fitted_legend
 
-_LETTERS = {"system": "G", "difference": "D"}
-_NAMES = {"ccea": "coevolution", "es": "ES", "ppo": "PPO"}
-ALL_IDS = "all"
+_COLUMNS = "env_id", "learner", "reward_mode", "episodes", "runs", *Interval._fields
 
 
-class Method(NamedTuple):
-    """A column of the table. A policy that does not learn has no reward."""
+class Benchmark(Experiment):
+    """An experiment with a panel per id and a series per method, in interquartile means."""
 
-    learner: str
-    reward_mode: str = ""
+    def report(self, lookup: Lookup, results: Results) -> Report:
+        """A row per id and method, and with several ids also one over all of them."""
+        methods = dict(self.panels[0].series)
+        shares: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
+        for panel in self.panels:
+            for (name, method), cell in zip(methods.items(), panel.cells(), strict=True):
+                tested = lookup(cell)["tested"]
+                # A policy that does not learn is the same in every run.
+                shares[cell["env_id"]][name] = tested if "episodes" in method else tested[:1]
+        first, *others = shares.values()
+        if others:
+            shares["all"] = {name: np.array([r[name] for r in shares.values()]) for name in methods}
 
-    @property
-    def label(self) -> str:
-        """Its heading."""
-        name = _NAMES.get(self.learner, self.learner)
-        return f"{name}, {_LETTERS[self.reward_mode]}" if self.reward_mode else name
-
-
-class Table:
-    """Interquartile means for each id, and over all of them.
-
-    Args:
-        shares: By id and then by method, as (runs, worlds).
-        episodes: What each learner was trained for.
-    """
-
-    def __init__(self, shares: Mapping[str, Mapping[Method, np.ndarray]], episodes: int) -> None:
-        first, self._episodes = next(iter(shares.values())), episodes
-        self._runs = {method: len(runs) for method, runs in first.items()}
-        if len(shares) > 1:
-            stacked = {each: np.array([row[each] for row in shares.values()]) for each in first}
-            shares = {**shares, ALL_IDS: stacked}
-        self.rows: dict[str, dict[Method, Interval]] = {
-            env_id: {method: interquartile_mean(runs) for method, runs in row.items()}
-            for env_id, row in shares.items()
-        }
-
-    def to_csv(self) -> str:
-        """A line per id and method, in shares of the available value."""
+        table: list[tuple[str | float, ...]] = []
+        percents: dict[str, np.ndarray] = {}
+        for env_id, row in shares.items():
+            intervals = [interquartile_mean(runs) for runs in row.values()]
+            percents[env_id.removeprefix("rover_").removesuffix("_v0")] = 100 * np.array(intervals)
+            for (name, method), interval in zip(methods.items(), intervals, strict=True):
+                training = method.get("reward_mode", ""), method.get("episodes", 0)
+                table.append((env_id, method["learner"], *training, len(first[name]), *interval))
         lines = (
-            (
-                *(env_id, *method, self._episodes if method.reward_mode else 0, self._runs[method]),
-                *(f"{number:.6f}" for number in interval),
-            )
-            for env_id, row in self.rows.items()
-            for method, interval in row.items()
+            [name, *("{:.1f} ({:.1f}–{:.1f})".format(*interval) for interval in row)]
+            for name, row in percents.items()
         )
-        columns = "env_id", "learner", "reward_mode", "episodes", "runs", *Interval._fields
-        return csv_text(columns, lines)
-
-    def to_markdown(self) -> str:
-        """A row per id, in % of the available value."""
-        lines = []
-        for env_id, row in self.rows.items():
-            cells = ("{:.1f} ({:.1f}–{:.1f})".format(*100 * np.array(c)) for c in row.values())
-            lines.append([_short(env_id), *cells])
-        return markdown_table(["id", *(each.label for each in self._runs)], lines)
-
-    @property
-    def figure(self) -> Figure:
-        """Each method's mean and interval on each id."""
-        figure, (panel,) = new_figure()
-        figure.set_size_inches(10, 4)
-        colours = colours_for(method.learner for method in self._runs)
-        places = side_by_side(panel, list(map(_short, self.rows)), len(self._runs))
-        entries = {}
-        for at, method in zip(places, self._runs, strict=True):
-            iqm, low, high = 100 * np.transpose([row[method] for row in self.rows.values()])
-            colour = colours[method.learner]
-            face = "white" if method.reward_mode == "system" else colour
-            panel.vlines(at, low, high, colour, linewidth=1)
-            entries[method.label] = panel.plot(at, iqm, "o", color=colour, mfc=face, ms=4)[0]
-        panel.set(ylabel="% of the available value", ylim=(0, 103))
-        fitted_legend(figure, entries, figure.bbox.width, loc="outside lower center")
-        return figure
+        summary = markdown_table(["id", *methods], lines)
+        return Report(_figure(methods, percents), table, results, _COLUMNS, summary)
 
 
-def _short(env_id: str) -> str:
-    return env_id.removeprefix("rover_").removesuffix("_v0")
+def _figure(methods: dict[str, Cell], percents: dict[str, np.ndarray]) -> Figure:
+    """Each method's mean and interval on each id."""
+    figure, (panel,) = new_figure()
+    figure.set_size_inches(10, 4)
+    colours = colours_for(method["learner"] for method in methods.values())
+    places = side_by_side(panel, list(percents), len(methods))
+    entries = {}
+    for number, (name, method) in enumerate(methods.items()):
+        iqm, low, high = np.transpose([row[number] for row in percents.values()])
+        colour = colours[method["learner"]]
+        face = "white" if method.get("reward_mode") == "system" else colour
+        panel.vlines(places[number], low, high, colour, linewidth=1)
+        entries[name] = panel.plot(places[number], iqm, "o", color=colour, mfc=face, ms=4)[0]
+    panel.set(ylabel="% of the available value", ylim=(0, 103))
+    fitted_legend(figure, entries, figure.bbox.width, loc="outside lower center")
+    return figure

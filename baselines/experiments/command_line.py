@@ -9,15 +9,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import fields
 from itertools import count
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import tyro
 
-from baselines.experiments.provenance import versions
-from baselines.storage import replacing
+from baselines.experiments.provenance import Record, versions
 
 Args = TypeVar("Args")
-_RECORD, _FORMAT_VERSION = "settings.json", 1
 
 
 def parse_flags(kind: type[Args], description: str | None, program: str | None = None) -> Args:
@@ -60,43 +58,31 @@ class ResultsFolder:
 
     def __init__(self, name: str, args: object, files: Iterable[str]) -> None:
         flags = dict(vars(args))
-        out, self._overwrite = flags.pop("out"), flags.pop("overwrite")
+        out = flags.pop("out")
+        self._overwrite = flags.pop("overwrite")
         self._files = list(files)
         self._settings = json.loads(json.dumps({"script": name, **flags}, default=str))
         defaults = {field.name: field.default for field in fields(args)}  # type: ignore[arg-type]
         changed = {flag: value for flag, value in flags.items() if value != defaults[flag]}
         self._path = Path(out).expanduser() if out else Path("results", _folder_name(name, changed))
-        if out and not self._is_free(self._path):
-            raise SystemExit(
-                f"{out} holds the files of another run. Choose another --out, or pass --overwrite."
-            )
+        if out and not self._overwrite:
+            try:
+                self._record(self._path).refuse_to_overwrite()
+            except FileExistsError as error:
+                raise SystemExit(str(error)) from None
         self._path.mkdir(parents=True, exist_ok=True)
 
     def claim(self) -> Path:
         """Record the flags, and return the folder: a numbered one if another run is in the way."""
         path = self._path.resolve() if self._path.name in ("", "..") else self._path
         names = (f"{path.name}-{n}" if n > 1 else path.name for n in count(1))
-        folder = next(filter(self._is_free, map(path.with_name, names)))
-        # An earlier run's files must not stand beside this run's record.
-        for name in (*self._files, *_record_in(folder).get("files", ())):
-            (folder / Path(name).name).unlink(missing_ok=True)
-        record = {"format_version": _FORMAT_VERSION, "settings": self._settings}
-        record |= {"files": self._files, "versions": versions()}
-        with replacing(folder / _RECORD) as file:
-            file.write(json.dumps(record, indent=1).encode())
-        return folder
+        records = (self._record(path.with_name(name)) for name in names)
+        record = next(each for each in records if self._overwrite or not each.obstacle())
+        record.write(files=self._files, versions=versions())
+        return record.path.parent
 
-    def _is_free(self, folder: Path) -> bool:
-        is_empty = not any((folder / name).exists() for name in (_RECORD, *self._files))
-        return self._overwrite or is_empty or _record_in(folder).get("settings") == self._settings
-
-
-def _record_in(folder: Path) -> dict[str, Any]:
-    try:
-        record = dict(json.loads((folder / _RECORD).read_bytes()))
-    except (OSError, TypeError, ValueError):
-        return {}
-    return record if record.keys() >= {"format_version", "settings", "files"} else {}
+    def _record(self, folder: Path) -> Record:
+        return Record(folder / "settings.json", self._files, {"settings": self._settings})
 
 
 def _folder_name(name: str, changed: dict[str, object]) -> str:

@@ -2,9 +2,8 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain, cycle
-from typing import TYPE_CHECKING
 
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
@@ -13,41 +12,14 @@ from matplotlib.lines import Line2D
 from baselines.experiments.panels import STYLES, Curves, Look, Lookup, Measure, Points
 from baselines.experiments.parallel import RUNS_PER_BATCH
 from baselines.experiments.plots import colours_for, new_figure
-from baselines.experiments.sweep import Arrays, Cell, Function, Results, sweep
-from baselines.experiments.tables import csv_text
+from baselines.experiments.reports import Report
+from baselines.experiments.sweep import Cell, Function, Results, sweep
 from baselines.storage import PathLike, plain_data
 from rover_envs.toolkit import fitted_legend
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 __all__ = ["Curves", "Experiment", "Measure", "Points", "Report"]
 
 _KEY = "#262A33"  # the colour of the measures' samples in the legend
-_COLUMNS = ["panel", "series", "x_name", "x", "measure", "mean", "sem", "runs"]
-
-
-@dataclass(frozen=True)
-class Report:
-    """What an experiment found."""
-
-    figure: Figure
-    """Write it with its `savefig`, as PDF, SVG or PNG."""
-    table: list[tuple[str, str, str, str | float, str, float, float, int]] = field(repr=False)
-    """A row per number in the figure: panel, series, x_name, x, measure, mean, sem and runs."""
-    results: Results = field(repr=False)
-    """The runs of each cell."""
-
-    def to_csv(self) -> str:
-        """The table as CSV, with six decimals."""
-        rows = ((*what, f"{mean:.6f}", f"{sem:.6f}", n) for *what, mean, sem, n in self.table)
-        return csv_text(_COLUMNS, rows)
-
-    def to_frame(self) -> "DataFrame":
-        """The table as a frame. It needs the `pandas` extra."""
-        import pandas
-
-        return pandas.DataFrame(self.table, columns=_COLUMNS)
 
 
 @dataclass(frozen=True)
@@ -107,11 +79,11 @@ class Experiment:
             batch_size=self.batch_size,
         )
         arrays = {_identity(result.cell): result.arrays for result in results}
+        return self.report(lambda cell: arrays[_identity(cell)], results)
 
-        def lookup(cell: Cell) -> Arrays:
-            return arrays[_identity(cell)]
-
-        table = [
+    def report(self, lookup: Lookup, results: Results) -> Report:
+        """The figure and its numbers, given the arrays of each cell by `lookup`."""
+        table: list[tuple[str | float, ...]] = [
             (panel.title, row.series, panel.x_label, *row[1:], len(results[0].seeds))
             for panel in self.panels
             for row in panel.rows(lookup)

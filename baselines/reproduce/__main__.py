@@ -6,14 +6,17 @@ from pathlib import Path
 
 import tyro
 
-from baselines.benchmark.protocol import Benchmark
-from baselines.benchmark.table import Table
+from baselines.benchmark.protocol import EPISODES, benchmark
 from baselines.experiments.command_line import run_command
 from baselines.experiments.figures import Experiment
+from baselines.experiments.parallel import run_seeds
+from baselines.experiments.provenance import Record, versions
+from baselines.experiments.shipping import Loaded
 from baselines.experiments.sweep import MAX_RUNS
 from baselines.reproduce import communication, pursuit_paper, rover_paper
-from baselines.reproduce.report import record_of, refuse_to_overwrite, write_report
 from baselines.reproduce.studies import STUDIES
+from baselines.storage import plain_data, replacing
+from rover_envs import make_config
 from rover_envs.toolkit import one_of, optional, whole_number
 
 PAPERS = rover_paper.FIGURES | pursuit_paper.FIGURES
@@ -42,47 +45,65 @@ class Args:
     """Replace a table and figure that were made with other settings."""
 
 
-def _chosen_benchmark(args: Args) -> dict[str, Benchmark]:
-    benchmark = Benchmark()
-    if args.episodes is not None:
-        benchmark = replace(benchmark, episodes=whole_number("--episodes", args.episodes, 1))
-    if args.panel is None:
-        return {"benchmark": benchmark}
-    env_id = benchmark.env_ids[whole_number("--panel", args.panel, 1, len(benchmark.env_ids)) - 1]
-    return {f"benchmark-{env_id}": replace(benchmark, env_ids=[env_id])}
-
-
-def chosen(args: Args) -> Mapping[str, Experiment | Benchmark]:
+def chosen(args: Args) -> Mapping[str, Experiment]:
     """The experiments that `args` names, by the names of their files."""
     name = one_of("experiment", args.name, [*EXPERIMENTS, "benchmark", "all"])
-    if name == "benchmark":
-        return _chosen_benchmark(args)
-    if args.episodes is not None:
+    episodes = optional(whole_number)("--episodes", args.episodes, 1)
+    if episodes and name != "benchmark":
         raise ValueError("--episodes applies only to the benchmark")
-    if args.panel is None:
-        return PAPERS if name == "all" else {name: EXPERIMENTS[name]}
     if name == "all":
-        raise ValueError("--panel needs a single figure")
-    panels = EXPERIMENTS[name].panels
-    number = whole_number("--panel", args.panel, 1, len(panels))
-    return {f"{name}-panel{number}": replace(EXPERIMENTS[name], panels=[panels[number - 1]])}
+        if args.panel is not None:
+            raise ValueError("--panel needs a single figure")
+        return PAPERS
+    experiment = EXPERIMENTS.get(name) or benchmark(episodes or EPISODES)
+    if args.panel is None:
+        return {name: experiment}
+    panel = experiment.panels[whole_number("--panel", args.panel, 1, len(experiment.panels)) - 1]
+    part = panel.title if name == "benchmark" else f"panel{args.panel}"
+    return {f"{name}-{part}": replace(experiment, panels=[panel])}
+
+
+def _record(path: Path, experiment: Experiment, runs: int, seed: int) -> Record:
+    cells = experiment.cells()
+    env_ids = dict.fromkeys(cell["env_id"] for cell in cells if "env_id" in cell)
+    made_from = {
+        "runs": runs,
+        "seed": seed,
+        "run_seeds": run_seeds(seed, runs),
+        "versions": versions(),
+        "cells": cells,
+        "defaults": {env_id: vars(make_config(env_id, {})) for env_id in env_ids},
+    }
+    plain = plain_data("record", made_from, lambda _, code: Loaded(code).digest)
+    return Record(path, [f"{path.stem}.csv", f"{path.stem}.png"], plain)
 
 
 def main(args: Args) -> None:
     """Make each experiment that `args` names, once it is clear that none overwrites another."""
-    experiments, records, out = chosen(args), {}, args.out.expanduser()
+    out = args.out.expanduser()
+    runs = optional(whole_number)("--runs", args.runs, 1, MAX_RUNS)
+    seed = whole_number("--seed", args.seed, 0)
     workers = optional(whole_number)("--workers", args.workers, 1)
-    for name, experiment in experiments.items():
-        runs = experiment.runs if args.runs is None else args.runs
-        runs, seed = whole_number("--runs", runs, 1, MAX_RUNS), whole_number("--seed", args.seed, 0)
-        records[name] = record_of(experiment, runs, seed)
-        if not args.overwrite:
-            refuse_to_overwrite(out, name, records[name])
+    experiments = chosen(args)
+    records = {
+        name: _record(out / f"{name}.json", experiment, runs or experiment.runs, seed)
+        for name, experiment in experiments.items()
+    }
+    if not args.overwrite:
+        for record in records.values():
+            record.refuse_to_overwrite()
     for number, (name, experiment) in enumerate(experiments.items(), 1):
         print(f"{name} ({number} of {len(experiments)})", flush=True)
-        report = write_report(out, name, experiment, records[name], args.ray, workers)
-        if isinstance(report, Table):
-            print(report.to_markdown())
+        report = experiment.run(
+            out / "runs", runs=runs, seed=seed, n_workers=workers, ray_address=args.ray
+        )
+        records[name].write()
+        with replacing(out / f"{name}.csv") as file:
+            file.write(report.to_csv().encode())
+        with replacing(out / f"{name}.png") as file:
+            report.figure.savefig(file, format="png")
+        if report.summary:
+            print(report.summary)
         print(f"Wrote {out / name}.csv, .png and .json", flush=True)
 
 

@@ -1,4 +1,5 @@
 import csv
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,7 +7,6 @@ from numpy.testing import assert_array_equal
 from pytest import approx
 
 from baselines.benchmark import TEST_SEEDS, interquartile_mean, protocol, score
-from baselines.benchmark.table import Method, Table
 from baselines.experiments.parallel import run_seeds
 from baselines.neuroevolution import Team, evaluate, run_random, train
 from baselines.planner import planner_scores
@@ -24,6 +24,14 @@ def test_the_interquartile_mean_cuts_a_quarter_of_the_runs_from_each_end():
     for bad in ([1, 2], [[np.nan]], [[]]):
         with pytest.raises(ValueError, match="runs, worlds"):
             interquartile_mean(bad)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 200), (5, 200), (3, 5, 7)])
+def test_the_mean_lies_in_its_interval(shape):
+    for share in (0.9, 0.1, 1 / 3):
+        assert interquartile_mean(np.full(shape, share)) == (share, share, share)
+    iqm, low, high = interquartile_mean([np.full(shape[-2:], share) for share in (0.9, 0.3, 0.7)])
+    assert low <= iqm <= high
 
 
 def test_the_interval_draws_worlds_and_each_tasks_runs_anew():
@@ -62,16 +70,17 @@ def test_a_team_from_an_easier_world_is_scored_in_the_ids_own():
 
 
 def test_the_last_row_is_over_all_ids():
-    method = Method("es", "system")
-    runs = {"rover_a_v0": [0, 0.1], "rover_b_v0": [0.3, 1]}
-    table = Table({name: {method: np.array(each)[:, None]} for name, each in runs.items()}, 9)
-    assert table.to_csv().splitlines()[-1].startswith("all,es,system,9,2,0.200000,")
-    heading, _, first, _, last = table.to_markdown().splitlines()
-    assert [heading, first, last[:14]] == [
-        "| id | ES, G |",
-        "| a | 5.0 (0.0–10.0) |",
-        "| all | 20.0 (",
-    ]
+    runs = {"rover_required_v0": [0, 0.1], "rover_encouraged_v0": [0.3, 1]}
+    whole = protocol.benchmark(9)
+    panels = [panel for panel in whole.panels if panel.title in runs]
+    report = replace(whole, panels=panels).report(
+        lambda cell: {"tested": np.array(runs[cell["env_id"]])[:, None]}, []
+    )
+    assert report.to_csv().splitlines()[-5].startswith("all,es,system,9,2,0.200000,")
+    assert report.to_frame().iloc[0].tolist() == ["rover_required_v0", "random", "", 0, 1, 0, 0, 0]
+    heading, _, first, _, last = (line.split(" | ") for line in report.summary.splitlines())
+    assert [heading[4], first[4], last[4][:6]] == ["ES, G", "5.0 (0.0–10.0)", "20.0 ("]
+    assert [first[0], last[0]] == ["| required", "| all"]
 
 
 @pytest.mark.thorough
@@ -82,12 +91,12 @@ def test_the_command_reports_each_method_and_carries_on(tmp_path, capsys):
             return {(row["learner"], row["reward_mode"]): row for row in csv.DictReader(file)}
 
     found = rows(2)
-    assert list(found) == list(protocol.METHODS) and "| classic | " in capsys.readouterr().out
+    assert len(found) == 8 and "| classic | " in capsys.readouterr().out
     expected = {
         ("random", ""): run_random(CLASSIC, TEST_SEEDS, 1).shares,
         ("planner", ""): planner_scores(CLASSIC, TEST_SEEDS),
     }
-    for learner, reward in protocol.METHODS[1:-1]:
+    for learner, reward in list(found)[1:-1]:
         teams = train(CLASSIC, run_seeds(0, 2), 30, learner=learner, reward_mode=reward).teams
         expected[learner, reward] = [evaluate(team, TEST_SEEDS) for team in teams]
     for method, shares in expected.items():

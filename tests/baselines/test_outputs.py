@@ -3,6 +3,7 @@
 import io
 import json
 import runpy
+import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,9 @@ import pytest
 from baselines.experiments.command_line import ResultsFolder
 from baselines.experiments.plots import colour_of, new_figure, plot_bands, plot_points
 from baselines.experiments.statistics import estimate
+from baselines.reproduce import __main__ as reproduce
 
+STORED = Path(__file__).parent / "stored"
 REWARDS = ["difference", "local", "system", "dpp", "random"]
 
 
@@ -91,3 +94,23 @@ def test_every_series_has_its_own_colour():
     plot_points(points, [0, 1], series)
     assert len({line.get_color() for line in bands.lines}) == len(names)
     assert len({bars[0].get_color() for bars in points.containers}) == len(names)
+
+
+def test_the_settings_that_release_0_2_0_stored_are_honoured():
+    Path("old").mkdir()
+    shutil.copy(STORED / "settings_v1.json", "old/settings.json")
+    with pytest.raises(SystemExit, match="other settings"):
+        run(out=Path("old"))
+    assert run(out=Path("old"), sizes=(7, 8)) == Path("old")
+
+
+def test_a_report_that_release_0_2_0_stored_is_replaced_only_with_overwrite():
+    record = Path(shutil.copy(STORED / "report_v1.json", "pursuit-fig6-panel1.json"))
+    table = record.with_suffix(".csv")
+    table.write_text("old")
+    with pytest.raises(FileExistsError, match="with other versions"):
+        reproduce.main(reproduce.Args("pursuit-fig6", runs=1, panel=1, out=Path()))
+    record.write_text("[")
+    with pytest.raises(FileExistsError, match="missing or damaged"):
+        reproduce.main(reproduce.Args("pursuit-fig6", runs=1, panel=1, out=Path()))
+    assert table.read_text() == "old"
