@@ -15,7 +15,8 @@ from rover_envs.core.validation import bounded_array, is_list, optional, real, r
 PreyStrategy: TypeAlias = Literal["random", "linear", "greedy"]
 Observation: TypeAlias = Literal["features", "binary"]
 RewardMode: TypeAlias = Literal["system", "local", "difference"]
-PREY_STRATEGIES, OBSERVATIONS, REWARD_MODES = map(get_args, (PreyStrategy, Observation, RewardMode))
+PREY_STRATEGIES = get_args(PreyStrategy)
+REWARD_MODES = get_args(RewardMode)
 ROLES = ("north", "south", "east", "west")
 """The sides of a prey, in the order of the columns of `capabilities`."""
 

@@ -11,9 +11,10 @@ from tensordict import TensorDict, TensorDictBase
 from torchrl.data import Bounded, Categorical, Composite, MultiCategorical, TensorSpec, Unbounded
 from torchrl.envs import EnvBase
 
-from rover_envs.api.adapter import BatchAdapter, Displayed, EitherConfig, agent_type
+from rover_envs.api.adapter import Displayed, EitherConfig, agent_type
 from rover_envs.api.display import Display, RenderMode
 from rover_envs.api.make import new_batch
+from rover_envs.api.views import ManyWorlds
 from rover_envs.core.batch import Info, Step
 from rover_envs.core.validation import flag, numeric_array, optional, whole_number
 
@@ -22,7 +23,7 @@ _CPU = torch.device("cpu")
 _ENDINGS = ("done", "terminated", "truncated")
 
 
-class TorchRLEnv(BatchAdapter[EitherConfig], Displayed, EnvBase):
+class TorchRLEnv(ManyWorlds[EitherConfig], Displayed, EnvBase):
     """Many worlds that step in one call, with `batch_size=[n_worlds]`.
 
     Each type of agent is a group, with `observation`, `action` and `reward`. The root holds
@@ -77,10 +78,6 @@ class TorchRLEnv(BatchAdapter[EitherConfig], Displayed, EnvBase):
         self._display = Display(self._env_id, self._batch, mode)
         self._render_mode = mode
 
-    def metrics(self) -> Info:
-        """Measures of each world's episode so far, by name."""
-        return self._batch.metrics()
-
     def close(self, *, raise_if_closed: bool = True) -> None:
         """Close the window, if there is one. `raise_if_closed` is TorchRL's."""
         self._display.close()
@@ -121,20 +118,26 @@ class TorchRLEnv(BatchAdapter[EitherConfig], Displayed, EnvBase):
     ) -> TensorDictBase:
         if set_state:
             raise ValueError("a world cannot be set from a tensordict: pass a layout in options")
-        worlds = _mask(tensordict, "_reset", np.ones_like(self._ended))
-        # Each world takes the seed at its own next reset, and only then.
-        seeded = worlds & self._awaiting_seed
-        if not seeded.any() or (worlds & ~seeded).any():
-            observations, info = self._batch.reset(None, options, worlds)
-        if seeded.any():
-            observations, info = self._batch.reset(self._next_seed, options, seeded)
-        self._awaiting_seed &= ~worlds
-        self._ended &= ~worlds
-        if worlds[0]:
+        worlds = _mask(tensordict, "_reset", None)
+        chosen = slice(None) if worlds is None else worlds
+        observations, info = self._restart(worlds, options)
+        self._ended[chosen] = self._awaiting_seed[chosen] = False
+        if worlds is None or worlds[0]:
             self._display.update()
         # TorchRL keeps the caller's entries for the worlds that were not reset.
-        endings = np.zeros((len(_ENDINGS), len(worlds), 1), np.bool_)
+        endings = np.zeros((len(_ENDINGS), len(self._ended), 1), np.bool_)
         return self._tensordict({"observation": observations}, info, *endings)
+
+    def _restart(
+        self, worlds: np.ndarray | None, options: Mapping[str, object] | None
+    ) -> tuple[np.ndarray, Info]:
+        """Each world takes the seed at its own next reset, and only then."""
+        seeded = self._awaiting_seed if worlds is None else self._awaiting_seed & worlds
+        if not np.count_nonzero(seeded):
+            return self._batch.reset(None, options, worlds)
+        if not self._awaiting_seed.all():
+            self._batch.reset(None, options, worlds)
+        return self._batch.reset(self._next_seed, options, seeded)
 
     def _step(self, tensordict: TensorDictBase) -> TensorDictBase:
         stepping = _mask(tensordict, "_step", None)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import fields
-from functools import cache
 from typing import Any, Final, Literal, NoReturn, Self, TypeAlias, get_args
 
 import numpy as np
@@ -41,7 +40,7 @@ class Config(CheckedFields):
         "interface" is what an agent senses and sends, and how it acts. "reward" changes neither the
         world of a seed nor the team's score. All else is "task".
         """
-        return dict(_roles_of(cls))  # type: ignore[arg-type]  # a class is hashable
+        return {field.name: get_args(field.type)[1] for field in fields(cls)}  # type: ignore[arg-type]
 
     @property
     def agent_types(self) -> np.ndarray:
@@ -88,11 +87,6 @@ class Config(CheckedFields):
     @classmethod
     def _from_layers(cls, *layers: Mapping[str, object]) -> Self:
         return cls(**{name: value for layer in layers for name, value in layer.items()})
-
-
-@cache
-def _roles_of(config_class: Any) -> dict[str, Role]:
-    return {field.name: get_args(field.type)[1] for field in fields(config_class)}
 
 
 class FrozenDict(dict[str, Any]):

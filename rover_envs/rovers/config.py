@@ -1,5 +1,6 @@
 """The rover settings as a whole: checked together, and seen as types, an interface and a task."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
@@ -52,11 +53,12 @@ class RoverConfig(RoverSettings):
         """
         shared = super().interface
         by_type = {
-            name: _with_lists({key: own[key] for key in own if key in shared})
+            name: {key: own[key] for key in own if key in shared}
             for name, own in (self.rovers or {}).items()
             if own.keys() & shared.keys()
         }
-        return _with_lists(shared) | ({"rovers": by_type} if by_type else {})
+        interface = shared | ({"rovers": by_type} if by_type else {})
+        return json.loads(json.dumps(interface))  # so that it equals a stored copy
 
     @property
     def task_settings(self) -> Settings:
@@ -84,8 +86,3 @@ class RoverConfig(RoverSettings):
         return self.tables().rover_types
 
     agent_types = rover_types
-
-
-def _with_lists(settings: Settings) -> Settings:
-    """The settings as JSON would give them back."""
-    return {name: list(each) if type(each) is tuple else each for name, each in settings.items()}

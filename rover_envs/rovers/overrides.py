@@ -50,7 +50,9 @@ def _types_and_amendments(kind: str, layers: Sequence[Mapping[str, Any]]) -> tup
     for layer in layers:
         amendments = {name: _without(own, layer) for name, own in amendments.items()}
         if kind in layer and not _amends(layer[kind]):
-            types = checks_of(RoverSettings)[kind](kind, plain_data(layer[kind]))
+            types = layer[kind]
+            if amendments:  # these read the types before the config has checked them
+                types = checks_of(RoverSettings)[kind](kind, plain_data(types))
             for name in amendments.keys() & (types or {}):
                 amendments[name] = _without(amendments[name], types[name])
             continue

@@ -140,7 +140,7 @@ def test_a_lambda_as_dynamics_trains_and_reloads(tmp_path):
     experiment_of(task, tmp_path).run()
     env = reloaded(tmp_path).test_env
     env.rollout(1)
-    assert (env.base_env._batch.scene().poi_values == 7).all()
+    assert (env.scene().poi_values == 7).all()
 
 
 def test_without_the_state_a_critic_reads_the_agents_as_a_set(tmp_path):
