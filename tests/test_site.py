@@ -3,7 +3,6 @@
 import re
 import subprocess
 import sys
-from dataclasses import fields
 from importlib import import_module
 from typing import get_args
 
@@ -38,10 +37,11 @@ def test_a_written_page_is_up_to_date(name, write):
     [("rover_required_v0", "## Rovers"), ("predator_prey_v0", "## Predator/prey")],
 )
 def test_every_setting_is_listed_with_a_meaning_and_a_default_that_is_the_codes(env_id, heading):
-    rows = re.findall(r"^\| `(\w+)` \| `(.+?)` \| \S.+ \|$", section("settings.md", heading), re.M)
+    row = r"^\| `(\w+)` \| (\w+) \| `(.+?)` \| \S.+ \|$"
+    rows = re.findall(row, section("settings.md", heading), re.MULTILINE)
     config = make_config(env_id, {})
-    assert [name for name, _ in rows] == [field.name for field in fields(config)]
-    assert make_config(env_id, {name: eval(default) for name, default in rows}) == config
+    assert [(name, role) for name, role, _ in rows] == list(config.roles().items())
+    assert make_config(env_id, {name: eval(default) for name, _, default in rows}) == config
 
 
 @pytest.mark.parametrize("env_id", [*get_args(RoverId), "predator_prey_v0"])

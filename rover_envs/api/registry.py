@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Callable, Mapping
+from dataclasses import fields
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Literal, NamedTuple, overload
 
@@ -109,7 +110,7 @@ def make_config(
     """
     entry = _entry(env_id)
     config_class = resolve_name(entry.config)
-    names = config_class.roles()
+    names = [field.name for field in fields(config_class)]
     return config_class.resolve(
         {name: value for name, value in (preferred or {}).items() if name in names},
         entry.settings,

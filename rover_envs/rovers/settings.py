@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
+from functools import cache
 from typing import Annotated, Any, Literal, TypeAlias, get_args
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from rover_envs.core import rewards
 from rover_envs.core.config import INTERFACE, REWARD, TASK, Config
-from rover_envs.core.validation import checks_of, function, one_or_more, real, whole
+from rover_envs.core.validation import Check, checks_of, function, one_or_more, real, whole
 from rover_envs.rovers import setting_checks as check
 from rover_envs.rovers.scoring.modes import Difference, RewardName
 from rover_envs.rovers.scoring.rules import RuleName, TeamRule
@@ -34,10 +35,14 @@ RewardMode: TypeAlias = RewardName | Difference | rewards.Batched | Callable[...
 BY_ROVER_TYPE, BY_POI_TYPE = "rovers", "pois"  # marks a setting that a type may override
 
 
+@cache
+def _checks_by_type(kind: str) -> dict[str, Check]:
+    marked = [field.name for field in fields(RoverSettings) if kind in get_args(field.type)]
+    return {setting: checks_of(RoverSettings)[setting] for setting in marked}
+
+
 def _types(name: str, value: Any) -> Any:
-    checks = checks_of(RoverSettings)
-    marked = [field.name for field in fields(RoverSettings) if name in get_args(field.type)]
-    return check.types(name, value, {setting: checks[setting] for setting in marked})
+    return check.types(name, value, _checks_by_type(name))
 
 
 def _reward_mode(name: str, value: Any) -> Any:

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from predator_prey_env.config import OBSERVATIONS, PREY_STRATEGIES, REWARD_MODES
+from predator_prey_env.config import PREY_STRATEGIES, REWARD_MODES
 from rover_envs import make_batch
 
 CHANCES = st.sampled_from([0, 0.37, 1])
@@ -32,7 +32,7 @@ def worlds(draw):
         "loss_probability": CHANCES,
         "message_size": st.integers(0, 3),
         "belief_lifetime": st.sampled_from([1, 3, 10**6]),
-        "observation": st.sampled_from(OBSERVATIONS),
+        "observation": st.sampled_from(["features", "binary"]),
         "observed_prey": st.none() | st.integers(1, n_prey),
         "observed_predators": st.sampled_from([0, 3, 80]),
         "reward_mode": st.sampled_from(REWARD_MODES),
