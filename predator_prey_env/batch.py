@@ -2,42 +2,30 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from gymnasium import spaces
 
 from predator_prey_env import kernels, layouts
+from predator_prey_env import scene as scenes
 from predator_prey_env.config import PredatorPreyConfig
 from predator_prey_env.global_state import WRITE_STATE, state_length
-from predator_prey_env.grid import is_dense
 from predator_prey_env.kernels import Outputs
+from predator_prey_env.link import Link
 from predator_prey_env.observation_fields import observation_layout, observation_names
-from predator_prey_env.scene import (
-    BeliefReport,
-    Beliefs,
-    Scene,
-    beliefs_kernel,
-    heard_in,
-    new_belief_report,
-    positions_of,
-    scene_of,
-    scene_specs,
-)
+from predator_prey_env.scene import Beliefs, Scene
 from predator_prey_env.scoring.metrics import coordination_quality
 from predator_prey_env.scoring.objectives import Objectives, objectives_of
 from predator_prey_env.state import NOBODY
 from predator_prey_env.trajectories import Episode, capture_cells_of
 from rover_envs.core.batch import Batch, Info, Renderer, one_world
-from rover_envs.core.jit import Kernel
 from rover_envs.core.layouts import checked_arrays
-from rover_envs.core.memory import Zeros, allocate
-from rover_envs.core.packed import pack
-from rover_envs.core.recording import Recorder
 from rover_envs.core.rewards import Batched, pay_objective
-from rover_envs.core.threads import run_on_threads, run_over_worlds
+from rover_envs.core.state import State
+from rover_envs.core.threads import run_on_threads
 from rover_envs.core.user_code import imported
-from rover_envs.core.validation import numeric_array, whole_number
+from rover_envs.core.validation import numeric_array
 
 
 class PredatorPreyBatch(Batch):
@@ -54,7 +42,10 @@ class PredatorPreyBatch(Batch):
     """
 
     config: PredatorPreyConfig
+    _state: State[kernels.Arrays]
+    _link: Link
     output_type = Outputs
+    scene_type = Scene
     info_types: ClassVar[dict[str, type]] = {
         "team_score": np.float64,
         "team_score_share": np.float64,
@@ -78,47 +69,26 @@ class PredatorPreyBatch(Batch):
             spaces.MultiDiscrete(counts) if len(counts) > 1 else spaces.Discrete(counts[0])
         )
 
-        def new_arrays(zeros: Zeros) -> tuple[tuple[kernels.Simulation, ...], np.ndarray]:
-            sims = kernels.new_simulations(zeros, self.n_worlds, self.n_threads, config)
-            return sims, zeros((self.n_worlds, config.n_predators), np.float64)
-
-        size = f"{self.n_worlds:,} worlds of {config.n_predators:,} predators"
-        size += f" and {config.n_prey:,} prey"
-        size += f" with a message_delay of {config.message_delay:,}" * bool(config.message_delay)
-        self._sims, self._own_paid = allocate(size, new_arrays, self._output_specs)
-        self._worlds, self._params = self._sims[0].worlds, self._sims[0].params
-        self._world_numbers = np.arange(self.n_worlds)
-        self._lasting_cells = self._start_cells({})
+        what = f"{self.n_worlds:,} worlds of {config.n_predators:,} predators"
+        what += f" and {config.n_prey:,} prey"
+        what += f" with a message_delay of {config.message_delay:,}" * bool(config.message_delay)
+        declared = kernels.declared_arrays(config, self.n_threads)
+        sizes = kernels.sizes_of(config, self.n_worlds)
+        self._state = State(what, declared, sizes, self._output_specs)
         mode = imported("reward_mode", config.reward_mode)
         self._own_reward = mode if isinstance(mode, Batched) else None
-        self._live: tuple[BeliefReport, BeliefReport, Kernel] | None = None
-        specs = scene_specs(config.n_predators, config.n_prey)
-        self._scene_specs = list(specs.values())
-        if config.record_trajectories:
-            changing = {name: spec for name, spec in specs.items() if spec[0]}
-            self._recorder = Recorder(changing, self.n_worlds, config.max_cycles)
-        self._pack()
+        specs = scenes.scene_specs(config.n_predators, config.n_prey)
+        self._set_up_scenes(specs, config.record_trajectories, fixed=("step", "last_step"))
+        self._relink()
 
-    def _attributes_to_copy(self) -> dict[str, Any]:
-        made = "_packed", "_packed_state", "_packed_actions", "_actions", "_kernel", "_live"
-        return super()._attributes_to_copy() | dict.fromkeys(made)
-
-    def __setstate__(self, state: Any) -> None:
-        super().__setstate__(state)
-        self._pack()
-
-    def _pack(self) -> None:
-        self._packed = tuple(map(pack, self._sims))
-        self._packed_state = pack(self._worlds), pack(self._params)
-        actions, shape = self._sims[0].actions, self.action_space.shape or ()
-        self._packed_actions = pack(actions)
-        self._actions = actions.given.reshape(self.n_worlds, len(self.agents), *shape)
-        self._kernel = kernels.advance_kernel(self.config)
+    def _relink(self) -> None:
+        self._link = Link(self.config, self._state.arrays, self.action_space.shape or ())
+        self._lasting_cells = self._start_cells({})
 
     @cached_property
     def state_space(self) -> spaces.Box:
         """One world's `state()`."""
-        return spaces.Box(0, 1, (state_length(self._params),), np.float32)
+        return spaces.Box(0, 1, (state_length(self._link.params),), np.float32)
 
     @cached_property
     def observation_names(self) -> tuple[str, ...]:
@@ -133,17 +103,16 @@ class PredatorPreyBatch(Batch):
         return layouts.start_cells(lasting | given, self.config)
 
     def _checked_layout(self, layout: Mapping[str, object]) -> np.ndarray:
-        return (
-            self._lasting_cells
-            if type(layout) is dict and not layout
-            else self._start_cells(layout)
-        )
+        if type(layout) is dict and not layout:
+            return self._lasting_cells
+        return self._start_cells(layout)
 
     def _checked_actions(self, actions: object) -> np.ndarray:
-        given = numeric_array("actions", actions, self._actions.shape)
+        link = self._link
+        given = numeric_array("actions", actions, link.actions.shape)
         # Kernels see only this copy, whatever the type, strides or owner of the caller's array.
-        self._actions[...] = given
-        invalid = kernels.FIRST_INVALID.run(self._packed_actions)
+        link.actions[...] = given
+        invalid = kernels.FIRST_INVALID.run(link.given_actions)
         if invalid != NOBODY:
             world, predator = divmod(invalid, len(self.agents))
             where = f" in world {world}" if self.n_worlds > 1 else ""
@@ -151,43 +120,38 @@ class PredatorPreyBatch(Batch):
                 f"the action of {self.agents[predator]}{where} must be whole and lie in "
                 f"{self.action_space}, not {given[world, predator].tolist()}"
             )
-        return self._actions
+        return link.actions
 
     def _reset(self, selected: np.ndarray, reseeded: bool, layout: np.ndarray, out: Outputs) -> int:
-        layouts.PLACE.run(selected, self._streams, layout, self.max_cycles, *self._packed_state)
-        if self._own_reward is not None:
-            self._own_paid[selected] = 0
+        streams = self._state.arrays.streams
+        layouts.PLACE.run(selected, streams, layout, self.max_cycles, *self._link.worlds_and_params)
         return self._advance(False, out)
 
     def _step(self, actions: np.ndarray, out: Outputs) -> int:
         if self._own_reward is None:
             return self._advance(True, out)
-        steps_before = self._worlds.episodes["step"].copy()
+        arrays = self._state.arrays
+        steps_before = arrays.worlds.episodes["step"].copy()
         n_running = self._advance(True, out)
-        moved, shaping = self._worlds.episodes["step"] > steps_before, out.rewards.copy()
-        function, unit = self._own_reward.function, np.ones(self.n_worlds)
-        earned = function(self._scene(self._world_numbers), self.objectives())
-        pay_objective(function, earned, moved, unit, self._own_paid, out.rewards)
+        moved = arrays.worlds.episodes["step"] > steps_before
+        shaping = out.rewards.copy()
+        function = self._own_reward.function
+        earned = function(self._scene(), self.objectives())
+        pay_objective(function, earned, moved, np.ones(self.n_worlds), arrays.own_paid, out.rewards)
         out.rewards[...] += shaping
         return n_running
 
     def _advance(self, stepping: bool, out: Outputs) -> int:
-        n_running = run_on_threads(self._kernel.run, self._packed, self._streams, stepping, out)
+        link = self._link
+        n_running = run_on_threads(link.advance.run, link.simulations, stepping, out)
         if self._recorder is not None:
-            self._recorder.record(self._scene(self._world_numbers))
-        if self._live is not None:
-            self._update_live_beliefs(stepping)
+            self._recorder.record(self._scene())
+        if link.live is not None:
+            link.update_beliefs(link.live, stepping)
         return n_running
 
-    def _scene(self, numbers: np.ndarray) -> Scene:
-        return scene_of(*self._packed_state, numbers, self._scene_specs)
-
-    def _numbers(self, method: str, worlds: slice) -> np.ndarray:
-        self._require_reset(method)
-        numbers = self._world_numbers[worlds]
-        if numbers.ndim != 1:
-            raise TypeError(f"worlds must be a slice, such as slice(3, 4), not {worlds!r}")
-        return numbers.copy()
+    def _write_scene(self, first: int, scene: Scene) -> None:
+        scenes.WRITE_SCENE.run(*self._link.worlds_and_params, first, scene)
 
     def positions(self, worlds: slice = slice(None)) -> np.ndarray:
         """Where the animals truly are.
@@ -198,7 +162,8 @@ class PredatorPreyBatch(Batch):
         Returns:
             (worlds, animals, 2): each one's (x, y), or (−1, −1) once it is captured.
         """
-        return positions_of(self._worlds.animals.take(self._numbers("positions", worlds), 0))
+        scene = self._scene_of("positions", worlds)
+        return np.concatenate([scene.predator_positions, scene.prey_positions], axis=1)
 
     def scene(self, worlds: slice = slice(None)) -> Scene:
         """The truth as named arrays: where everyone is, and what the last step brought.
@@ -209,7 +174,7 @@ class PredatorPreyBatch(Batch):
         Returns:
             Fields with a leading axis of worlds.
         """
-        return self._scene(self._numbers("scene", worlds))
+        return self._scene_of("scene", worlds)
 
     def objectives(self) -> Objectives:
         """What each built-in reward mode would have paid so far, whichever is in use.
@@ -218,7 +183,7 @@ class PredatorPreyBatch(Batch):
             Fields with a leading axis of worlds.
         """
         self._require_reset("objectives")
-        return objectives_of(self._worlds, self._params, self._world_numbers)
+        return objectives_of(self._state.arrays.worlds, self._link.params, slice(None))
 
     def episode(self, world: int = 0) -> Episode:
         """One world's episode so far. It needs the setting `record_trajectories=True`.
@@ -230,12 +195,12 @@ class PredatorPreyBatch(Batch):
             The scene at the start and after each step, and the objectives.
         """
         recorder = self._require_recording()
-        world = whole_number("world", world, 0, self.n_worlds - 1)
-        only = self._world_numbers[world : world + 1]
-        scenes = recorder.scenes(world, one_world(self._scene(only), 0))
-        objectives = one_world(objectives_of(self._worlds, self._params, only), 0)
-        captures = capture_cells_of(self._worlds.animals[world, len(self.agents) :])
-        return Episode(self.config, scenes, objectives, self.agents, captures)
+        world = self._number(world)
+        worlds = self._state.arrays.worlds
+        recorded = recorder.scenes(world, one_world(self._scene(world, 1), 0))
+        objectives = objectives_of(worlds, self._link.params, slice(world, world + 1))
+        captures = capture_cells_of(worlds.animals[world, len(self.agents) :])
+        return Episode(self.config, recorded, one_world(objectives, 0), self.agents, captures)
 
     def beliefs(self, worlds: slice = slice(None)) -> Beliefs:
         """All that each predator knows of where the others are. Its observation is a digest.
@@ -246,10 +211,7 @@ class PredatorPreyBatch(Batch):
         Returns:
             Arrays of (worlds, predators, animals, ...).
         """
-        report = new_belief_report(self._numbers("beliefs", worlds), self._params)
-        kernel = beliefs_kernel(is_dense(self.config.n_animals), False)
-        run_over_worlds(kernel, len(report.numbers), self.n_threads, self._packed[0], report)
-        return report.beliefs
+        return self._link.report_beliefs(self._numbers("beliefs", worlds)).beliefs
 
     def live_beliefs(self) -> Beliefs:
         """The `beliefs()` of all worlds, in arrays that every later reset and step overwrites.
@@ -259,19 +221,10 @@ class PredatorPreyBatch(Batch):
         Returns:
             Arrays of (worlds, predators, animals, ...). Do not write to them.
         """
-        numbers = self._numbers("live_beliefs", slice(None))
-        if self._live is None:
-            report = new_belief_report(numbers, self._params)
-            self._live = report, pack(report), beliefs_kernel(is_dense(self.config.n_animals), True)
-            self._update_live_beliefs(False)
-        return self._live[0].beliefs
-
-    def _update_live_beliefs(self, stepping: bool) -> None:
-        assert self._live is not None
-        report, packed, kernel = self._live
-        if not stepping:
-            report.steps[:] = NOBODY
-        run_over_worlds(kernel, self.n_worlds, self.n_threads, self._packed[0], packed)
+        self._require_reset("live_beliefs")
+        if self._link.live is None:
+            self._link.live = self._link.report_beliefs(np.arange(self.n_worlds))
+        return self._link.live.beliefs
 
     def heard(self, worlds: slice = slice(None)) -> np.ndarray:
         """Whose message each predator accepted in the last step.
@@ -282,7 +235,8 @@ class PredatorPreyBatch(Batch):
         Returns:
             Booleans of (worlds, receiver, origin).
         """
-        return heard_in(self._worlds, self._params, self._numbers("heard", worlds))
+        numbers = self._numbers("heard", worlds)
+        return scenes.heard_in(self._state.arrays.worlds, self._link.params, numbers)
 
     def state(self) -> np.ndarray:
         """The truth, for centralised critics.
@@ -293,7 +247,7 @@ class PredatorPreyBatch(Batch):
         """
         self._require_reset("state")
         state = np.empty((self.n_worlds, *self.state_space.shape), np.float32)
-        WRITE_STATE.run(*self._packed_state, state)
+        WRITE_STATE.run(*self._link.worlds_and_params, state)
         return state
 
     def metrics(self) -> Info:
@@ -304,7 +258,7 @@ class PredatorPreyBatch(Batch):
             `messages_received` and `coordination`, each with an entry per world.
         """
         self._require_reset("metrics")
-        episodes = self._worlds.episodes
+        episodes = self._state.arrays.worlds.episodes
         share = episodes["captured"] / self.config.n_prey
         return {
             "steps": episodes["step"].copy(),
@@ -329,4 +283,4 @@ class PredatorPreyBatch(Batch):
         """
         from predator_prey_env.render import PredatorPreyRenderer  # pygame is slow to import
 
-        return PredatorPreyRenderer(self, whole_number("world", world, 0, self.n_worlds - 1))
+        return PredatorPreyRenderer(self, self._number(world))

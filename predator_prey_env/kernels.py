@@ -12,7 +12,7 @@ from predator_prey_env.config import PredatorPreyConfig
 from predator_prey_env.grid import STAY, Grid, is_dense, take_off
 from predator_prey_env.messages import dense as dense_messages
 from predator_prey_env.messages import sparse as sparse_messages
-from predator_prey_env.messages.channel import filter_by_intention, reception_table
+from predator_prey_env.messages.channel import filter_by_intention
 from predator_prey_env.motion import aim, carry_out, hold_back
 from predator_prey_env.observation_fields import ObservationLayout, observation_layout
 from predator_prey_env.observations import (
@@ -32,16 +32,13 @@ from predator_prey_env.state import (
     Params,
     Record,
     Worlds,
-    new_params,
-    new_worlds,
     ring_places,
 )
-from rover_envs.core.bitset import WORD_BITS
+from rover_envs.core.bitset import WORD_BITS, words_for
 from rover_envs.core.jit import Kernel, jit
-from rover_envs.core.memory import Zeros
-from rover_envs.core.rng import random_word, uniform
+from rover_envs.core.rng import STREAMS, random_word, uniform
 from rover_envs.core.simd import lanes
-from rover_envs.core.threads import shares_of
+from rover_envs.core.state import CALL, EPISODE, declare
 
 
 class Outputs(NamedTuple):
@@ -58,6 +55,25 @@ class Actions(NamedTuple):
     counts: np.ndarray  # of the choices in each part
 
 
+class Scratch(NamedTuple):
+    """One thread's working space."""
+
+    radio: tuple[np.ndarray, ...]
+    room: tuple[np.ndarray, ...]  # of the store of beliefs
+    slots: np.ndarray = declare(CALL, "slots+1 predator_lanes", np.float32)  # see `observations`
+
+
+class Arrays(NamedTuple):
+    """All that changes in a batch."""
+
+    store: tuple[np.ndarray, ...]  # of beliefs
+    threads: tuple[Scratch, ...]
+    worlds: Worlds = Worlds()
+    streams: np.ndarray = STREAMS
+    actions: np.ndarray = declare(CALL, "worlds predators action_parts", np.float64)
+    own_paid: np.ndarray = declare(EPISODE, "worlds predators", np.float64)  # by a user's reward
+
+
 class Simulation(NamedTuple):
     """All that one thread works on. The fields before `first` are the same for every thread."""
 
@@ -67,13 +83,12 @@ class Simulation(NamedTuple):
     capabilities: np.ndarray  # (predators, roles)
     reception: np.ndarray
     worlds: Worlds
-    store: tuple[np.ndarray, ...]  # of beliefs
-    actions: Actions
+    store: tuple[np.ndarray, ...]
+    streams: np.ndarray
+    actions: np.ndarray
     first: int  # its first world
     stop: int
-    radio: tuple[np.ndarray, ...]
-    room: tuple[np.ndarray, ...]  # the store's workspace
-    slots: np.ndarray  # see `observations`
+    scratch: Scratch
 
 
 def ways(dense: bool) -> tuple[ModuleType, ModuleType]:
@@ -81,31 +96,25 @@ def ways(dense: bool) -> tuple[ModuleType, ModuleType]:
     return (dense_messages, dense_beliefs) if dense else (sparse_messages, sparse_beliefs)
 
 
-def new_simulations(
-    zeros: Zeros, n_worlds: int, n_threads: int, config: PredatorPreyConfig
-) -> tuple[Simulation, ...]:
-    (messages, beliefs), layout = ways(is_dense(config.n_animals)), observation_layout(config)
-    counts = config.action_counts
-    shared = (
-        new_params(config),
-        layout,
-        np.full(config.n_predators, config.skip_probability),
-        config.capability_table,
-        reception_table(config),
-        new_worlds(zeros, n_worlds, config),
-        beliefs.new_store(zeros, n_worlds, config),
-        Actions(zeros((n_worlds, config.n_predators, len(counts)), np.float64), np.array(counts)),
-    )
-    return tuple(
-        Simulation(
-            *shared,
-            *share,
-            messages.new_radio(zeros, config.n_predators),
-            beliefs.new_workspace(zeros, config),
-            zeros((layout.n_slots + 1, lanes.padded(config.n_predators)), np.float32),
-        )
-        for share in shares_of(n_worlds, n_threads)
-    )
+def declared_arrays(config: PredatorPreyConfig, n_threads: int) -> Arrays:
+    messages, beliefs = ways(is_dense(config.n_animals))
+    return Arrays(beliefs.Store(), (Scratch(messages.Radio(), beliefs.Workspace()),) * n_threads)
+
+
+def sizes_of(config: PredatorPreyConfig, n_worlds: int) -> dict[str, int]:
+    return {
+        "worlds": n_worlds,
+        "side": config.grid_size,
+        "ring": config.message_delay + 1,
+        "animals": config.n_animals,
+        "lanes": lanes.padded(config.n_animals),
+        "words": words_for(config.n_animals),
+        "predators": config.n_predators,
+        "predator_lanes": lanes.padded(config.n_predators),
+        "pair_words": words_for(config.n_predators * lanes.WIDTH),
+        "action_parts": len(config.action_counts),
+        "slots": observation_layout(config).n_slots,
+    }
 
 
 def _first_invalid(actions: Actions) -> int:
@@ -130,7 +139,8 @@ def _is_running(episode: Record, params: Params) -> bool:
 @jit
 def _decode_actions(grid: Grid, sim: Simulation, world: int, now: int, stream: np.ndarray) -> int:
     """Aim each predator and write its message's header. Returns how many are not silent."""
-    params, actions, headers = sim.params, sim.actions.given[world], sim.worlds.headers[world, now]
+    params = sim.params
+    actions, headers = sim.actions[world], sim.worlds.headers[world, now]
     senders = 0
     for number in range(grid.n_predators):
         move = int(actions[number, 0])
@@ -167,14 +177,17 @@ def _advance_kernel(dense: bool, one_word: bool, extras: bool) -> Kernel:
     """`one_word` tells the compiler the length of a set. Without `extras`, it leaves those out."""
     messages, beliefs = ways(dense)
     broadcast = messages.broadcast
-    forget, learn, fill_slots = beliefs.forget, beliefs.learn, beliefs.fill_slots
+    learn, fill_slots = beliefs.learn, beliefs.fill_slots
     write_binary = binary_writer(beliefs.believed)
 
-    def advance(sim: Simulation, streams: np.ndarray, stepping: bool, out: Outputs) -> int:
-        params, worlds, n_running = sim.params, sim.worlds, 0
+    def advance(sim: Simulation, stepping: bool, out: Outputs) -> int:
+        params, worlds = sim.params, sim.worlds
+        radio, room, slots = sim.scratch.radio, sim.scratch.room, sim.scratch.slots
+        n_running = 0
         n_words = 1 if one_word else worlds.heard.shape[2] // params.n_predators
         for world in range(np.uint64(sim.first), np.uint64(sim.stop)):
-            episode, stream, animals = worlds.episodes[world], streams[world], worlds.animals[world]
+            episode, animals = worlds.episodes[world], worlds.animals[world]
+            stream = sim.streams[world]
             grid = Grid(
                 animals, worlds.line_sets[world], params.size, params.n_predators, n_words, dense
             )
@@ -182,14 +195,8 @@ def _advance_kernel(dense: bool, one_word: bool, extras: bool) -> Kernel:
             step = episode["step"] = episode["step"] + acting
             now, then = ring_places(step, params.message_delay)
             cells, sensed = worlds.cells[world], worlds.sensed[world]
-            news = News(
-                step,
-                cells[now],
-                sensed[now],
-                cells[then],
-                sensed[then],
-                worlds.heard[world, then],
-            )
+            arriving = worlds.heard[world, then]
+            news = News(step, cells[now], sensed[now], cells[then], sensed[then], arriving)
             rewards, headers = out.rewards[world], worlds.headers[world, now]
             for predator in range(params.n_predators):
                 rewards[predator] = 0
@@ -202,14 +209,15 @@ def _advance_kernel(dense: bool, one_word: bool, extras: bool) -> Kernel:
                 collisions = hold_back(grid)
                 captures = capture(grid, sim.capabilities, step)
                 if captures or collisions or params.message_cost:
-                    team, objectives = (captures, collisions, senders), worlds.objectives[world]
+                    team = captures, collisions, senders
+                    objectives = worlds.objectives[world]
                     pay(grid, params, sim.capabilities, team, headers, objectives, rewards)
                 if extras and params.shaping_reward:
                     add_shaping(grid, params.shaping_reward, step, rewards)
                 carry_out(grid)
-                key, heard = random_word(stream), worlds.heard[world, now]
+                key = random_word(stream)
                 worlds.receptions[world, now] = broadcast(
-                    grid, sim.reception, sim.radio, params.ttl, key, headers, heard
+                    grid, sim.reception, radio, params.ttl, key, headers, worlds.heard[world, now]
                 )
                 if extras and params.intention_filter:
                     filter_by_intention(grid, worlds.headers[world, then], news.heard)
@@ -217,17 +225,16 @@ def _advance_kernel(dense: bool, one_word: bool, extras: bool) -> Kernel:
                 episode["collisions"] += collisions
                 episode["sent"] += senders
                 episode["received"] += worlds.receptions[world, then]
-            elif step == 0:
-                forget(sim.store, world)
             if acting or step == 0:
                 perceive(grid, params.perception_range, step, news.cells, news.sensed)
-                learn(grid, params, news, sim.store, world, sim.room)
+                learn(grid, params, news, sim.store, world, room)
             for prey in range(params.n_predators, len(animals) if captures else 0):
                 if animals[prey]["captured_at"] == step:
                     take_off(grid, prey)
 
-            layout, slots, seen = sim.layout, sim.slots, out.observations[world]
-            fill_slots(grid, params, layout, news, sim.store, world, sim.room, slots, seen)
+            layout = sim.layout
+            seen = out.observations[world]
+            fill_slots(grid, params, layout, news, sim.store, world, room, slots, seen)
             if extras and params.intention_filter:
                 choose_intentions(grid, slots)
             if extras and layout.binary:

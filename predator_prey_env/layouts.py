@@ -4,12 +4,10 @@ import numpy as np
 
 from predator_prey_env.config import PredatorPreyConfig
 from predator_prey_env.grid import Grid, build_index
-from predator_prey_env.state import ANIMAL, EPISODE, NOBODY, Params, Worlds
+from predator_prey_env.state import NOBODY, Params, Worlds
 from rover_envs.core.jit import Kernel, jit
 from rover_envs.core.layouts import Layout
 from rover_envs.core.rng import random_index
-
-_NEW_EPISODE, _NEW_ANIMAL = np.zeros(1, EPISODE), np.zeros(1, ANIMAL)
 
 
 def start_cells(layout: Layout, config: PredatorPreyConfig) -> np.ndarray:
@@ -52,18 +50,6 @@ def _is_taken(animals: np.ndarray, x: int, y: int) -> bool:
     return taken
 
 
-@jit
-def _clear(worlds: Worlds, world: int) -> None:
-    """The arrays left out are written before they count."""
-    worlds.line_sets[world] = 0
-    worlds.objectives[world] = 0
-    worlds.heard[world] = 0
-    worlds.receptions[world] = 0
-    worlds.episodes[world] = _NEW_EPISODE[0]
-    for number in range(worlds.animals.shape[1]):
-        worlds.animals[world, number] = _NEW_ANIMAL[0]
-
-
 def _place(
     selected: np.ndarray,
     streams: np.ndarray,
@@ -75,7 +61,6 @@ def _place(
     for world in range(len(selected)):
         if not selected[world]:
             continue
-        _clear(worlds, world)
         worlds.episodes[world]["last_step"] = last_step
         animals, given = worlds.animals[world], cells[world if len(cells) > 1 else 0]
         for number in range(len(animals)):

@@ -7,13 +7,7 @@ import numpy as np
 
 from predator_prey_env.grid import STAY, is_dense
 from predator_prey_env.kernels import Simulation, ways
-from predator_prey_env.state import (
-    NOBODY,
-    SILENT,
-    Params,
-    Worlds,
-    ring_places,
-)
+from predator_prey_env.state import NOBODY, SILENT, Params, Worlds, ring_places
 from rover_envs.core.jit import Kernel
 from rover_envs.core.memory import ArraySpec
 
@@ -56,20 +50,6 @@ class Beliefs(NamedTuple):
     """Whether it knows that this prey was captured."""
 
 
-def positions_of(animals: np.ndarray) -> np.ndarray:
-    cells = np.stack([animals["x"], animals["y"]], -1)
-    cells[animals["captured_at"] > 0] = NOBODY
-    return cells
-
-
-def scene_of(worlds: Worlds, params: Params, numbers: np.ndarray, specs: list[ArraySpec]) -> Scene:
-    """From packed `worlds` and `params`. `specs` are those of one world."""
-    n_rows = len(numbers)
-    scene = tuple.__new__(Scene, [np.empty((n_rows, *shape), dtype) for shape, dtype in specs])
-    _WRITE_SCENE.run(worlds, params, numbers, scene)
-    return scene
-
-
 def scene_specs(n_predators: int, n_prey: int) -> dict[str, ArraySpec]:
     """The shape and dtype of each field, in one world."""
     return {
@@ -85,9 +65,9 @@ def scene_specs(n_predators: int, n_prey: int) -> dict[str, ArraySpec]:
     }
 
 
-def _write_scene(worlds: Worlds, params: Params, numbers: np.ndarray, scene: Scene) -> None:
-    for row in range(len(numbers)):
-        world = numbers[row]
+def _write_scene(worlds: Worlds, params: Params, first: int, scene: Scene) -> None:
+    for row in range(len(scene.step)):
+        world = first + row
         step = scene.step[row] = worlds.episodes[world]["step"]
         scene.last_step[row] = worlds.episodes[world]["last_step"]
         headers = worlds.headers[world, ring_places(step, params.message_delay)[0]]
@@ -106,7 +86,7 @@ def _write_scene(worlds: Worlds, params: Params, numbers: np.ndarray, scene: Sce
             scene.prey_headings[row, prey] = STAY if captured else animal["heading"]
 
 
-_WRITE_SCENE = Kernel(_write_scene, short_loops=True)
+WRITE_SCENE = Kernel(_write_scene, short_loops=True)
 
 
 def heard_in(worlds: Worlds, params: Params, numbers: np.ndarray) -> np.ndarray:
@@ -132,14 +112,15 @@ def new_belief_report(numbers: np.ndarray, params: Params) -> BeliefReport:
 
 
 @cache
-def beliefs_kernel(dense: bool, packed: bool) -> Kernel:
-    """Brings a `BeliefReport` up to date. One that is `packed` is of another type."""
+def beliefs_kernel(dense: bool) -> Kernel:
+    """Brings a `BeliefReport` up to date."""
     kind = ways(dense)[1]
     believed, knows_capture = kind.believed, kind.knows_capture
 
     def report_beliefs(first: int, stop: int, sim: Simulation, report: BeliefReport) -> int:
         out = report.beliefs
-        (_, n_predators, n_animals), lifetime = out.confidence.shape, sim.params.belief_lifetime
+        _, n_predators, n_animals = out.confidence.shape
+        lifetime = sim.params.belief_lifetime
         for row in range(np.uint64(first), np.uint64(stop)):
             world = np.uint64(report.numbers[row])
             step, animals = sim.worlds.episodes[world]["step"], sim.worlds.animals[world]
@@ -148,14 +129,13 @@ def beliefs_kernel(dense: bool, packed: bool) -> Kernel:
             report.steps[row] = step
             for predator in range(n_predators):
                 for number in range(n_animals):
-                    at, captured_at = (row, predator, number), animals[number]["captured_at"]
+                    captured_at = animals[number]["captured_at"]
                     x, y, sure = believed(sim.store, world, predator, number, step, lifetime)
-                    out.captured[at] = gone = knows_capture(
-                        sim.store, world, predator, number, captured_at
-                    )
-                    out.confidence[at] = sure = sure * (not gone)
+                    gone = knows_capture(sim.store, world, predator, number, captured_at)
+                    out.captured[row, predator, number] = gone
+                    out.confidence[row, predator, number] = sure = sure * (not gone)
                     out.positions[row, predator, number, 0] = (x + 1) * (sure > 0) - 1
                     out.positions[row, predator, number, 1] = (y + 1) * (sure > 0) - 1
         return 0
 
-    return Kernel(report_beliefs, variant=f"{dense=} {packed=}")
+    return Kernel(report_beliefs, variant=f"{dense=}")

@@ -10,10 +10,9 @@ import numpy as np
 
 from predator_prey_env.config import PREY_STRATEGIES, REWARD_MODES, PredatorPreyConfig
 from predator_prey_env.grid import Coordinate
-from rover_envs.core.bitset import EMPTY, ONE, WORD_BITS, bit_of, word_of, words_for
+from rover_envs.core.bitset import EMPTY, ONE, WORD_BITS, bit_of, word_of
 from rover_envs.core.jit import jit
-from rover_envs.core.memory import Zeros
-from rover_envs.core.simd import lanes
+from rover_envs.core.state import EPISODE, declare
 
 Record: TypeAlias = Any
 NOBODY = -1
@@ -39,12 +38,8 @@ ANIMAL = np.dtype(
     ]
 )
 HEADER = np.dtype([("symbol", np.int32), ("intention", np.int32)])
-EPISODE = np.dtype(
-    [
-        (name, np.int64)
-        for name in ("step", "last_step", "captured", "collisions", "sent", "received")
-    ]
-)
+_COUNTS = "step", "last_step", "captured", "collisions", "sent", "received"
+PROGRESS = np.dtype([(name, np.int64) for name in _COUNTS])
 
 
 class Params(NamedTuple):
@@ -93,36 +88,23 @@ def new_params(config: PredatorPreyConfig) -> Params:
 
 
 class Worlds(NamedTuple):
-    """What lasts from step to step, but for beliefs. Each array has the world as first axis."""
+    """What lasts from step to step, but for beliefs.
 
-    episodes: np.ndarray  # EPISODE
-    animals: np.ndarray  # (animals,) of ANIMAL
-    line_sets: np.ndarray  # see `grid`
-    objectives: np.ndarray  # (REWARD_MODES, predators): the sums of their rewards, but for shaping
-    # These have a second axis, a ring of the last `message_delay` + 1 steps.
-    cells: np.ndarray  # (x and y, padded animals)
-    sensed: np.ndarray  # by animal, the set of those in its square: sensing is mutual
-    headers: np.ndarray  # (predators,) of HEADER: the rest of each one's message
+    `ring` has the last `message_delay` + 1 steps, and `lanes` are the animals, padded.
+    """
+
+    episodes: np.ndarray = declare(EPISODE, "worlds", PROGRESS)
+    animals: np.ndarray = declare(EPISODE, "worlds animals", ANIMAL)
+    line_sets: np.ndarray = declare(EPISODE, "worlds 4*side*words", np.uint64)  # see `grid`
+    # The sums of each mode's rewards, but for shaping.
+    objectives: np.ndarray = declare(EPISODE, f"worlds {len(REWARD_MODES)} predators", np.float64)
+    cells: np.ndarray = declare(EPISODE, "worlds ring 2 lanes", np.float32)
+    # By animal, the set of those in its square: sensing is mutual.
+    sensed: np.ndarray = declare(EPISODE, "worlds ring animals*words", np.uint64)
+    headers: np.ndarray = declare(EPISODE, "worlds ring predators", HEADER)  # of their messages
     # By receiver, the set of others whose messages of that step it gets; if dense, the transpose.
-    heard: np.ndarray
-    receptions: np.ndarray  # their number, with repeats
-
-
-def new_worlds(zeros: Zeros, n_worlds: int, config: PredatorPreyConfig) -> Worlds:
-    n_predators, n_animals = config.n_predators, config.n_animals
-    n_words = words_for(n_animals)
-    ring = n_worlds, config.message_delay + 1
-    return Worlds(
-        episodes=zeros((n_worlds,), EPISODE),
-        animals=zeros((n_worlds, n_animals), ANIMAL),
-        line_sets=zeros((n_worlds, 4 * config.grid_size * n_words), np.uint64),
-        objectives=zeros((n_worlds, len(REWARD_MODES), n_predators), np.float64),
-        cells=zeros((*ring, 2, lanes.padded(n_animals)), np.float32),
-        sensed=zeros((*ring, n_animals * n_words), np.uint64),
-        headers=zeros((*ring, n_predators), HEADER),
-        heard=zeros((*ring, n_predators * n_words), np.uint64),
-        receptions=zeros(ring, np.int64),
-    )
+    heard: np.ndarray = declare(EPISODE, "worlds ring predators*words", np.uint64)
+    receptions: np.ndarray = declare(EPISODE, "worlds ring", np.int64)  # with repeats
 
 
 class News(NamedTuple):

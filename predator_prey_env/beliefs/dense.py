@@ -11,50 +11,30 @@ from predator_prey_env.beliefs.common import (
     number_in,
     write_own_features,
 )
-from predator_prey_env.config import PredatorPreyConfig
 from predator_prey_env.grid import Grid
 from predator_prey_env.observation_fields import SLOT_LENGTH, ObservationLayout
 from predator_prey_env.state import News, Params, first_animals
 from rover_envs.core.bitset import EMPTY, bit_of, pop
 from rover_envs.core.jit import jit
-from rover_envs.core.memory import Zeros
 from rover_envs.core.simd import lanes
+from rover_envs.core.state import CALL, EPISODE, declare
 
 _WIDTH = lanes.WIDTH
 _X, _Y, _STEPS_LEFT, _STRENGTH, _BELIEF_LENGTH = range(0, 5 * _WIDTH, _WIDTH)
+_FEATURES = SLOT_LENGTH * _WIDTH
 
 
 class Store(NamedTuple):
-    """Each array has the world as its first axis."""
-
-    beliefs: np.ndarray  # by animal, a row of lanes for each field
-    know_captured: np.ndarray  # by animal, the set of predators who know of its capture
+    # By animal: a row of lanes for each field, and the set of predators who know of its capture.
+    beliefs: np.ndarray = declare(EPISODE, f"worlds animals*{_BELIEF_LENGTH}", np.float32)
+    know_captured: np.ndarray = declare(EPISODE, "worlds animals", np.uint64)
 
 
 class Workspace(NamedTuple):
-    doubts: np.ndarray  # by origin, what its word leaves of each one's doubt; then a row of ones
-    features: np.ndarray  # by animal, a row of lanes for each field of a slot; then zeros
-
-
-def new_store(zeros: Zeros, n_worlds: int, config: PredatorPreyConfig) -> Store:
-    return Store(
-        zeros((n_worlds, config.n_animals * _BELIEF_LENGTH), np.float32),
-        zeros((n_worlds, config.n_animals), np.uint64),
-    )
-
-
-def new_workspace(zeros: Zeros, config: PredatorPreyConfig) -> Workspace:
-    return Workspace(
-        zeros(((config.n_predators + 1) * _WIDTH,), np.float32),
-        zeros(((config.n_animals + 1) * SLOT_LENGTH * _WIDTH,), np.float32),
-    )
-
-
-@jit
-def forget(store: Store, world: int) -> None:
-    for number in range(store.know_captured.shape[1]):
-        lanes.store(store.beliefs[world], number * _BELIEF_LENGTH + _STEPS_LEFT, lanes.splat(0))
-        store.know_captured[world, number] = EMPTY
+    # By origin, what its word leaves of each one's doubt; then a row of ones.
+    doubts: np.ndarray = declare(CALL, f"predators*{_WIDTH}+{_WIDTH}", np.float32)
+    # By animal, a row of lanes for each field of a slot; then zeros.
+    features: np.ndarray = declare(CALL, f"animals*{_FEATURES}+{_FEATURES}", np.float32)
 
 
 @jit
@@ -92,12 +72,9 @@ def learn(
     grid: Grid, params: Params, news: News, store: Store, world: int, room: Workspace
 ) -> None:
     """Age every belief by a step, and replace those of which a predator has newer news."""
-    n_predators, beliefs, cells, told_cells = (
-        grid.n_predators,
-        store.beliefs[world],
-        news.cells,
-        news.told_cells,
-    )
+    n_predators = grid.n_predators
+    beliefs = store.beliefs[world]
+    cells, told_cells = news.cells, news.told_cells
     predators = first_animals(n_predators, 0)
     lifetime, told_left = params.belief_lifetime, params.belief_lifetime - params.message_delay
     for origin in range(n_predators):
@@ -105,7 +82,8 @@ def learn(
         lanes.store(room.doubts, origin * _WIDTH, lanes.where(hears, 0.5, lanes.splat(1)))
     lanes.store(room.doubts, n_predators * _WIDTH, lanes.splat(1))
     for number in range(len(grid.animals)):
-        at, seen = number * _BELIEF_LENGTH, news.sensed[number] & predators
+        at = number * _BELIEF_LENGTH
+        seen = news.sensed[number] & predators
         told = _told_strength(news.told_sensed[number] & predators, n_predators, room.doubts)
         left = lanes.maximum(lanes.load(beliefs, at + _STEPS_LEFT) - 1, 0)
         newer, sees = (told > 0) & (left < told_left), lanes.from_bits(seen)
@@ -118,7 +96,8 @@ def learn(
             known = store.know_captured[world, number]
             if captured_at == news.step - params.message_delay:
                 seen |= lanes.to_bits(told > 0)
-            store.know_captured[world, number], learners = known | seen, seen & ~known
+            store.know_captured[world, number] = known | seen
+            learners = seen & ~known
             left = lanes.where(lanes.from_bits(known | seen), 0, left)
             while learners:
                 predator, learners = pop(learners, 0)
@@ -150,14 +129,16 @@ def fill_slots(
     observations: np.ndarray,
 ) -> None:
     """Put the nearest known animals in each predator's slots, and write their features."""
-    n_predators, n_animals, beliefs = grid.n_predators, len(grid.animals), store.beliefs[world]
+    n_predators, n_animals = grid.n_predators, len(grid.animals)
+    beliefs = store.beliefs[world]
     own_x, own_y = lanes.load(news.cells, 0), lanes.load(news.cells, _WIDTH)
-    unknown, scale = lanes.splat(LAST_RANK + n_animals), 2 / grid.size
+    unknown = lanes.splat(LAST_RANK + n_animals)
+    scale = 2 / grid.size
     n_slots = min(layout.n_slots, layout.prey_slots + n_predators)
     for slot in range(n_slots):
         lanes.store(slots, slot * _WIDTH, unknown)
     for number in range(n_animals):
-        at, row = number * _BELIEF_LENGTH, number * SLOT_LENGTH * _WIDTH
+        at, row = number * _BELIEF_LENGTH, number * _FEATURES
         dx = _offsets(own_x, lanes.load(beliefs, at + _X), grid.size)
         dy = _offsets(own_y, lanes.load(beliefs, at + _Y), grid.size)
         strength, left = lanes.load(beliefs, at + _STRENGTH), lanes.load(beliefs, at + _STEPS_LEFT)
@@ -165,12 +146,10 @@ def fill_slots(
         ranks = lanes.where(known, (abs(dx) + abs(dy)) * PER_MOVE + number, unknown)
         lanes.store(room.features, row, dx * scale)
         lanes.store(room.features, row + _WIDTH, dy * scale)
-        lanes.store(
-            room.features, row + 2 * _WIDTH, confidence(strength, left, params.belief_lifetime)
-        )
-        first, stop = (
-            (layout.prey_slots, n_slots) if number < n_predators else (0, layout.prey_slots)
-        )
+        sure = confidence(strength, left, params.belief_lifetime)
+        lanes.store(room.features, row + 2 * _WIDTH, sure)
+        first = layout.prey_slots if number < n_predators else 0
+        stop = n_slots if number < n_predators else layout.prey_slots
         for slot in range(first, stop):  # an insertion sort
             held = lanes.load(slots, slot * _WIDTH)
             further = lanes.maximum(held, ranks)
@@ -182,7 +161,7 @@ def fill_slots(
     for predator in range(0 if layout.binary else n_predators):
         write_own_features(grid, predator, observations[predator])
         for slot in range(n_slots):
-            row = number_in(slots[slot, predator]) * SLOT_LENGTH * _WIDTH + predator
+            row = number_in(slots[slot, predator]) * _FEATURES + predator
             for field in range(SLOT_LENGTH):
                 value = room.features[np.uint64(row + field * _WIDTH)]
                 observations[predator, np.uint64(SLOT_LENGTH * (1 + slot) + field)] = value

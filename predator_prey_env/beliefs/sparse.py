@@ -12,15 +12,15 @@ from predator_prey_env.beliefs.common import (
     number_in,
     write_own_features,
 )
-from predator_prey_env.config import MAX_GRID_SIZE, PredatorPreyConfig
+from predator_prey_env.config import MAX_GRID_SIZE
 from predator_prey_env.grid import Grid, distance, entry, offset
 from predator_prey_env.observation_fields import SLOT_LENGTH, ObservationLayout
 from predator_prey_env.state import News, Params, Record, all_but, first_animals
-from rover_envs.core.bitset import EMPTY, bit_of, count_bits, pop, words_for
+from rover_envs.core.bitset import EMPTY, bit_of, count_bits, pop
 from rover_envs.core.jit import jit
-from rover_envs.core.memory import Zeros
 from rover_envs.core.simd import lanes
 from rover_envs.core.simd.ranking import sort_distinct
+from rover_envs.core.state import CALL, EPISODE, declare
 
 # Each distinct witness halves the doubt. From the last entry on, float32 holds no doubt at all.
 _STRENGTH = (1 - 0.5 ** np.arange(26)).astype(np.float32)
@@ -32,40 +32,18 @@ _COORDINATE = 2**_BITS - 1
 
 
 class Store(NamedTuple):
-    """Each array has the world as its first axis."""
-
-    beliefs: np.ndarray  # (predators, animals) of _BELIEF
-    remembered: np.ndarray  # by predator, the set of others about whom it has a live belief
+    beliefs: np.ndarray = declare(EPISODE, "worlds predators animals", _BELIEF)
+    # By predator, the set of others about whom it has a live belief.
+    remembered: np.ndarray = declare(EPISODE, "worlds predators*words", np.uint64)
 
 
 class Workspace(NamedTuple):
-    subjects: np.ndarray  # by predator, the set of animals that it senses or is told of
-    ranks: np.ndarray  # of the animals that one predator knows
-    places: np.ndarray  # where each comes in their order
-    nearest: np.ndarray  # the ranks, sorted
-
-
-def new_store(zeros: Zeros, n_worlds: int, config: PredatorPreyConfig) -> Store:
-    return Store(
-        zeros((n_worlds, config.n_predators, config.n_animals), _BELIEF),
-        zeros((n_worlds, config.n_predators * words_for(config.n_animals)), np.uint64),
-    )
-
-
-def new_workspace(zeros: Zeros, config: PredatorPreyConfig) -> Workspace:
-    ranks = (config.n_animals + lanes.WIDTH,)
-    subjects = zeros((config.n_predators * words_for(config.n_animals),), np.uint64)
-    return Workspace(subjects, *(zeros(ranks, np.float32) for _ in range(3)))
-
-
-@jit
-def forget(store: Store, world: int) -> None:
-    for predator in range(store.beliefs.shape[1]):
-        for number in range(store.beliefs.shape[2]):
-            belief = store.beliefs[world, predator, number]
-            belief["sighting"] = belief["seen_at"] = 0
-    for place in range(store.remembered.shape[1]):
-        store.remembered[world, place] = EMPTY
+    # By predator, the set of animals that it senses or is told of.
+    subjects: np.ndarray = declare(CALL, "predators*words", np.uint64)
+    # The ranks of the animals that one predator knows, their places in order, and the sorted ranks.
+    ranks: np.ndarray = declare(CALL, f"animals+{lanes.WIDTH}", np.float32)
+    places: np.ndarray = declare(CALL, f"animals+{lanes.WIDTH}", np.float32)
+    nearest: np.ndarray = declare(CALL, f"animals+{lanes.WIDTH}", np.float32)
 
 
 @jit
@@ -129,10 +107,8 @@ def learn(
                 first_hand = seen & bit_of(number) != EMPTY
                 x, y, seen_at = animal["x"], animal["y"], news.step
                 if delay and not first_hand:
-                    x, y = (
-                        np.int32(news.told_cells[0, number]),
-                        np.int32(news.told_cells[1, number]),
-                    )
+                    x = np.int32(news.told_cells[0, number])
+                    y = np.int32(news.told_cells[1, number])
                     seen_at -= delay
                     if belief["seen_at"] >= seen_at:
                         continue
@@ -164,7 +140,8 @@ def _recall(
 
     Returns how many there are of each. Beliefs from before step `oldest` are dropped on the way.
     """
-    x, y, ranks = grid.animals[predator]["x"], grid.animals[predator]["y"], room.ranks
+    x, y = grid.animals[predator]["x"], grid.animals[predator]["y"]
+    ranks = room.ranks
     count = n_predators = 0
     for word in range(grid.n_words):
         live = candidates = remembered[entry(grid, predator, word)]
@@ -175,9 +152,8 @@ def _recall(
             live ^= bit_of(number) * np.uint64(expired)
             believed_x, believed_y = _cell(belief)
             moves = distance(x, y, believed_x, believed_y, grid.size)
-            ranks[np.uint64(count)] = (
-                (number >= grid.n_predators) * PER_KIND + moves * PER_MOVE + number
-            )
+            is_prey = number >= grid.n_predators
+            ranks[np.uint64(count)] = is_prey * PER_KIND + moves * PER_MOVE + number
             count += not expired
         remembered[entry(grid, predator, word)] = live
         n_predators += count_bits(live & first_animals(grid.n_predators, word))
@@ -199,14 +175,14 @@ def fill_slots(
     observations: np.ndarray,
 ) -> None:
     """Put the nearest known animals in each predator's slots, and write their features."""
-    lifetime, size, scale = params.belief_lifetime, grid.size, np.float32(2 / grid.size)
-    remembered, oldest = store.remembered[world], news.step - lifetime + 1
+    lifetime = params.belief_lifetime
+    oldest = news.step - lifetime + 1
+    size, scale = grid.size, np.float32(2 / grid.size)
+    remembered = store.remembered[world]
     for predator in range(grid.n_predators):
-        own, beliefs, out = (
-            grid.animals[predator],
-            store.beliefs[world, predator],
-            observations[predator],
-        )
+        own = grid.animals[predator]
+        beliefs = store.beliefs[world, predator]
+        out = observations[predator]
         n_mates, n_prey = _recall(grid, beliefs, remembered, predator, oldest, room)
         for place in range(len(out)):
             out[place] = 0

@@ -7,10 +7,10 @@ import numpy as np
 from predator_prey_env.grid import Grid
 from predator_prey_env.messages.channel import arrives, chance_between
 from predator_prey_env.state import SILENT
-from rover_envs.core.bitset import EMPTY, WORD_BITS, bit_of, count_bits, pop, word_of, words_for
+from rover_envs.core.bitset import EMPTY, WORD_BITS, bit_of, count_bits, pop, word_of
 from rover_envs.core.jit import jit
-from rover_envs.core.memory import Zeros
 from rover_envs.core.simd import lanes
+from rover_envs.core.state import CALL, declare
 
 _ROW = lanes.WIDTH
 
@@ -18,14 +18,9 @@ _ROW = lanes.WIDTH
 class Radio(NamedTuple):
     """Room for one step's flood."""
 
-    chances: np.ndarray  # at sender × _ROW + receiver
-    relays: np.ndarray  # the set of origin × _ROW + sender, for the next hop
-
-
-def new_radio(zeros: Zeros, n_predators: int) -> Radio:
-    return Radio(
-        zeros((n_predators * _ROW,), np.int64), zeros((words_for(n_predators * _ROW),), np.uint64)
-    )
+    chances: np.ndarray = declare(CALL, f"predators*{_ROW}", np.int64)  # sender × _ROW + receiver
+    # The set of origin × _ROW + sender, for the next hop.
+    relays: np.ndarray = declare(CALL, "pair_words", np.uint64)
 
 
 @jit

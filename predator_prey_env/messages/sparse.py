@@ -9,7 +9,7 @@ from predator_prey_env.messages.channel import arrives, chance_between
 from predator_prey_env.state import SILENT, first_animals
 from rover_envs.core.bitset import EMPTY, bit_of, pop, word_of
 from rover_envs.core.jit import jit
-from rover_envs.core.memory import Zeros
+from rover_envs.core.state import CALL, declare
 
 _LINK = np.dtype([("receiver", np.int64), ("chance", np.int64)])
 _COPY = np.dtype([("origin", np.uint32), ("holder", np.uint32)])
@@ -18,17 +18,10 @@ _COPY = np.dtype([("origin", np.uint32), ("holder", np.uint32)])
 class Radio(NamedTuple):
     """Room for one step's flood."""
 
-    links: np.ndarray  # (predators, predators) of _LINK: each one's neighbours
-    n_links: np.ndarray  # (predators,)
-    copies: np.ndarray  # of _COPY: who has whose message, in order of arrival
-
-
-def new_radio(zeros: Zeros, n_predators: int) -> Radio:
-    return Radio(
-        zeros((n_predators, n_predators), _LINK),
-        zeros((n_predators,), np.uint32),
-        zeros((n_predators**2 + 1,), _COPY),
-    )
+    links: np.ndarray = declare(CALL, "predators predators", _LINK)  # each one's neighbours
+    n_links: np.ndarray = declare(CALL, "predators", np.uint32)
+    # Who has whose message, in order of arrival.
+    copies: np.ndarray = declare(CALL, "predators*predators+1", _COPY)
 
 
 @jit

@@ -20,6 +20,6 @@ class Objectives(NamedTuple):
     """The most that G can be: the number of prey."""
 
 
-def objectives_of(worlds: Worlds, params: Params, numbers: np.ndarray) -> Objectives:
-    system, local, difference = worlds.objectives.swapaxes(0, 1).take(numbers, 1)
-    return Objectives(system[:, 0], local, difference, np.full(len(numbers), float(params.n_prey)))
+def objectives_of(worlds: Worlds, params: Params, span: slice) -> Objectives:
+    system, local, difference = worlds.objectives[span].swapaxes(0, 1).copy()
+    return Objectives(system[:, 0], local, difference, np.full(len(system), float(params.n_prey)))

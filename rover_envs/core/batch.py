@@ -1,11 +1,12 @@
 """What a simulator of many worlds offers, and the bookkeeping that both domains share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property
 from itertools import starmap
-from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeAlias, TypeVar
 
 import numpy as np
 from gymnasium import spaces
@@ -13,9 +14,10 @@ from numpy.typing import ArrayLike
 
 from rover_envs.core.config import Config
 from rover_envs.core.copying import Parcel, unwrap, wrap
-from rover_envs.core.memory import ArraySpec, OwnsArrays
+from rover_envs.core.memory import ArraySpec
 from rover_envs.core.recording import Recorder
 from rover_envs.core.rng import Seed, seed_streams
+from rover_envs.core.state import State
 from rover_envs.core.threads import MAX_THREADS
 from rover_envs.core.validation import boolean_mask, flag, unknown, whole_number
 
@@ -59,7 +61,7 @@ class Renderer(Protocol):
         """The world as it is now, as (height, width, 3) bytes."""
 
 
-class Batch(OwnsArrays, ABC):
+class Batch(ABC):
     """Steps `n_worlds` worlds in one call, arrays in and out. The spaces are those of one agent.
 
     With `reuse_buffers`, each `reset` and `step` overwrites the arrays that the last one returned.
@@ -77,10 +79,13 @@ class Batch(OwnsArrays, ABC):
 
     info_types: ClassVar[dict[str, type]]
     output_type: ClassVar[type[tuple[Any, ...]]] = tuple
+    scene_type: ClassVar[type[tuple[Any, ...]]] = tuple
     agents: tuple[str, ...]
     observation_space: spaces.Box  # float32
     action_space: spaces.Space
     reward_space: spaces.Box | None = None  # where a reward is a vector
+    _state: State[Any]  # all that changes. Among its arrays are `streams`.
+    _link: object  # what `_relink` makes. It holds addresses, so a copy makes its own.
 
     def __init__(
         self, config: Config, n_worlds: int = 1, n_threads: int = 1, reuse_buffers: bool = False
@@ -90,21 +95,23 @@ class Batch(OwnsArrays, ABC):
         self.n_threads = min(whole_number("n_threads", n_threads, 1, MAX_THREADS), self.n_worlds)
         self._reuse_buffers = flag("reuse_buffers", reuse_buffers)
         self._buffers: tuple[Outputs, Step] | None = None
-        # Made at the first reset, so that copies of an unseeded env differ.
-        self._streams: np.ndarray | None = None
+        self._seeded = False  # until the first reset, so that copies of an unseeded env differ
+        self._before_move: np.ndarray | None = None  # while the present step can be undone
         self._recorder: Recorder | None = None
         self._n_running = 0
         self._interrupted = self._in_call = False
         self._all_worlds = np.ones(self.n_worlds, np.bool_)
 
     def __getstate__(self) -> Parcel:
-        return wrap(self._attributes_to_copy(), Batch)
+        return wrap(vars(self) | {"_link": None, "_buffers": None, "_in_call": False}, Batch)
 
-    def __setstate__(self, parcel: Any) -> None:
-        super().__setstate__(unwrap(parcel))
+    def __setstate__(self, parcel: Parcel) -> None:
+        vars(self).update(unwrap(parcel))
+        self._all_worlds = self._all_worlds.copy()  # unpickled, it can be read-only
+        self._relink()
 
-    def _attributes_to_copy(self) -> dict[str, Any]:
-        return vars(self) | {"_buffers": None, "_in_call": False}
+    def __copy__(self) -> Self:
+        return deepcopy(self)  # two batches cannot share their worlds
 
     # Made at first use, since Gymnasium can take longer over it than all the rest of an env takes.
     @property
@@ -153,17 +160,17 @@ class Batch(OwnsArrays, ABC):
         """
         selected = self._selection(worlds)
         layout = self._checked_layout(_layout_in(options))
-        reseeded = seed is not None or self._streams is None
+        reseeded = seed is not None or not self._seeded
         streams = seed_streams(seed, self.n_worlds) if reseeded else None
         out, step = self._buffers or self._new_buffers()
         if self._in_call:
             raise RuntimeError(_OVERLAP)
         self._in_call = self._interrupted = True
         try:
-            if self._streams is None:
-                self._streams = streams
-            elif streams is not None:
-                np.copyto(self._streams, streams, where=selected[:, None])
+            if streams is not None:
+                np.copyto(self._state.arrays.streams, streams, where=selected[:, None])
+                self._seeded = True
+            self._state.clear(None if worlds is None else selected)
             self._n_running = self._reset(selected, reseeded, layout, out)
             self._interrupted = False
         finally:
@@ -184,7 +191,8 @@ class Batch(OwnsArrays, ABC):
             raise RuntimeError("step() was called after the episode ended: call reset() first")
         if self._in_call:
             raise RuntimeError(_OVERLAP)
-        self._in_call, checked = True, None
+        checked = None
+        self._in_call = True
         try:
             out, step = self._buffers or self._new_buffers()
             checked = self._checked_actions(actions)
@@ -192,7 +200,7 @@ class Batch(OwnsArrays, ABC):
         except BaseException:
             if checked is not None:
                 self._interrupted = True
-                self._interrupted = not self._undo_step()
+                self._undo_move()
             raise
         finally:
             self._in_call = False
@@ -208,7 +216,7 @@ class Batch(OwnsArrays, ABC):
                 f"{method}() was called after an exception cut a step or a reset short: "
                 "call reset() for all worlds first"
             )
-        if self._streams is None:
+        if not self._seeded:
             raise RuntimeError(f"{method}() was called before reset()")
 
     def _require_recording(self) -> Recorder:
@@ -221,7 +229,7 @@ class Batch(OwnsArrays, ABC):
         if worlds is None:
             return self._all_worlds
         mask = boolean_mask("worlds", worlds, (self.n_worlds,))
-        if (self._streams is None or self._interrupted) and not mask.all():
+        if (not self._seeded or self._interrupted) and not mask.all():
             raise RuntimeError(
                 "the first reset(), and one after an exception, must cover all worlds"
             )
@@ -249,12 +257,62 @@ class Batch(OwnsArrays, ABC):
             self._buffers = buffers
         return buffers
 
-    def _make_room(self, max_cycles: int) -> None:
+    def _make_room(self, max_cycles: int) -> None:  # noqa: B027
         """Let what else grows with an episode's length hold one this long, or raise."""
 
-    def _undo_step(self) -> bool:
-        """After an exception in `_step`, put the worlds back if that can be done; say whether."""
-        return False
+    def _undo_move(self) -> None:
+        """After an exception in `_step`, put the worlds back and go on, if that can be done."""
+        before = self._before_move
+        self._before_move = None
+        if before is not None:
+            self._state.undo_move(before)
+            self._interrupted = False
+
+    def _set_up_scenes(
+        self, specs: Mapping[str, ArraySpec], recorded: bool, fixed: Collection[str]
+    ) -> None:
+        """`specs` describe one world's scene, of which the fields in `fixed` last an episode."""
+        self._scene_specs = [
+            ((self.n_worlds, *shape), np.dtype(kind)) for shape, kind in specs.values()
+        ]
+        if recorded:
+            changing = {name: spec for name, spec in specs.items() if name not in fixed}
+            self._recorder = Recorder(changing, self.n_worlds, self.max_cycles)
+
+    def _scene(self, first: int = 0, count: int | None = None) -> Any:
+        """Of `count` worlds from `first`; by default of all."""
+        specs = self._scene_specs
+        if count is not None:
+            specs = [((count, *shape[1:]), dtype) for shape, dtype in specs]
+        scene = tuple.__new__(self.scene_type, [*starmap(np.empty, specs)])
+        self._write_scene(first, scene)
+        return scene
+
+    def _scene_of(self, method: str, worlds: slice) -> Any:
+        self._require_reset(method)
+        if isinstance(worlds, slice) and worlds.step is None:
+            span = range(self.n_worlds)[worlds]
+            return self._scene(span.start, len(span))
+        numbers = self._numbers(method, worlds)
+        return tuple.__new__(self.scene_type, [field[numbers] for field in self._scene()])
+
+    def _numbers(self, method: str, worlds: slice) -> np.ndarray:
+        self._require_reset(method)
+        numbers = np.arange(self.n_worlds)[worlds]
+        if numbers.ndim != 1:
+            raise TypeError(f"worlds must be a slice, such as slice(3, 4), not {worlds!r}")
+        return np.ascontiguousarray(numbers)
+
+    def _number(self, world: int) -> int:
+        return whole_number("world", world, 0, self.n_worlds - 1)
+
+    @abstractmethod
+    def _relink(self) -> None:
+        """Join the arrays of `_state` to the kernels, in `_link`."""
+
+    @abstractmethod
+    def _write_scene(self, first: int, scene: Any) -> None:
+        """Fill a scene of the worlds from `first`."""
 
     @abstractmethod
     def _checked_layout(self, layout: Any) -> Any:
@@ -266,7 +324,7 @@ class Batch(OwnsArrays, ABC):
 
     @abstractmethod
     def _reset(self, selected: np.ndarray, reseeded: bool, layout: Any, out: Outputs) -> int:
-        """Restart the selected worlds, fill all observations and info; return how many run."""
+        """Start the selected worlds, which are cleared, and fill `out`; return how many run."""
 
     @abstractmethod
     def _step(self, actions: np.ndarray, out: Outputs) -> int:

@@ -1,18 +1,18 @@
-"""Allocation of simulator state, with a size limit checked before anything is allocated."""
+"""Allocation of arrays, with a size limit checked before anything is allocated."""
 
 import math
 from collections.abc import Callable, Iterable
-from typing import Any, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 MEMORY_LIMIT = 8 * 2**30
-_CACHE_LINE = 64
+CACHE_LINE = 64
 
 ArraySpec: TypeAlias = tuple[tuple[int, ...], DTypeLike]
 Zeros: TypeAlias = Callable[[tuple[int, ...], DTypeLike], np.ndarray]
-State = TypeVar("State")
+Made = TypeVar("Made")
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
@@ -26,11 +26,11 @@ def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
         A contiguous, writable array.
     """
     size = math.prod(shape) * np.dtype(dtype).itemsize
-    raw = np.zeros(size + _CACHE_LINE, np.uint8)
-    return np.ndarray(shape, dtype, raw, -raw.ctypes.data % _CACHE_LINE)
+    raw = np.zeros(size + CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, raw, -raw.ctypes.data % CACHE_LINE)
 
 
-def allocate(what: str, build: Callable[[Zeros], State], later: Iterable[ArraySpec] = ()) -> State:
+def allocate(what: str, build: Callable[[Zeros], Made], later: Iterable[ArraySpec] = ()) -> Made:
     """Make arrays, once a dry run has shown that they fit within the size limit.
 
     Args:
@@ -65,35 +65,3 @@ def require_room(what: str, arrays: Iterable[ArraySpec]) -> None:
             f"{what} would need {needed / 2**30:,.1f} GiB of memory; "
             f"the limit is {MEMORY_LIMIT / 2**30:g} GiB"
         )
-
-
-def clear_worlds(arrays: Iterable[np.ndarray], worlds: slice | np.ndarray) -> None:
-    """Set to zero the rows that a list of world numbers selects, or with `slice(None)` all."""
-    if isinstance(worlds, slice):
-        for array in arrays:
-            array.fill(0)
-    else:
-        for array in arrays:
-            array[worlds] = 0
-
-
-class OwnsArrays:
-    """For an object whose arrays kernels write to, alone or in tuples.
-
-    Unpickled arrays can be read-only, or share the original's memory, as with joblib and Ray.
-    """
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        copies: dict[int, np.ndarray] = {}
-
-        def owned(value: Any) -> Any:
-            if isinstance(value, tuple):
-                return tuple.__new__(type(value), map(owned, value))
-            if not isinstance(value, np.ndarray):
-                return value
-            if id(value) not in copies:
-                copies[id(value)] = aligned_zeros(value.shape, value.dtype)
-                copies[id(value)][...] = value
-            return copies[id(value)]
-
-        vars(self).update({name: owned(value) for name, value in state.items()})

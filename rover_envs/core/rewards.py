@@ -66,12 +66,12 @@ def pay_objective(
 ) -> None:
     """Pay the change in a batch's objective, in the worlds that are `due`, times each one's `unit`.
 
-    `paid` has the shape of `rewards`, and holds what was paid so far.
+    `paid` has a row per world, and holds what was paid so far.
     """
     earned = numeric_array(_result_of(function), result, rewards.shape)
     earned = np.array(earned, np.float64, order="C")  # sooner done than found to be needless
     rows = len(rewards), -1
-    if _PAY.run(earned.reshape(rows), due, unit, paid.reshape(rows), rewards.reshape(rows)):
+    if _PAY.run(earned.reshape(rows), due, unit, paid, rewards.reshape(rows)):
         checked_objective(function, earned, rewards.shape)
 
 
@@ -85,7 +85,8 @@ def _pay(
     """Returns how many entries are out of range."""
     n_bad = 0
     for world in range(len(earned)):
-        now, before, out, scale = earned[world], paid[world], rewards[world], unit[world]
+        now, before, out = earned[world], paid[world], rewards[world]
+        scale = unit[world]
         if due[world]:
             for index in range(len(now)):
                 n_bad += not abs(now[index]) <= LARGEST_OBJECTIVE

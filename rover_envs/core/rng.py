@@ -7,9 +7,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from rover_envs.core.jit import jit
+from rover_envs.core.state import BATCH, declare
 from rover_envs.core.validation import whole_number
 
 STREAM_WORDS = 4
+STREAMS = declare(BATCH, f"worlds {STREAM_WORDS}", np.uint64)
 _FEW = 8  # up to so many seeds are faster one by one
 Seed: TypeAlias = int | np.integer | Sequence[int] | np.ndarray | None
 

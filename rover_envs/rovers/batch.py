@@ -10,25 +10,22 @@ from numpy.typing import ArrayLike
 
 from rover_envs.core.batch import Batch, Info, Renderer, one_world
 from rover_envs.core.layouts import Layout
-from rover_envs.core.memory import Zeros, allocate, clear_worlds
-from rover_envs.core.recording import Recorder
 from rover_envs.core.rewards import checked_objective, pay_objective
+from rover_envs.core.state import State
 from rover_envs.core.threads import run_on_threads
-from rover_envs.core.validation import whole_number
 from rover_envs.rovers import global_state, layouts, observations
 from rover_envs.rovers.actions import action_space
 from rover_envs.rovers.config import RoverConfig
 from rover_envs.rovers.dynamics import apply_dynamics
-from rover_envs.rovers.kernels import Arrays, Stages, copy_into, new_arrays
+from rover_envs.rovers.kernels import Arrays, Stages, sizes_of
 from rover_envs.rovers.link import Link
-from rover_envs.rovers.scene import Scene, scene_of, scene_specs
-from rover_envs.rovers.scoring import state as scoring_state
+from rover_envs.rovers.scene import WRITE_SCENE, Scene, scene_specs
 from rover_envs.rovers.scoring.edits import checked_edit
 from rover_envs.rovers.scoring.objectives import Objectives, objectives_of, sum_over_types
 from rover_envs.rovers.scoring.payment import Payment
 from rover_envs.rovers.scoring.rewards import Outputs, share_of
-from rover_envs.rovers.scoring.visits import SPARE_SLOTS, n_slots_for
-from rover_envs.rovers.state import VALUE, copy_worlds
+from rover_envs.rovers.scoring.state import n_slots_for
+from rover_envs.rovers.state import VALUE, Y
 from rover_envs.rovers.trajectories import UNCHANGING, Episode
 
 
@@ -43,7 +40,10 @@ class RoverBatch(Batch):
     """
 
     config: RoverConfig
+    _state: State[Arrays]
+    _link: Link
     output_type = Outputs
+    scene_type = Scene
     info_types: ClassVar[dict[str, type]] = {
         "team_score": np.float64,
         "team_score_share": np.float64,
@@ -66,28 +66,14 @@ class RoverBatch(Batch):
             self.reward_space = spaces.Box(-np.inf, np.inf, (len(tables.pois),), np.float32)
 
         self._payment = payment = Payment.of(tables)
-        self._params = scoring_state.new_params(
-            tables, tables.rover_types, np.array(payment.copies, np.int64)
-        )
         self._layout = layouts.lasting_layout(tables, self.n_worlds)
         self._pois_move = "poi_velocities" in self._layout or any(
             kind.poi_speed for kind in tables.pois
         )
-        self._arrays = self._allocate(config.max_cycles, self._pois_move)
-        self._arrays.unit[:] = 1
-        if config.record_trajectories or payment.per_episode:
-            specs = scene_specs(config.n_rovers, config.n_pois)
-            fixed = UNCHANGING if config.dynamics else (*UNCHANGING, "poi_available")
-            changing = {name: spec for name, spec in specs.items() if name not in fixed}
-            self._recorder = Recorder(changing, self.n_worlds, config.max_cycles)
-        self._can_undo = False
-        self._relink()
-
-    def _attributes_to_copy(self) -> dict[str, Any]:
-        return super()._attributes_to_copy() | {"_link": None}
-
-    def __setstate__(self, state: Any) -> None:
-        super().__setstate__(state)
+        self._state = self._new_state()
+        recorded = config.record_trajectories or payment.per_episode is not None
+        fixed = UNCHANGING if config.dynamics else (*UNCHANGING, "poi_available")
+        self._set_up_scenes(scene_specs(config.n_rovers, config.n_pois), recorded, fixed)
         self._relink()
 
     @cached_property
@@ -114,14 +100,7 @@ class RoverBatch(Batch):
         Returns:
             New arrays, each with a leading axis of worlds.
         """
-        self._require_reset("scene")
-        if not isinstance(worlds, slice):
-            raise TypeError(f"worlds must be a slice, such as slice(3, 4), not {worlds!r}")
-        numbers = range(self.n_worlds)[worlds]
-        if numbers.step != 1:
-            return Scene._make(field[worlds].copy() for field in self._scene())
-        specs = [((len(numbers), *shape[1:]), dtype) for shape, dtype in self._link.scene_specs]
-        return scene_of(self._link.scene_source, numbers.start, specs)
+        return self._scene_of("scene", worlds)
 
     def episode(self, world: int = 0) -> Episode:
         """One world's trajectories. It needs the setting `record_trajectories=True`.
@@ -133,7 +112,7 @@ class RoverBatch(Batch):
             Its episode so far.
         """
         self._require_recording()
-        return next(self._episodes([whole_number("world", world, 0, self.n_worlds - 1)]))
+        return next(self._episodes([self._number(world)]))
 
     def state(self) -> np.ndarray:
         """The global state of each world, as float32 in `state_space`."""
@@ -145,7 +124,7 @@ class RoverBatch(Batch):
     def metrics(self) -> Info:
         """Each world's `team_score`, `team_score_share` and `pois_observed` so far."""
         self._require_reset("metrics")
-        totals, available = self._arrays.ledger.totals, self._arrays.worlds.available
+        totals, available = self._state.arrays.ledger.totals, self._state.arrays.worlds.available
         system = sum_over_types(totals.system)
         measures = system, share_of(system, available), totals.n_observed.copy()
         return dict(zip(self.info_types, measures, strict=True))
@@ -161,51 +140,51 @@ class RoverBatch(Batch):
         """
         from rover_envs.rovers.render import RoverRenderer  # loads pygame
 
-        return RoverRenderer(self, whole_number("world", world, 0, self.n_worlds - 1))
+        return RoverRenderer(self, self._number(world))
 
-    def _relink(self) -> None:
-        parts = self._tables, self._arrays, self._params, self._payment
-        self._link = Link(*parts, self.agents, self.action_space.shape or (), self.n_threads)
-
-    def _allocate(self, max_cycles: int, pois_move: bool) -> Arrays:
+    def _new_state(self) -> State[Arrays]:
         config, n_worlds = self.config, self.n_worlds
-
-        def build(zeros: Zeros) -> Arrays:
-            return new_arrays(
-                zeros, n_worlds, max_cycles, self._tables, self._params, self._payment, pois_move
-            )
-
-        size = f"{n_worlds:,} worlds of {config.n_rovers:,} rovers and {config.n_pois:,} POIs"
+        sizes = sizes_of(self._tables, self._payment) | {
+            "worlds": n_worlds,
+            "slots": n_slots_for(config, config.max_cycles),
+            "poi_paths": self._pois_move or config.dynamics is not None,
+        }
+        what = f"{n_worlds:,} worlds of {config.n_rovers:,} rovers and {config.n_pois:,} POIs"
         later = [*self._output_specs]
         if config.reward_mode == "indirect":  # each step marks the pairs of rovers
             later.append(((n_worlds, config.n_rovers, config.n_rovers), np.bool_))
-        return allocate(size, build, later)
+        return State(what, Arrays(), sizes, later)
+
+    def _relink(self) -> None:
+        parts = self._tables, self._state.arrays, self._payment, self.agents
+        self._link = Link(*parts, self.action_space.shape or (), self.n_threads)
 
     def _make_room(self, max_cycles: int) -> None:
-        old = self._arrays
-        if n_slots_for(self.config, max_cycles) > old.ledger.visits.visitors.shape[1]:
-            self._arrays = copy_into(self._allocate(max_cycles, self._pois_move), old)
+        # A ring that was as long as its episode has not wrapped, so it fits a longer one's start.
+        n_slots = n_slots_for(self.config, max_cycles)
+        if n_slots > self._state.sizes["slots"]:
+            self._state = self._state.grown(slots=n_slots)
             self._relink()
 
     def _let_pois_move(self) -> None:
-        old = self._arrays
-        longest = max(self.max_cycles, old.ledger.visits.visitors.shape[1] - SPARE_SLOTS)
-        new = copy_into(self._allocate(longest, pois_move=True), old)
-        if self.config.dynamics is None:  # so far, they stood where they stand now
-            new.ledger.visits.poi_positions[...] = self._scene().poi_positions[:, :, None]
-        self._arrays, self._pois_move = new, True
-        self._relink()
+        if not self._state.sizes["poi_paths"]:  # so far, they stood where they stand now
+            places = self._scene().poi_positions
+            self._state = self._state.grown(poi_paths=True)
+            self._state.arrays.ledger.visits.poi_positions[...] = places[:, :, None]
+            self._relink()
+        self._pois_move = True
 
-    def _scene(self) -> Scene:
-        return scene_of(self._link.scene_source, 0, self._link.scene_specs)
+    def _write_scene(self, first: int, scene: Scene) -> None:
+        WRITE_SCENE.run(self._link.scene_source, first, scene)
 
     def _objectives(self, worlds: slice) -> Objectives:
-        totals, available = self._arrays.ledger.totals, self._arrays.worlds.available
+        totals, available = self._state.arrays.ledger.totals, self._state.arrays.worlds.available
         return objectives_of(totals, self._link.totals, available, worlds, len(self.agents))
 
     def _episodes(self, worlds: list[int]) -> Iterator[Episode]:
         """For numbers in rising order. The scenes and objectives of all are read at once."""
-        span, recorder = slice(worlds[0], worlds[-1] + 1), self._require_recording()
+        recorder = self._require_recording()
+        span = slice(worlds[0], worlds[-1] + 1)
         scene, objectives = self.scene(span), self._objectives(span)
         for world in worlds:
             scenes = recorder.scenes(world, one_world(scene, world - span.start))
@@ -221,92 +200,92 @@ class RoverBatch(Batch):
         return self._link.decoder.decode(actions)
 
     def _reset(self, selected: np.ndarray, reseeded: bool, layout: Layout, out: Outputs) -> int:
-        if "poi_velocities" in layout and not self._pois_move:
+        if "poi_velocities" in layout:
             self._let_pois_move()
-        link, arrays, config = self._link, self._arrays, self.config
+        link, arrays, config = self._link, self._state.arrays, self.config
         rows = slice(None) if selected is self._all_worlds else np.flatnonzero(selected)
         layouts.START_EPISODES.run(
-            link.layouts, selected, self._streams, reseeded, config.max_cycles
+            link.layouts, selected, arrays.streams, reseeded, self.max_cycles
         )
         layouts.apply_layout(layout, arrays.worlds, rows)
-        clear_worlds(link.episode_memory, rows)
         values = arrays.worlds.pois[VALUE, rows]
         factors = link.available.factors(config.max_cycles)
         if config.dynamics is not None:
             arrays.worlds.highest_values[rows] = values
             arrays.factors[rows] = factors
         self._count_available(rows, values, factors)
-        if config.scale_rewards:
-            arrays.unit[:] = share_of(1.0, arrays.worlds.available)
+        arrays.unit[:] = share_of(1.0, arrays.worlds.available) if config.scale_rewards else 1
         return self._conclude(self._edit() if config.score_start else None, out)
 
     def _step(self, actions: np.ndarray, out: Outputs) -> int:
-        stages, arrays, payment = self._link.stages, self._arrays, self._payment
+        stages = self._link.stages
         if self._link.is_all_compiled:
             if len(stages) == 1:  # a small batch would notice the detour
                 return stages[0].step(self._pois_move, out)
             return run_on_threads(Stages.step, stages, self._pois_move, out)
 
-        if len(arrays.before.step):
-            copy_worlds(arrays.worlds, arrays.before)
-            self._can_undo = True
-        run_on_threads(Stages.move, stages, self._pois_move)
-        dynamics, walls = self.config.dynamics, self._link.walls
-        risen = dynamics is not None and apply_dynamics(
-            dynamics, arrays.worlds, arrays.before, walls, arrays.risen
-        )
-        if risen:
-            self._count_available(slice(None), arrays.worlds.highest_values, arrays.factors)
+        arrays, payment = self._state.arrays, self._payment
+        if self._link.may_undo:
+            self._before_move = self._state.before_move()
+        risen = self._move()
         edit = self._edit()
-        self._can_undo = False
+        self._before_move = None
         if risen and self.config.scale_rewards:
             self._rescale()
         n_running = self._conclude(edit, out)
         if payment.is_own:
             due = arrays.worlds.advanced & (out.terminated[:, 0] | payment.every_step)
-            function, earned = payment.batched or payment.per_episode, self._own_objective(due)
+            function = payment.batched or payment.per_episode
+            earned = self._own_objective(due, out.rewards.shape)
             pay_objective(function, earned, due, arrays.unit, arrays.own_paid, out.rewards)
         return n_running
+
+    def _move(self) -> bool:
+        """Says whether `dynamics` have raised the available value."""
+        link, arrays, dynamics = self._link, self._state.arrays, self.config.dynamics
+        if dynamics is None:
+            run_on_threads(Stages.move, link.stages, self._pois_move)
+            return False
+        previous = arrays.worlds.rovers[: Y + 1].copy()
+        run_on_threads(Stages.move, link.stages, self._pois_move)
+        parts = arrays.worlds, link.worlds, previous, link.walls, arrays.risen
+        if risen := apply_dynamics(dynamics, *parts):
+            self._count_available(slice(None), arrays.worlds.highest_values, arrays.factors)
+        return risen
 
     def _count_available(
         self, rows: slice | np.ndarray, values: np.ndarray, factors: np.ndarray
     ) -> None:
-        worlds = self._arrays.worlds
+        worlds = self._state.arrays.worlds
         worlds.poi_available[rows] = self._link.available.of_one_window(values) * factors
         np.add.reduce(worlds.poi_available, 1, out=worlds.available)
 
     def _rescale(self) -> None:
         """Put what was paid into the new unit, so that rewards sum to objective / available."""
-        arrays = self._arrays
+        arrays = self._state.arrays
         unit = share_of(1.0, arrays.worlds.available)
         ratio = share_of(arrays.unit, unit)
         paid = arrays.own_paid if self._payment.is_own else arrays.paid
         paid.T[...] *= ratio
         arrays.unit[:] = unit
 
-    def _undo_step(self) -> bool:
-        can_undo, self._can_undo = self._can_undo, False
-        if can_undo:
-            copy_worlds(self._arrays.before, self._arrays.worlds)
-        return can_undo
-
-    def _edit(self) -> Any:
+    def _edit(self) -> tuple[np.ndarray, ...] | None:
         function, config = self._payment.edit, self.config
         sizes = self.n_worlds, config.n_rovers, config.n_pois
         return None if function is None else checked_edit(function, function(self._scene()), *sizes)
 
-    def _conclude(self, edit: Any, out: Outputs) -> int:
+    def _conclude(self, edit: tuple[np.ndarray, ...] | None, out: Outputs) -> int:
         n_running = run_on_threads(Stages.conclude, self._link.stages, edit, out)
         if self._recorder is not None:
             self._recorder.record(self._scene())
         return n_running
 
-    def _own_objective(self, due: np.ndarray) -> ArrayLike:
+    def _own_objective(self, due: np.ndarray, shape: tuple[int, ...]) -> ArrayLike:
         batched, per_episode = self._payment.batched, self._payment.per_episode
         if batched is not None:
             return batched(self._scene(), self._objectives(slice(0, self.n_worlds)))
         assert per_episode is not None
-        earned = self._arrays.own_paid.copy()
+        earned = self._state.arrays.own_paid.reshape(shape).copy()
         if worlds := due.nonzero()[0].tolist():
             for world, episode in zip(worlds, self._episodes(worlds), strict=True):
                 result = per_episode(episode)

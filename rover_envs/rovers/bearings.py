@@ -1,6 +1,8 @@
 """In which of a rover's sectors a thing lies, and how near to that sector's centre."""
 
-from typing import Any
+from typing import Any, TypeAlias
+
+import numpy as np
 
 from rover_envs.core.jit import jit
 from rover_envs.core.simd import lanes
@@ -8,6 +10,8 @@ from rover_envs.core.simd.lanes import Lanes, multiply_add
 from rover_envs.rovers.blocks import Block, read
 from rover_envs.rovers.motion import frame_of
 from rover_envs.rovers.state import X, Y, sq_length
+
+Pose: TypeAlias = tuple[Lanes, Lanes, Lanes, Lanes]  # x, y, and the direction (u, v) of an edge
 
 
 @jit
@@ -34,7 +38,7 @@ def _bearing(along: Lanes, across: Lanes, from_edge: Lanes) -> Lanes:
 
 
 @jit
-def _diagonals(pose: Any, dx: Lanes, dy: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+def _diagonals(pose: Pose, dx: Lanes, dy: Lanes) -> tuple[Lanes, Lanes, Lanes]:
     """The offsets along (u, v) and to its right, and 1 − |θ| / (π/4) within a quadrant."""
     _, _, u, v = pose
     along, across = multiply_add(dx, u, dy * v), multiply_add(dx, v, dy * -u)
@@ -43,18 +47,18 @@ def _diagonals(pose: Any, dx: Lanes, dy: Lanes) -> tuple[Lanes, Lanes, Lanes]:
 
 def compile_bearings(quadrants: bool, edged: bool) -> tuple[Any, Any, Any]:
     """Three functions: for a block's pose, and for the quadrant and the sector of an offset."""
-    edged_quadrants, first_edge = quadrants and edged, 0.0 if edged else 0.5
+    edged_quadrants = quadrants and edged
+    first_edge = 0.0 if edged else 0.5
 
     @jit
-    def pose_of(sensors: Any, block: Block) -> tuple[Lanes, ...]:
-        rovers = sensors.worlds.rovers
-        cos, sin = frame_of(rovers, block, sensors.world_frame)
+    def pose_of(rovers: np.ndarray, block: Block, world_frame: bool) -> Pose:
+        cos, sin = frame_of(rovers, block, world_frame)
         # Bearings are measured from (u, v), the edge between the first two quadrants.
         u, v = (-sin, cos) if edged_quadrants else (cos - sin, cos + sin)
         return read(rovers, X, block), read(rovers, Y, block), u, v
 
     @jit
-    def quadrant_of(pose: Any, dx: Lanes, dy: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    def quadrant_of(pose: Pose, dx: Lanes, dy: Lanes) -> tuple[Lanes, Lanes, Lanes]:
         """Whether it is in quadrant 2 or 3, whether in 1 or 2, and its angular weight."""
         along, across, weight = _diagonals(pose, dx, dy)
         back, left = along < 0.0, across < 0.0
@@ -64,7 +68,7 @@ def compile_bearings(quadrants: bool, edged: bool) -> tuple[Any, Any, Any]:
         return back, left, weight
 
     @jit
-    def sector_of(pose: Any, dx: Lanes, dy: Lanes, n_sectors: int) -> tuple[Lanes, Lanes]:
+    def sector_of(pose: Pose, dx: Lanes, dy: Lanes, n_sectors: int) -> tuple[Lanes, Lanes]:
         """Its sector's number, and its angular weight."""
         if quadrants:
             back, left, weight = quadrant_of(pose, dx, dy)

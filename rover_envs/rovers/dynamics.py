@@ -44,15 +44,19 @@ class Movables:
 def apply_dynamics(
     function: Callable[[Movables], object],
     worlds: Worlds,
-    before: Worlds,
+    packed: Worlds,
+    previous: np.ndarray,
     walls: np.ndarray,
     risen: np.ndarray,
 ) -> bool:
-    """Marks in `risen` the worlds where a POI has a new highest value, and says if any has."""
+    """Marks in `risen` the worlds where a POI has a new highest value, and says if any has.
+
+    `previous` has the rovers' rows X and Y from before the move.
+    """
     rover_shape, poi_shape = (*worlds.rovers.shape[1:], 2), (*worlds.pois.shape[1:], 2)
     shapes = rover_shape, poi_shape, poi_shape[:2]
     arrays = [np.empty(shape, np.float32) for shape in (*shapes, rover_shape)]
-    _HAND_OUT.run(worlds.rovers, worlds.pois, before.rovers, *arrays)
+    _HAND_OUT.run(packed, previous, tuple(arrays))
     movables = Movables(*arrays, worlds.step.copy())  # type: ignore[call-arg]
     returned = function(movables)
     if isinstance(returned, dict | np.ndarray) and not any(returned is each for each in arrays):
@@ -65,8 +69,7 @@ def apply_dynamics(
             given = numeric_array(_written_by(function, name), getattr(movables, name), shape)
             with np.errstate(over="ignore"):
                 arrays[index] = np.array(given, np.float32, order="C")
-    targets = worlds.rovers, worlds.pois, worlds.highest_values, risen
-    n_risen = _TAKE_BACK.run(*targets, worlds.advanced, walls, *arrays[:3])
+    n_risen = _TAKE_BACK.run(packed, walls, tuple(arrays[:3]), risen)
     if n_risen == _INVALID:
         for name, array in zip(_LIMITS, arrays, strict=False):
             array[~worlds.advanced] = 0
@@ -78,24 +81,18 @@ def _written_by(function: object, name: str) -> str:
     return f"after dynamics {name_of(function)}, {name}"
 
 
-def _hand_out(
-    rovers: np.ndarray,
-    pois: np.ndarray,
-    rovers_before: np.ndarray,
-    rover_positions: np.ndarray,
-    poi_positions: np.ndarray,
-    poi_values: np.ndarray,
-    previous: np.ndarray,
-) -> None:
-    write_points(rovers, X, 0, rover_positions)
-    write_points(rovers_before, X, 0, previous)
-    write_points(pois, X, 0, poi_positions)
-    copy_rows(pois[VALUE], 0, poi_values)
+def _hand_out(worlds: Worlds, previous: np.ndarray, out: tuple[np.ndarray, ...]) -> None:
+    rover_positions, poi_positions, poi_values, previous_positions = out
+    write_points(worlds.rovers, X, 0, rover_positions)
+    write_points(previous, X, 0, previous_positions)
+    write_points(worlds.pois, X, 0, poi_positions)
+    copy_rows(worlds.pois[VALUE], 0, poi_values)
 
 
 @jit
 def _n_outside(array: np.ndarray, low: float, high: float) -> int:
-    numbers, count = array.flat, 0
+    numbers = array.flat
+    count = 0
     for index in range(np.uint64(array.size)):
         count += not ((numbers[index] >= np.float32(low)) & (numbers[index] <= np.float32(high)))
     return count
@@ -105,7 +102,8 @@ def _n_outside(array: np.ndarray, low: float, high: float) -> int:
 def _take_points(points: np.ndarray, walls: np.ndarray, first: int, rows: np.ndarray) -> None:
     given = points.flat
     for axis in range(2):
-        out, low, high = rows[axis, first:].flat, walls[0, axis], walls[1, axis]
+        out = rows[axis, first:].flat
+        low, high = walls[0, axis], walls[1, axis]
         for index in range(points.size // 2):
             coordinate = given[np.uint64(2 * index + axis)]
             coordinate = coordinate if coordinate > low else low
@@ -126,7 +124,8 @@ def _next_run(advanced: np.ndarray, start: int) -> tuple[int, int]:
 @jit
 def _note_highest(values: np.ndarray, highest: np.ndarray, risen: np.ndarray) -> int:
     """Counts the worlds where a value is higher than ever."""
-    now, record, any_higher = values.flat, highest.flat, False
+    now, record = values.flat, highest.flat
+    any_higher = False
     for index in range(np.uint64(values.size)):  # one long loop settles the usual case soonest
         any_higher |= now[index] > record[index]
     risen[:] = False
@@ -142,17 +141,11 @@ def _note_highest(values: np.ndarray, highest: np.ndarray, risen: np.ndarray) ->
 
 
 def _take_back(
-    rovers: np.ndarray,
-    pois: np.ndarray,
-    highest: np.ndarray,
-    risen: np.ndarray,
-    advanced: np.ndarray,
-    walls: np.ndarray,
-    rover_positions: np.ndarray,
-    poi_positions: np.ndarray,
-    poi_values: np.ndarray,
+    worlds: Worlds, walls: np.ndarray, given: tuple[np.ndarray, ...], risen: np.ndarray
 ) -> int:
     """Write nothing unless all is valid. Returns `_INVALID`, or as `_note_highest`."""
+    rover_positions, poi_positions, poi_values = given
+    rovers, pois, advanced = worlds.rovers, worlds.pois, worlds.advanced
     for writing in (False, True):
         first, stop = _next_run(advanced, 0)
         while first < stop:
@@ -168,7 +161,7 @@ def _take_back(
             ):
                 return _INVALID
             first, stop = _next_run(advanced, stop)
-    return _note_highest(pois[VALUE], highest, risen)
+    return _note_highest(pois[VALUE], worlds.highest_values, risen)
 
 
 _HAND_OUT, _TAKE_BACK = Kernel(_hand_out), Kernel(_take_back)

@@ -57,12 +57,8 @@ def state_space(tables: Tables) -> spaces.Box:
 
 def _write_state(source: SceneSource, scales: StateScales, state: np.ndarray) -> None:
     """Six numbers per rover, four per POI, three more per POI if need be, and the time."""
-    worlds, rovers, pois, one = (
-        source.worlds,
-        source.worlds.rovers,
-        source.worlds.pois,
-        np.float32(1),
-    )
+    worlds, rovers, pois = source.worlds, source.worlds.rovers, source.worlds.pois
+    one = np.float32(1)
     for world in range(len(state)):
         out = state[world]
         for rover in range(rovers.shape[2]):
@@ -75,10 +71,8 @@ def _write_state(source: SceneSource, scales: StateScales, state: np.ndarray) ->
         out = out[_PER_ROVER * rovers.shape[2] :]
         for poi in range(pois.shape[2]):
             at = _PER_POI * poi
-            out[at], out[at + 1] = (
-                pois[X, world, poi] / scales.width,
-                pois[Y, world, poi] / scales.height,
-            )
+            out[at] = pois[X, world, poi] / scales.width
+            out[at + 1] = pois[Y, world, poi] / scales.height
             out[at + 2] = pois[VALUE, world, poi] / scales.highest_value
             out[at + 3] = share_of(source.poi_paid[world, poi], worlds.poi_available[world, poi])
         out = out[_PER_POI * pois.shape[2] :]

@@ -3,81 +3,58 @@
 decode actions → move → (the user's dynamics) → visit and score → sense, hear, remember → reward
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from rover_envs.core.memory import Zeros
 from rover_envs.core.packed import pack
-from rover_envs.core.simd.lanes import WIDTH, padded
+from rover_envs.core.rng import STREAMS
+from rover_envs.core.simd.lanes import WIDTH
+from rover_envs.core.state import BATCH, CALL, EPISODE, declare
 from rover_envs.rovers import history, messages, motion, observations, sensors
 from rover_envs.rovers.actions import SIGNAL
 from rover_envs.rovers.scoring import rewards
 from rover_envs.rovers.scoring.edits import record_edit
 from rover_envs.rovers.scoring.features import features_of
 from rover_envs.rovers.scoring.kernels import compile_scoring_stage, kernel_for
+from rover_envs.rovers.scoring.ledger import Ledger
 from rover_envs.rovers.scoring.payment import Payment
-from rover_envs.rovers.scoring.state import Ledger, Params, new_ledger, new_scoring
-from rover_envs.rovers.state import VALUE, Worlds, new_worlds
+from rover_envs.rovers.scoring.state import Params, ledger_sizes, new_scoring
+from rover_envs.rovers.state import VALUE, Worlds
 from rover_envs.rovers.tables import Tables
 
 
 class Arrays(NamedTuple):
     """All that changes in a batch."""
 
-    worlds: Worlds
-    before: Worlds  # the latest move, if a user's function is called after it
-    lasting_pois: np.ndarray
-    commands: np.ndarray
-    messages: np.ndarray
-    shown_values: np.ndarray
-    latest_observations: np.ndarray  # if rovers remember
-    ledger: Ledger
-    busy: np.ndarray
-    risen: np.ndarray
-    factors: np.ndarray  # (worlds, POIs): see `Available.factors`
-    unit: np.ndarray
-    paid: np.ndarray
-    own_paid: np.ndarray  # of a user's objective, in the shape of the rewards
+    worlds: Worlds = Worlds()
+    ledger: Ledger = Ledger()
+    streams: np.ndarray = STREAMS
+    lasting_pois: np.ndarray = declare(BATCH, f"worlds {VALUE + 1} pois", np.float32)
+    commands: np.ndarray = declare(CALL, f"{SIGNAL}+signal_size worlds rovers", np.float32)
+    messages: np.ndarray = declare(EPISODE, "message_parts worlds rovers", np.float32)
+    shown_values: np.ndarray = declare(CALL, "shown_rows worlds pois", np.float32)
+    latest_observations: np.ndarray = declare(EPISODE, "worlds rovers remembered", np.float32)
+    factors: np.ndarray = declare(EPISODE, "worlds pois", np.float64)  # see `Available.factors`
+    # As in `rewards.Rewards`.
+    busy: np.ndarray = declare(CALL, "worlds", np.bool_)
+    risen: np.ndarray = declare(CALL, "worlds", np.bool_)
+    unit: np.ndarray = declare(EPISODE, "worlds", np.float64)
+    paid: np.ndarray = declare(EPISODE, "worlds entries lanes", np.float64)
+    own_paid: np.ndarray = declare(EPISODE, "worlds rovers*entries*own_reward", np.float64)
 
 
-def new_arrays(
-    zeros: Zeros,
-    n_worlds: int,
-    n_steps: int,
-    tables: Tables,
-    params: Params,
-    payment: Payment,
-    pois_move: bool,
-) -> Arrays:
-    config, edited = tables.config, payment.edit is not None
-    n_rovers, n_pois = config.n_rovers, config.n_pois
-    entries = (len(tables.pois),) * config.vector_rewards
-    n_remembered = config.memory_steps and observations.observation_length(tables)
-    return Arrays(
-        worlds=new_worlds(zeros, n_worlds, n_rovers, n_pois),
-        before=new_worlds(zeros, n_worlds if edited or config.dynamics else 0, n_rovers, n_pois),
-        lasting_pois=zeros((n_worlds, VALUE + 1, n_pois), np.float32),
-        commands=zeros((SIGNAL + config.signal_size, n_worlds, n_rovers), np.float32),
-        messages=zeros((len(observations.message_parts(config)), n_worlds, n_rovers), np.float32),
-        shown_values=zeros((sensors.n_shown_rows(tables), n_worlds, n_pois), np.float32),
-        latest_observations=zeros((n_worlds, n_rovers, n_remembered), np.float32),
-        ledger=new_ledger(
-            zeros,
-            n_worlds,
-            n_steps,
-            tables,
-            params,
-            edited,
-            pois_move or config.dynamics is not None,
-        ),
-        busy=zeros((n_worlds,), np.bool_),
-        risen=zeros((n_worlds,), np.bool_),
-        factors=zeros((n_worlds, n_pois), np.float64),
-        unit=zeros((n_worlds,), np.float64),
-        paid=zeros((n_worlds, *(entries or [1]), padded(n_rovers)), np.float64),
-        own_paid=zeros((n_worlds if payment.is_own else 0, n_rovers, *entries), np.float64),
-    )
+def sizes_of(tables: Tables, payment: Payment) -> dict[str, int]:
+    """Those of `Arrays`, as far as `ledger_sizes` gives the ledger's."""
+    config = tables.config
+    return ledger_sizes(tables, config.n_rovers, len(payment.copies), payment.edit is not None) | {
+        "signal_size": config.signal_size,
+        "message_parts": len(observations.message_parts(config)),
+        "shown_rows": sensors.n_shown_rows(tables),
+        "remembered": config.memory_steps and observations.observation_length(tables),
+        "entries": len(tables.pois) if config.vector_rewards else 1,
+        "own_reward": payment.is_own,
+    }
 
 
 class Stages:
@@ -98,11 +75,13 @@ class Stages:
 
         features = features_of(tables, payment.adds_copies, payment.edit is not None)
         self._score = kernel_for(compile_scoring_stage, features)
-        self._scoring, self._busy = pack(new_scoring(worlds, params, arrays.ledger)), arrays.busy
+        self._scoring = pack(new_scoring(worlds, params, arrays.ledger))
+        self._busy = arrays.busy
 
         shown = sensors.new_visibility(tables, worlds, totals.poi_observed, arrays.shown_values)
         extras = observations.new_extras(tables, worlds)
-        self._visibility, self._extras = shown and pack(shown), extras and pack(extras)
+        self._visibility = shown and pack(shown)
+        self._extras = extras and pack(extras)
         self._sense = sensors.sensor_kernel(sensors.sensor_kind(tables))
         self._sensors = pack(sensors.new_sensors(tables, worlds, arrays.shown_values))
 
@@ -128,7 +107,7 @@ class Stages:
             motion.MOVE_POIS.run(self._first, self._stop, self._motion)
         return 0
 
-    def conclude(self, edit: Any, out: rewards.Outputs) -> int:
+    def conclude(self, edit: tuple[np.ndarray, ...] | None, out: rewards.Outputs) -> int:
         """All that follows the moves, or a reset. Counts the worlds that still run."""
         first, stop = self._first, self._stop
         if edit is not None:
@@ -144,13 +123,3 @@ class Stages:
         if self._extras:
             observations.WRITE_EXTRAS.run(first, stop, self._extras, out[0])
         return self._reward.run(first, stop, self._rewards, out)
-
-
-def copy_into(new: Any, old: Any) -> Any:
-    """A ring that was as long as its episode has not wrapped, so it fits a longer one's start."""
-    if isinstance(old, tuple):
-        for pair in zip(new, old, strict=True):
-            copy_into(*pair)
-    else:
-        new[tuple(map(slice, old.shape))] = old
-    return new

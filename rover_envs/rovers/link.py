@@ -8,12 +8,10 @@ from rover_envs.rovers import global_state, layouts
 from rover_envs.rovers.actions import Decoder
 from rover_envs.rovers.kernels import Arrays, Stages
 from rover_envs.rovers.motion import walls_of
-from rover_envs.rovers.scene import SceneSource, scene_specs
-from rover_envs.rovers.scoring import state as scoring_state
+from rover_envs.rovers.scene import SceneSource
 from rover_envs.rovers.scoring.available import Available
 from rover_envs.rovers.scoring.payment import Payment
-from rover_envs.rovers.scoring.records import Totals
-from rover_envs.rovers.state import Worlds
+from rover_envs.rovers.scoring.state import new_params
 from rover_envs.rovers.tables import Tables
 
 
@@ -22,34 +20,32 @@ class Link:
         self,
         tables: Tables,
         arrays: Arrays,
-        params: scoring_state.Params,
         payment: Payment,
         agents: tuple[str, ...],
         action_shape: tuple[int, ...],
         n_threads: int,
     ) -> None:
-        n_worlds, calls_back = len(arrays.busy), len(arrays.before.step) > 0 or payment.is_own
-        config, ledger = tables.config, arrays.ledger
-        shares = shares_of(n_worlds, n_threads)
+        config = tables.config
+        params = new_params(tables, tables.rover_types, payment.copies)
+        shares = shares_of(len(arrays.busy), n_threads)
         self.stages = [Stages(share, arrays, tables, params, payment) for share in shares]
-        self.is_all_compiled = not (calls_back or config.record_trajectories)
+        self.may_undo = payment.edit is not None or config.dynamics is not None
+        self.is_all_compiled = not (self.may_undo or payment.is_own or config.record_trajectories)
         self.decoder = Decoder(config, agents, action_shape, arrays.commands, n_threads)
         self.walls = walls_of(tables)
         self.layouts = pack(layouts.new_random_layouts(tables, arrays.worlds, arrays.lasting_pois))
-        memory = *scoring_state.episode_memory(ledger), arrays.paid, arrays.own_paid
-        self.episode_memory = [array for array in memory if array.size]
-        self.available, self.totals = Available(tables), pack(ledger.totals)
-        self.scene_source = pack(_scene_source(tables, arrays.worlds, ledger.totals))
-        specs = scene_specs(config.n_rovers, config.n_pois).values()
-        self.scene_specs = [((n_worlds, *shape), dtype) for shape, dtype in specs]
+        self.available = Available(tables)
+        self.worlds = pack(arrays.worlds)
+        self.totals = pack(arrays.ledger.totals)
+        self.scene_source = pack(_scene_source(tables, arrays))
         self.state_scales = pack(global_state.state_scales(tables))
 
 
-def _scene_source(tables: Tables, worlds: Worlds, totals: Totals) -> SceneSource:
+def _scene_source(tables: Tables, arrays: Arrays) -> SceneSource:
     types = tables.rover_types, tables.poi_types
     opens, closes = tables.per_poi("open_steps").T.astype(np.int32, order="C")
     after = (tables.prerequisites @ 2 ** np.arange(len(tables.pois)))[tables.poi_types]
-    payments = totals.poi_paid, totals.poi_observed
+    payments = arrays.ledger.totals.poi_paid, arrays.ledger.totals.poi_observed
     return SceneSource(
-        worlds, *payments, *types, opens, closes, after if after.any() else after[:0]
+        arrays.worlds, *payments, *types, opens, closes, after if after.any() else after[:0]
     )

@@ -63,7 +63,8 @@ def new_radio(
 @jit
 def _send(radio: Radio, world: int) -> None:
     """Before its first action, a rover's signal is all zeros."""
-    messages, rovers, first = radio.messages, radio.worlds.rovers, 2 * radio.headings
+    messages, rovers = radio.messages, radio.worlds.rovers
+    first = 2 * radio.headings
     for rover in range(messages.shape[2] if radio.headings else 0):
         messages[0, world, rover] = rovers[COS, world, rover]
         messages[1, world, rover] = rovers[SIN, world, rover]
@@ -144,13 +145,15 @@ def radio_kernel(quadrants: bool, edged: bool) -> Kernel:
     hear = _hear_by_quadrant if quadrants else _hear_by_sector
 
     def communicate(first: int, stop: int, radio: Radio, observations: np.ndarray) -> None:
-        worlds, rovers, n_rovers = radio.worlds, radio.worlds.rovers, observations.shape[1]
+        worlds, rovers = radio.worlds, radio.worlds.rovers
+        n_rovers = observations.shape[1]
         for world in range(first, stop):
             if worlds.advanced[world]:
                 _send(radio, world)
         for start in range(first * n_rovers, stop * n_rovers, WIDTH):
             block = block_at(start, stop * n_rovers, n_rovers)
-            pose, own_number = pose_of(radio, block), lanes.load(radio.numbers, block.rover)
+            pose = pose_of(rovers, block, radio.world_frame)
+            own_number = lanes.load(radio.numbers, block.rover)
             _clear(radio.totals)
             _clear(radio.counts)
             if radio.loss_probability:

@@ -92,10 +92,8 @@ def rover_motion_kernel(noisy: bool) -> Kernel:
             worlds.step[world] += running
         for start in range(first * n_rovers, stop * n_rovers, WIDTH):
             block = block_at(start, stop * n_rovers, n_rovers)
-            forward, left = (
-                read(motion.commands, FORWARD, block),
-                read(motion.commands, LEFT, block),
-            )
+            forward = read(motion.commands, FORWARD, block)
+            left = read(motion.commands, LEFT, block)
             if noisy:
                 noise.start_block(motion.noise, worlds, block)
                 forward = forward + noise.draw(motion.noise, FORWARD)
@@ -117,9 +115,8 @@ def _move_pois(first: int, stop: int, motion: Motion) -> None:
                 free = lanes.load_first(positions, start, count) + velocity
                 wall = _clip(free, low, high)
                 lanes.store_first(positions, start, count, _clip(wall + (wall - free), low, high))
-                lanes.store_first(
-                    velocities, start, count, lanes.where(wall == free, velocity, -velocity)
-                )
+                velocity = lanes.where(wall == free, velocity, -velocity)
+                lanes.store_first(velocities, start, count, velocity)
 
 
 MOVE_POIS = Kernel(_move_pois)

@@ -1,6 +1,5 @@
 """One moment of a world, in plain units."""
 
-from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -83,13 +82,6 @@ _DTYPES = {
 }
 
 
-def scene_of(source: SceneSource, first: int, specs: list[ArraySpec]) -> Scene:
-    """From a packed source, for the worlds from `first`. `specs` have an axis of worlds."""
-    scene = tuple.__new__(Scene, [*starmap(np.empty, specs)])
-    _WRITE_SCENE.run(source, first, scene)
-    return scene
-
-
 @jit
 def write_points(rows: np.ndarray, row: int, first: int, points: np.ndarray) -> None:
     """Two rows of (rows, worlds, things), from world `first` on, to (worlds, things, 2)."""
@@ -126,7 +118,8 @@ def _write_scene(source: SceneSource, first: int, scene: Scene) -> None:
         scene.last_step[row] = worlds.last_step[first + row]
         copy_rows(source.rover_types, 0, scene.rover_types[row])
         copy_rows(source.poi_types, 0, scene.poi_types[row])
-        is_open, locked, done = scene.poi_open[row], scene.poi_locked[row], 0
+        is_open, locked = scene.poi_open[row], scene.poi_locked[row]
+        done = 0  # a bit for each type that has been observed
         for poi in range(len(is_open)):
             is_open[poi] = (source.first_open[poi] <= step) & (step <= source.last_open[poi])
             locked[poi] = False
@@ -136,4 +129,4 @@ def _write_scene(source: SceneSource, first: int, scene: Scene) -> None:
             locked[poi] = source.after[poi] & ~done != 0
 
 
-_WRITE_SCENE = Kernel(_write_scene)
+WRITE_SCENE = Kernel(_write_scene)

@@ -8,9 +8,10 @@ from rover_envs.core.jit import jit
 from rover_envs.core.simd import lanes
 from rover_envs.core.simd.elementary import exp
 from rover_envs.core.simd.lanes import WIDTH, Lanes, multiply_add
-from rover_envs.rovers.bearings import compile_bearings
+from rover_envs.rovers.bearings import Pose, compile_bearings
 from rover_envs.rovers.blocks import Block, gather
-from rover_envs.rovers.state import X, Y, sq_length
+from rover_envs.rovers.noise import Noise
+from rover_envs.rovers.state import Worlds, X, Y, sq_length
 
 HIDDEN = -1.0  # a POI's value where it is not sensed, if things are counted; else that is 0
 
@@ -27,23 +28,46 @@ class SectorKind(NamedTuple):
     counts_things: bool
 
 
+class Sensors(NamedTuple):
+    worlds: Worlds
+    poi_values: np.ndarray  # (SHOWN FLAGGED, worlds, POIs); the true values, if none ever hides
+    world_frame: bool
+    floor: np.float32
+    decay: np.float32
+    empty_reading: np.float32
+    # By channel.
+    of_rovers: np.ndarray
+    flagged: np.ndarray
+    first: np.ndarray
+    stop: np.ndarray
+    gain: np.ndarray  # 1 / what its most valuable thing reads from across the world
+    # By rover, cyclic.
+    numbers: np.ndarray
+    sq_range: np.ndarray
+    senses: np.ndarray  # (channels, rovers)
+    # One thread's working space.
+    noise: Noise
+    readings: np.ndarray  # (channels, sectors, lanes)
+    counts: np.ndarray  # (sectors, lanes)
+
+
 @jit
-def _inverse_square(value: Lanes, sq_distance: Lanes, sensors: Any) -> Lanes:
+def _inverse_square(value: Lanes, sq_distance: Lanes, sensors: Sensors) -> Lanes:
     return value / lanes.maximum(sq_distance, sensors.floor)
 
 
 @jit
-def _inverse(value: Lanes, sq_distance: Lanes, sensors: Any) -> Lanes:
+def _inverse(value: Lanes, sq_distance: Lanes, sensors: Sensors) -> Lanes:
     return value / lanes.sqrt(lanes.maximum(sq_distance, sensors.floor))
 
 
 @jit
-def _exponential(value: Lanes, sq_distance: Lanes, sensors: Any) -> Lanes:
+def _exponential(value: Lanes, sq_distance: Lanes, sensors: Sensors) -> Lanes:
     return value * exp(lanes.sqrt(sq_distance) * -sensors.decay)
 
 
 @jit
-def _no_falloff(value: Lanes, sq_distance: Lanes, sensors: Any) -> Lanes:
+def _no_falloff(value: Lanes, sq_distance: Lanes, sensors: Sensors) -> Lanes:
     return value
 
 
@@ -73,7 +97,7 @@ def _count(inside: Lanes, count: Lanes, present: Lanes, weight: Lanes) -> Lanes:
 def _compile_reducers(reduce: Any) -> tuple[Any, Any]:
     @jit
     def into_quadrants(
-        totals: Any, back: Lanes, left: Lanes, strength: Lanes, weight: Lanes
+        totals: tuple[Lanes, ...], back: Lanes, left: Lanes, strength: Lanes, weight: Lanes
     ) -> Any:
         """`back` and `left` are the half planes of quadrants 2 and 3, and of 1 and 2."""
         return (
@@ -100,7 +124,7 @@ _count_quadrants, add_to_sectors = _compile_reducers(_count)
 
 
 @jit
-def _store_quadrants(out: np.ndarray, totals: Any) -> None:
+def _store_quadrants(out: np.ndarray, totals: tuple[Lanes, ...]) -> None:
     for sector in range(4):
         lanes.store(out, sector * WIDTH, totals[sector])
 
@@ -114,9 +138,16 @@ def compile_channel_reader(kind: SectorKind) -> tuple[Any, Any]:
 
     @jit
     def read_channel(
-        sensors: Any, block: Block, pose: Any, channel: int, things: Any, values: Any, totals: Any
+        sensors: Sensors,
+        block: Block,
+        pose: Pose,
+        channel: int,
+        things: np.ndarray,
+        values: np.ndarray,
+        totals: np.ndarray,
     ) -> None:
-        (x, y, _, _), of_rovers = pose, sensors.of_rovers[channel]
+        x, y, _, _ = pose
+        of_rovers = sensors.of_rovers[channel]
         own_number = lanes.load(sensors.numbers, block.rover)
         zero, one = lanes.splat(0.0), lanes.splat(1.0)
         sums = counts = zero, zero, zero, zero
@@ -138,10 +169,8 @@ def compile_channel_reader(kind: SectorKind) -> tuple[Any, Any]:
                 value = value * present
             if limited:
                 in_range = sq_distance < lanes.load(sensors.sq_range, block.rover)
-                value, present = (
-                    lanes.where(in_range, value, 0.0),
-                    lanes.where(in_range, present, 0.0),
-                )
+                value = lanes.where(in_range, value, 0.0)
+                present = lanes.where(in_range, present, 0.0)
             strength = falloff(value, sq_distance, sensors)
 
             if quadrants:

@@ -14,7 +14,7 @@ from rover_envs.core.simd.lanes import WIDTH
 from rover_envs.rovers import noise
 from rover_envs.rovers.blocks import Block, block_at, cyclic, read, write_features
 from rover_envs.rovers.observations import Channel, channels_of
-from rover_envs.rovers.sectors import HIDDEN, SectorKind, compile_channel_reader
+from rover_envs.rovers.sectors import HIDDEN, SectorKind, Sensors, compile_channel_reader
 from rover_envs.rovers.state import ACTIVE, VALUE, Worlds
 from rover_envs.rovers.tables import Tables
 
@@ -28,29 +28,6 @@ class SensorKind(NamedTuple):
     selective: bool  # some rovers cannot sense some types
     noisy: bool
     logarithmic: bool
-
-
-class Sensors(NamedTuple):
-    worlds: Worlds
-    poi_values: np.ndarray  # (SHOWN FLAGGED, worlds, POIs); the true values, if none ever hides
-    world_frame: bool
-    floor: np.float32
-    decay: np.float32
-    empty_reading: np.float32
-    # By channel.
-    of_rovers: np.ndarray
-    flagged: np.ndarray
-    first: np.ndarray
-    stop: np.ndarray
-    gain: np.ndarray  # 1 / what its most valuable thing reads from across the world
-    # By rover, cyclic.
-    numbers: np.ndarray
-    sq_range: np.ndarray
-    senses: np.ndarray  # (channels, rovers)
-    # One thread's working space.
-    noise: noise.Noise
-    readings: np.ndarray  # (channels, sectors, lanes)
-    counts: np.ndarray  # (sectors, lanes)
 
 
 def sensor_kind(tables: Tables) -> SensorKind:
@@ -70,7 +47,9 @@ def sensor_kind(tables: Tables) -> SensorKind:
 
 
 def new_sensors(tables: Tables, worlds: Worlds, shown_values: np.ndarray) -> Sensors:
-    config, channels, side = tables.config, channels_of(tables), max(tables.size)
+    config = tables.config
+    channels = channels_of(tables)
+    side = max(tables.size)
     scale = config.sensor_scale or side / 10
     gain = {
         "inverse_square": side**2,
@@ -129,15 +108,14 @@ def sensor_kernel(kind: SensorKind) -> Kernel:
                 reading = log10(reading * sensors.gain[channel] + 1.0)
             if selective:
                 count = count * lanes.load(sensors.senses[channel], block.rover)
-            lanes.store(
-                totals, sector * WIDTH, lanes.where(count > 0.0, reading, sensors.empty_reading)
-            )
+            reading = lanes.where(count > 0.0, reading, sensors.empty_reading)
+            lanes.store(totals, sector * WIDTH, reading)
 
     def sense(first: int, stop: int, sensors: Sensors, observations: np.ndarray) -> None:
         worlds, n_rovers = sensors.worlds, observations.shape[1]
         for start in range(first * n_rovers, stop * n_rovers, WIDTH):
             block = block_at(start, stop * n_rovers, n_rovers)
-            pose = pose_of(sensors, block)
+            pose = pose_of(worlds.rovers, block, sensors.world_frame)
             if noisy:
                 noise.start_block(sensors.noise, worlds, block)
             for channel in range(len(sensors.readings)):
@@ -148,9 +126,8 @@ def sensor_kernel(kind: SensorKind) -> Kernel:
                 read_channel(sensors, block, pose, channel, things, values, totals)
                 if needs_finishing:
                     finish(sensors, block, channel, totals)
-            write_features(
-                sensors.readings, block, read(worlds.rovers, ACTIVE, block), 0, observations
-            )
+            active = read(worlds.rovers, ACTIVE, block)
+            write_features(sensors.readings, block, active, 0, observations)
 
     return Kernel(sense, str(kind))
 

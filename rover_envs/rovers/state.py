@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rover_envs.core.jit import jit
-from rover_envs.core.memory import Zeros
 from rover_envs.core.simd.lanes import Lanes
+from rover_envs.core.state import CALL, EPISODE, MOVE, declare
 
 # Rows of `Worlds.rovers` and `Worlds.pois`. ACTIVE is 1, or 0 for a failed rover. It shares VALUE's
 # row because it is what a rover is worth to a sensor.
@@ -16,36 +16,17 @@ VELOCITY_X, VELOCITY_Y = range(VALUE + 1, VALUE + 3)
 
 
 class Worlds(NamedTuple):
-    rovers: np.ndarray  # (rows, worlds, rovers), so that lanes can run on into the next world
-    pois: np.ndarray  # (rows, worlds, POIs)
-    step: np.ndarray  # steps taken in this episode
-    last_step: np.ndarray  # its `max_cycles`
-    end_step: np.ndarray  # the same, unless it ended sooner
-    advanced: np.ndarray  # whether the present call stepped the world, or reset it
-    noise_key: np.ndarray  # decides all of an episode's noise
-    highest_values: np.ndarray  # (worlds, POIs): in this episode so far, if there are `dynamics`
-    poi_available: np.ndarray  # (worlds, POIs)
-    available: np.ndarray  # their sum
-
-
-def new_worlds(zeros: Zeros, n_worlds: int, n_rovers: int, n_pois: int) -> Worlds:
-    return Worlds(
-        rovers=zeros((START_Y + 1, n_worlds, n_rovers), np.float32),
-        pois=zeros((VELOCITY_Y + 1, n_worlds, n_pois), np.float32),
-        step=zeros((n_worlds,), np.int64),
-        last_step=zeros((n_worlds,), np.int64),
-        end_step=zeros((n_worlds,), np.int64),
-        advanced=zeros((n_worlds,), np.bool_),
-        noise_key=zeros((n_worlds,), np.uint64),
-        highest_values=zeros((n_worlds, n_pois), np.float32),
-        poi_available=zeros((n_worlds, n_pois), np.float64),
-        available=zeros((n_worlds,), np.float64),
-    )
-
-
-def copy_worlds(source: Worlds, target: Worlds) -> None:
-    for array, copy in zip(source, target, strict=True):
-        copy[...] = array
+    # Worlds are the second axis of these two, so that lanes can run on into the next world.
+    rovers: np.ndarray = declare(MOVE, f"{START_Y + 1} worlds rovers", np.float32)
+    pois: np.ndarray = declare(MOVE, f"{VELOCITY_Y + 1} worlds pois", np.float32)
+    step: np.ndarray = declare(MOVE, "worlds", np.int64)  # steps taken in this episode
+    last_step: np.ndarray = declare(EPISODE, "worlds", np.int64)  # its `max_cycles`
+    end_step: np.ndarray = declare(EPISODE, "worlds", np.int64)  # the same, unless it ended sooner
+    advanced: np.ndarray = declare(CALL, "worlds", np.bool_)  # this call stepped it, or reset it
+    noise_key: np.ndarray = declare(EPISODE, "worlds", np.uint64)  # decides an episode's noise
+    highest_values: np.ndarray = declare(MOVE, "worlds pois", np.float32)  # if `dynamics` act
+    poi_available: np.ndarray = declare(MOVE, "worlds pois", np.float64)
+    available: np.ndarray = declare(MOVE, "worlds", np.float64)  # their sum
 
 
 @jit

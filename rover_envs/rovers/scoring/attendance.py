@@ -8,6 +8,7 @@ from rover_envs.core.bitset import list_members
 from rover_envs.core.jit import Index, jit
 from rover_envs.core.simd.ranking import rank_of
 from rover_envs.rovers.scoring.rules import Attendance
+from rover_envs.rovers.scoring.state import Attendees, Params, Scoring
 from rover_envs.rovers.scoring.visits import delta
 
 
@@ -37,12 +38,13 @@ def insert_ranked(
         before = rank - np.uint64(1)
         if keys[before] < key or (keys[before] == key and rovers[before] < rover):
             break
-        rovers[rank], keys[rank], rank = rovers[before], keys[before], before
+        rovers[rank], keys[rank] = rovers[before], keys[before]
+        rank = before
     rovers[rank], keys[rank] = rover, key
 
 
 @jit
-def n_added(params: Any, poi: Index, own_type: np.int32, kind: int, wanted: int) -> int:
+def n_added(params: Params, poi: Index, own_type: np.int32, kind: int, wanted: int) -> int:
     """How many rovers of type `kind` D++ adds beside one of `own_type`, while `wanted` remain."""
     poi_type = params.poi_type[poi]
     if not params.by_type[poi_type]:
@@ -54,19 +56,17 @@ def compile_listing(ranked: bool, typed: bool) -> Listing:
     """Without `ranked`, distances stay empty. Without `typed`, all count as the first type."""
 
     @jit
-    def view(state: Any, lists: Any, first: int, size: int) -> Attendance:
+    def view(state: Scoring, lists: Attendees, first: int, size: int) -> Attendance:
         distances = lists.distances[first : first + size if ranked else first]
-        counts, types = (
-            lists.counts[: state.params.team.shape[1]],
-            lists.types[first : first + size],
-        )
+        counts = lists.counts[: state.params.team.shape[1]]
+        types = lists.types[first : first + size]
         if typed:
             return Attendance(size, lists.counts[0], lists.counts[1], distances, counts, types)
         lists.counts[0] = size
         return Attendance(size, size, 0, distances, counts, types)
 
     @jit
-    def actual(state: Any, poi: Index) -> int:
+    def actual(state: Scoring, poi: Index) -> int:
         """List the window's members in `space.actual`, nearest first if `ranked`; count them."""
         space, lists = state.space, state.space.actual
         size = list_members(space.members[poi], space.by_number)
@@ -84,7 +84,7 @@ def compile_listing(ranked: bool, typed: bool) -> Listing:
         return size
 
     @jit
-    def without(state: Any, size: int, rank: int) -> Attendance:
+    def without(state: Scoring, size: int, rank: int) -> Attendance:
         """Less one rover. Call it for each rank in turn, and last: it reorders `space.actual`.
 
         The removed one goes first, which leaves the rest in order.
@@ -99,7 +99,7 @@ def compile_listing(ranked: bool, typed: bool) -> Listing:
         return view(state, lists, 1, size - 1)
 
     @jit
-    def with_copies(state: Any, poi: Index, size: int, rank: int, copies: int) -> Attendance:
+    def with_copies(state: Scoring, poi: Index, size: int, rank: int, copies: int) -> Attendance:
         """With more rovers, all at the distance of the attendee at `rank`."""
         source, lists, params = state.space.actual, state.space.changed, state.params
         added = copies

@@ -8,6 +8,7 @@ import numpy as np
 from rover_envs.core.user_code import name_of
 from rover_envs.core.validation import as_array, bounded_array
 from rover_envs.rovers.scoring import rules
+from rover_envs.rovers.scoring.locks import locked_until
 from rover_envs.rovers.tables import PoiType, Tables
 
 
@@ -36,7 +37,8 @@ class Available:
 
     def of_one_window(self, values: np.ndarray) -> np.ndarray:
         """From the values of (worlds, POIs)."""
-        parts, first = [], 0
+        parts = []
+        first = 0
         for kind in self._kinds:
             own = values[:, first : first + kind.count]
             parts.append(self._of_type(kind, own.astype(np.float64)))
@@ -65,7 +67,7 @@ def _n_windows(tables: Tables, max_cycles: int) -> np.ndarray:
         kind = tables.pois[number]
         opens = max(kind.open_steps[0], first_step)
         closes = min(kind.open_steps[1], max_cycles)
-        soonest = max(opens, observed_at[tables.prerequisites[number]].max(initial=-1) + 1)
+        soonest = max(opens, locked_until(tables.prerequisites[number], observed_at) + 1)
         if soonest <= closes:
             observed_at[number] = soonest
             counts[number] = closes - opens + 1 if kind.scoring == "sum" else 1

@@ -9,30 +9,29 @@ from rover_envs.core.jit import Index, jit
 from rover_envs.rovers.scoring import edits, locks, records, visits
 from rover_envs.rovers.scoring.features import Features
 from rover_envs.rovers.scoring.judging import compile_visit_credit
-from rover_envs.rovers.scoring.state import LAST, SUM
+from rover_envs.rovers.scoring.state import Scoring
 from rover_envs.rovers.scoring.visits import Ring
 from rover_envs.rovers.state import VALUE
 
 
 def compile_visit_crediting(features: Features) -> Any:
     """`credit_visitors(state, world, poi, now)`; None if no rule has a local objective."""
-    credit, has_locks = compile_visit_credit(features.rules), features.locks
+    credit = compile_visit_credit(features.rules)
+    has_locks = features.locks
     if credit is None:
         return None
 
     @jit
-    def credit_visitors(state: Any, world: Index, poi: Index, now: int) -> None:
+    def credit_visitors(state: Scoring, world: Index, poi: Index, now: int) -> None:
         params, team = state.params, state.space.by_number
         counts = params.credits_visits[poi]
         if has_locks:
             counts &= locks.admits_team(state, world, poi, False)
-        value, rule = (
-            np.float64(state.worlds.pois[VALUE, world, poi]),
-            params.rule[params.poi_type[poi]],
-        )
-        for index in range(
-            list_members(state.visits.visitors[world, now, :, poi], team) if counts else 0
-        ):
+        if not counts:
+            return
+        value = np.float64(state.worlds.pois[VALUE, world, poi])
+        rule = params.rule[params.poi_type[poi]]
+        for index in range(list_members(state.visits.visitors[world, now, :, poi], team)):
             away = visits.delta(params, visits.sq_distance_now(state, world, poi, team[index]))
             records.offer_visit(state, world, poi, team[index], credit(rule, (value, away)))
 
@@ -45,55 +44,59 @@ def compile_change_finder(features: Features) -> tuple[Any, Any]:
     The second measures one of those, if distances matter, and says whether it has.
     """
     credit_visitors = compile_visit_crediting(features)
-    credits_visits, monotone, eager = credit_visitors is not None, features.monotone, features.eager
-    filtered, takes_each, has_locks = features.filtered, features.takes_each, features.locks
-    has_copies, has_edits = features.copies, features.edits
-    measures, always_due = features.ranked or has_edits, features.restless or has_edits
+    # numba leaves out a branch only if its condition is a variable of the closure.
+    monotone, filtered, takes_each = features.monotone, features.filtered, features.takes_each
+    has_copies, has_edits, has_locks = features.copies, features.edits, features.locks
+    credits_visits = credit_visitors is not None
+    may_be_due = features.scores_unchanged
+    always_due = features.follows_values or has_edits
+    measures = features.ranked or has_edits
 
     @jit
-    def is_due(state: Any, world: Index, poi: Index) -> bool:
+    def is_due(state: Scoring, world: Index, poi: Index) -> bool:
         """Whether its window must be scored, changed or not."""
         due = always_due
         if takes_each:
-            due |= state.params.scoring[poi] >= LAST
+            due |= records.reopens(state.params, poi)
         if has_locks:
             due |= state.locks.just_unlocked[world, state.params.poi_type[poi]]
         return due
 
     @jit
-    def list_candidates(state: Any, world: Index, ring: Ring) -> int:
+    def list_candidates(state: Scoring, world: Index, ring: Ring) -> int:
         params, visitors, listed = state.params, state.visits.visitors[world], state.space.listed
         spare = 0  # attendees that a counterfactual may add
         if has_copies:
             spare = params.copies[-1] if len(params.copies) else 0
         if measures:
-            visits.note_rover_positions(
-                state.worlds.rovers, world, state.visits.positions[world, ring.now]
-            )
+            noted = state.visits.positions[world, ring.now]
+            visits.note_rover_positions(state.worlds.rovers, world, noted)
         if has_edits:
             edits.add_moved_visitors(state, world, ring.now)
             spare = 1
         # Under a monotone rule, a window that only loses visits cannot become the best.
-        leaving, count = visitors[ring.now if monotone else ring.expired], 0
-        if eager:
+        leaving = visitors[ring.now if monotone else ring.expired]
+        if may_be_due:
             leaving = state.visits.attending[world]
 
+        count = 0
         for index in range(visits.list_visited(visitors[ring.now], leaving, listed)):
             poi = np.uint64(listed[index])
             if filtered:  # noqa: SIM102  # so that it is pruned before it is typed
                 if not visits.is_open(state, world, poi):
                     continue
             if takes_each:  # noqa: SIM102
-                if params.scoring[poi] >= LAST:
-                    records.reopen(state, world, poi, params.scoring[poi] == SUM)
+                if records.reopens(params, poi):
+                    records.reopen(state, world, poi)
             if credits_visits:
                 credit_visitors(state, world, poi, ring.now)
             if measures:
                 visits.note_poi_position(state, world, poi, ring.now)
             members = state.space.members[poi]
             joined, left = visits.find_members(visitors, ring, poi, members)
-            differs, size = measures | joined | (left & (not monotone)), count_members(members)
-            if eager:
+            size = count_members(members)
+            differs = measures | joined | (left & (not monotone))
+            if may_be_due:
                 differs |= is_due(state, world, poi)
                 for word in range(len(members)):
                     leaving[word, poi] = members[word]
@@ -104,12 +107,12 @@ def compile_change_finder(features: Features) -> tuple[Any, Any]:
         return count
 
     @jit
-    def has_changed(state: Any, world: Index, ring: Ring, poi: Index) -> bool:
+    def has_changed(state: Scoring, world: Index, ring: Ring, poi: Index) -> bool:
         changed = True
         if measures:
             nearer, further = visits.measure(state, world, ring, poi)
             changed = nearer | (further & (not monotone))
-            if eager:
+            if may_be_due:
                 changed |= is_due(state, world, poi)
         return changed
 

@@ -15,19 +15,21 @@ from rover_envs.rovers.scoring.attendance import insert_ranked
 from rover_envs.rovers.scoring.changes import compile_visit_crediting
 from rover_envs.rovers.scoring.features import Features
 from rover_envs.rovers.scoring.judging import compile_judge
-from rover_envs.rovers.scoring.records import REMOVED, Verdict
+from rover_envs.rovers.scoring.ledger import REMOVED
+from rover_envs.rovers.scoring.records import Verdict
 from rover_envs.rovers.scoring.rules import Attendance
-from rover_envs.rovers.scoring.state import MATTERS, SQ_DISTANCE, STEP, TYPE
+from rover_envs.rovers.scoring.state import MATTERS, SQ_DISTANCE, STEP, TYPE, Scoring
 from rover_envs.rovers.state import VALUE
 
 
 @jit
-def rank_passes(state: Any, world: Index, poi: Index, included: np.ndarray) -> int:
+def rank_passes(state: Scoring, world: Index, poi: Index, included: np.ndarray) -> int:
     """List in `space.actual` those of the set `included` that have a pass; count them.
 
     They are in order of distance where the team is the nearest, and else of time.
     """
-    passes, lists, size = state.passes[world, poi], state.space.actual, 0
+    passes, lists = state.passes[world, poi], state.space.actual
+    size = 0
     order = SQ_DISTANCE if state.params.takes_nearest[state.params.poi_type[poi]] else STEP
     for number in range(passes.shape[1]):
         rover = np.uint32(number)
@@ -38,20 +40,21 @@ def rank_passes(state: Any, world: Index, poi: Index, included: np.ndarray) -> i
 
 
 @jit
-def _line_up(state: Any, world: Index, poi: Index, size: int, changed: int, copies: int) -> Index:
+def _line_up(
+    state: Scoring, world: Index, poi: Index, size: int, changed: int, copies: int
+) -> Index:
     """List the ranked passes in `space.line`, and count them.
 
     The one at rank `changed` gets `copies` added; −1 copies drops it.
     """
-    passes, line, count = state.passes[world, poi], state.space.line, np.uint64(0)
+    passes, line = state.passes[world, poi], state.space.line
+    count = np.uint64(0)
     in_pairs = state.params.by_type[state.params.poi_type[poi]]
     for rank in range(size):
         rover = state.space.actual.rovers[rank]
         for copy in range(1 + (min(copies, 1) if in_pairs else copies) if rank == changed else 1):
-            line[count, SQ_DISTANCE], line[count, STEP] = (
-                passes[SQ_DISTANCE, rover],
-                passes[STEP, rover],
-            )
+            line[count, SQ_DISTANCE] = passes[SQ_DISTANCE, rover]
+            line[count, STEP] = passes[STEP, rover]
             line[count, TYPE] = (state.params.rover_type[rover] > 0) != (in_pairs & (copy > 0))
             line[count, MATTERS] = False
             count += np.uint64(1)
@@ -59,14 +62,17 @@ def _line_up(state: Any, world: Index, poi: Index, size: int, changed: int, copi
 
 
 @jit
-def _partners_outward(line: np.ndarray, team_size: int, window: int, sq_distances: Any) -> int:
+def _partners_outward(
+    line: np.ndarray, team_size: int, window: int, sq_distances: np.ndarray
+) -> int:
     """§3's procedure: the closest rover takes partners, nearest first, that keep the team within
     the window. If it finds too few, the next closest tries. Returns the size of the team, or 0.
 
     A pass matters if it was ever taken as a partner, or leads the team.
     """
     for leader in range(len(line) - team_size + 1):
-        size, earliest, latest = 0, line[leader, STEP], line[leader, STEP]
+        size = 0
+        earliest = latest = line[leader, STEP]
         for rank in range(leader, len(line)):
             step = line[rank, STEP]
             if max(latest, step) - min(earliest, step) <= window:
@@ -88,8 +94,9 @@ def compile_pass_judge(features: Features) -> Any:
     judge = compile_judge(features.rules, False, False)
 
     @jit
-    def verdict_on(state: Any, world: Index, poi: Index, size: int, green: int) -> Verdict:
-        lists, value = state.space.changed, np.float64(state.worlds.pois[VALUE, world, poi])
+    def verdict_on(state: Scoring, world: Index, poi: Index, size: int, green: int) -> Verdict:
+        lists = state.space.changed
+        value = np.float64(state.worlds.pois[VALUE, world, poi])
         attendance = Attendance(
             size, size - green, green, lists.distances, lists.counts, lists.types
         )
@@ -97,13 +104,11 @@ def compile_pass_judge(features: Features) -> Any:
 
     @jit
     def judge_passes(
-        state: Any, world: Index, poi: Index, size: int, changed: int, copies: int
+        state: Scoring, world: Index, poi: Index, size: int, changed: int, copies: int
     ) -> tuple[np.float32, bool]:
         params, distances = state.params, state.space.changed.distances
-        line, window = (
-            state.space.line[: _line_up(state, world, poi, size, changed, copies)],
-            params.time_window,
-        )
+        line = state.space.line[: _line_up(state, world, poi, size, changed, copies)]
+        window = params.time_window
         quality, worth, full = np.float32(0), np.float32(0), False
         if params.takes_nearest[params.poi_type[poi]]:
             size = _partners_outward(line, params.team_size[poi], window, distances)
@@ -119,8 +124,9 @@ def compile_pass_judge(features: Features) -> Any:
             if last + 1 < len(line) and line[last + 1, STEP] - line[first, STEP] <= window:
                 continue  # the next window has all of these and one more
             verdict = verdict_on(state, world, poi, last + 1 - first, green)
-            if verdict.quality > quality:
-                (quality, worth, full), best_first, best_stop = verdict, first, last + 1
+            if records.outranks(verdict.quality, quality):
+                quality, worth, full = verdict
+                best_first, best_stop = first, last + 1
         for rank in range(best_first, best_stop):
             line[rank, MATTERS] = True
         return worth, full
@@ -129,9 +135,10 @@ def compile_pass_judge(features: Features) -> Any:
 
 
 @jit
-def _note_passes(state: Any, world: Index, poi: Index, now: int) -> bool:
+def _note_passes(state: Scoring, world: Index, poi: Index, now: int) -> bool:
     """Keep each visit that is its rover's closest so far; say whether any is."""
-    passes, team, closer = state.passes[world, poi], state.space.by_number, False
+    passes, team = state.passes[world, poi], state.space.by_number
+    closer = False
     for index in range(list_members(state.visits.visitors[world, now, :, poi], team)):
         rover = team[index]
         squared = visits.sq_distance_now(state, world, poi, rover)
@@ -143,11 +150,12 @@ def _note_passes(state: Any, world: Index, poi: Index, now: int) -> bool:
 
 def compile_closest_scorer(features: Features) -> Any:
     """Like `compile_window_scorer`, for the named rules."""
-    judge_passes, credit_visitors = compile_pass_judge(features), compile_visit_crediting(features)
+    judge_passes = compile_pass_judge(features)
+    credit_visitors = compile_visit_crediting(features)
     credits_visits = credit_visitors is not None
 
     @jit
-    def rescore(state: Any, world: Index, poi: Index) -> None:
+    def rescore(state: Scoring, world: Index, poi: Index) -> None:
         members, ranked = state.space.members[poi], state.space.actual.rovers
         size = rank_passes(state, world, poi, state.params.observers[:, poi])
         worth, full = judge_passes(state, world, poi, size, -1, 0)
@@ -159,11 +167,10 @@ def compile_closest_scorer(features: Features) -> Any:
         records.set_observed(state, world, poi, full)
         records.set_worth(state, world, poi, worth, members)
 
+        everyone = lanes.from_bits(lanes.ALL)
         for row in range(1 + len(state.params.copies)):
             for start in range(0, len(state.space.closest), lanes.WIDTH):
-                records.set_worths_if(
-                    state, world, poi, row, start, lanes.from_bits(lanes.ALL), worth
-                )
+                records.set_worths_if(state, world, poi, row, start, everyone, worth)
             copies = -1 if row == REMOVED else state.params.copies[row - 1]
             for rank in range(size):
                 if copies > 0 or is_member(members, ranked[rank]):
@@ -171,7 +178,7 @@ def compile_closest_scorer(features: Features) -> Any:
                     records.set_worth_if(state, world, poi, row, ranked[rank], worth_if)
 
     @jit
-    def score_step(state: Any, world: Index, ring: visits.Ring) -> None:
+    def score_step(state: Scoring, world: Index, ring: visits.Ring) -> None:
         now = ring.now
         visitors, listed = state.visits.visitors[world, now], state.space.listed
         for index in range(visits.list_visited(visitors, visitors, listed)):

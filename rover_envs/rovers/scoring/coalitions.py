@@ -12,7 +12,7 @@ from rover_envs.core.bitset import as_bitsets, is_member
 from rover_envs.core.jit import Index, jit
 from rover_envs.core.memory import allocate
 from rover_envs.core.packed import pack
-from rover_envs.rovers.scoring import visits
+from rover_envs.rovers.scoring import locks, records, visits
 from rover_envs.rovers.scoring.attendance import clear_counts, compile_listing
 from rover_envs.rovers.scoring.changes import compile_change_finder
 from rover_envs.rovers.scoring.closest import compile_pass_judge, rank_passes
@@ -20,18 +20,16 @@ from rover_envs.rovers.scoring.features import Features
 from rover_envs.rovers.scoring.judging import compile_judge
 from rover_envs.rovers.scoring.kernels import compile_visiting
 from rover_envs.rovers.scoring.replay import Replay, Steps, replay_for, set_step
-from rover_envs.rovers.scoring.state import BEST, FIRST, LAST, STEP, SUM
+from rover_envs.rovers.scoring.state import LAST, STEP, Scoring
 from rover_envs.rovers.state import VALUE
 from rover_envs.rovers.trajectories import Episode
 
 WINDOW = np.dtype(
-    [
-        *((name, np.int64) for name in ("poi", "step", "first", "size")),
-        *((name, np.float64) for name in ("value", "quality")),
-    ]
+    [(name, np.int64) for name in ("poi", "step", "first", "size")]
+    + [(name, np.float64) for name in ("value", "quality")]
 )
 ATTENDEE = np.dtype([("rover", np.uint32), ("distance", np.float32)])
-_NEVER = 2**62
+_NO_WINDOW = 0.0, 0  # windows come out of order here, so each ranks by (quality, −step)
 _FIRST_ROOM = 1024
 
 
@@ -40,7 +38,6 @@ class Windows(NamedTuple):
     starts: np.ndarray  # (POIs + 1): where each one's begin
     attendees: np.ndarray  # of ATTENDEE, from each window's `first`
     may_skip: np.ndarray  # by POI: its windows are in falling order of quality, and else of time
-    after: np.ndarray  # (POI types, POI types)
     observed_at: np.ndarray  # working space, by POI type
 
 
@@ -48,15 +45,14 @@ class Coalitions:
     """Prepared once for an episode. It holds this thread's `Replay`, so use one at a time."""
 
     def __init__(self, episode: Episode) -> None:
-        tables, paths = episode.tables, (episode.rover_positions, episode.rover_active)
         self._replay = replay = replay_for(episode, episode.rover_types)
-        self._types = tables.poi_types
+        self._types = episode.tables.poi_types
         self._windows: Any = 0
         self.visitors = np.zeros((len(self._types), len(episode.rover_types)), bool)
         """(POIs, rovers): who is in any window that can count."""
         if replay.features.closest:
             self._kernel = replay.kernel(_compile_pass_payer)
-            replay.score(episode, *paths)
+            replay.score(episode, episode.rover_positions, episode.rover_active)
             self.visitors |= replay.state.passes[0, :, STEP] > 0
         else:
             self._kernel = replay.kernel(_compile_window_payer)
@@ -78,10 +74,12 @@ class Coalitions:
 
 def _list_windows(episode: Episode, replay: Replay, visitors: np.ndarray) -> Windows:
     """Also marks the `visitors`."""
-    params, tables, (n_pois, n_rovers) = replay.state.params, episode.tables, visitors.shape
+    params = replay.state.params
+    n_pois, n_rovers = visitors.shape
     lister = replay.kernel(_compile_window_lister)
     steps = replay.start(episode, episode.rover_positions, episode.rover_active)
-    step, counts = params.first_step, np.zeros(2, np.int64)
+    step = params.first_step
+    counts = np.zeros(2, np.int64)  # of windows and of attendees
     windows, attendees = np.empty(_FIRST_ROOM, WINDOW), np.empty(_FIRST_ROOM, ATTENDEE)
     while step < len(steps.rovers):
         n_windows, n_attendees = counts.tolist()
@@ -89,17 +87,16 @@ def _list_windows(episode: Episode, replay: Replay, visitors: np.ndarray) -> Win
         attendees = _with_room(attendees, n_attendees + n_pois * n_rovers)
         step = lister.run(replay.packed, steps, step, windows, attendees, counts, visitors)
 
-    windows, scoring = windows[: counts[0]], params.scoring
-    if np.count_nonzero(only_latest := (scoring == LAST) & ~replay.is_key):
-        latest, poi = np.minimum(params.last_open, len(steps.rovers) - 1), windows["poi"]
-        windows = windows[~only_latest[poi] | (windows["step"] == latest[poi])]
-    takes_one = (scoring == BEST) | (scoring == FIRST)
-    may_skip, poi = replay.features.monotone & takes_one & ~replay.is_key, windows["poi"]
+    windows = windows[: counts[0]]
+    if np.count_nonzero(only_latest := (params.scoring == LAST) & ~replay.is_key):
+        latest = np.minimum(params.last_open, len(steps.rovers) - 1)[windows["poi"]]
+        windows = windows[~only_latest[windows["poi"]] | (windows["step"] == latest)]
+    may_skip = ~(replay.is_key | records.reopens(params, slice(None))) & replay.features.monotone
+    poi = windows["poi"]
     windows = windows.take(np.lexsort((windows["step"], -windows["quality"] * may_skip[poi], poi)))
     starts = np.searchsorted(windows["poi"], np.arange(n_pois + 1))
     replay.state.worlds.step[0] = len(episode.rover_active) - 1
-    spare = np.empty(len(tables.pois), np.int64)
-    return Windows(windows, starts, attendees, may_skip, tables.prerequisites, spare)
+    return Windows(windows, starts, attendees, may_skip, np.empty(len(params.after)))
 
 
 def _with_room(array: np.ndarray, needed: int) -> np.ndarray:
@@ -111,44 +108,44 @@ def _with_room(array: np.ndarray, needed: int) -> np.ndarray:
 
 
 def _compile_window_lister(features: Features) -> Any:
-    visit, ranked = compile_visiting(features), features.ranked
+    visit = compile_visiting(features)
     # A coalition can unlock a POI at any step, so with locks a window counts even if unchanged.
-    restless = features._replace(restless=features.restless or features.locks)
-    list_candidates, has_changed = compile_change_finder(restless)
-    view, list_actual, _, _ = compile_listing(ranked, features.typed)
+    always = features._replace(follows_values=features.follows_values or features.locks)
+    list_candidates, has_changed = compile_change_finder(always)
+    view, list_actual, _, _ = compile_listing(features.ranked, features.typed)
     judge = compile_judge(features.rules, features.by_type, features.takes_first)
 
     @jit
     def list_step(
-        state: Any,
+        state: Scoring,
         windows: np.ndarray,
         attendees: np.ndarray,
         counts: np.ndarray,
         visitors: np.ndarray,
     ) -> None:
-        world, lists = np.uint64(0), state.space.actual
+        world = np.uint64(0)
+        lists = state.space.actual
         ring = visits.ring_at(state, world)
         visit(state, world, ring.now)
         for index in range(list_candidates(state, world, ring)):
             poi = np.uint64(state.space.listed[index])
             if has_changed(state, world, ring, poi):
-                window, size = windows[counts[0]], list_actual(state, poi)
+                size = list_actual(state, poi)
+                window = windows[counts[0]]
                 window["poi"], window["step"] = poi, state.worlds.step[world]
                 window["first"], window["size"] = counts[1], size
                 window["value"] = value = np.float64(state.worlds.pois[VALUE, world, poi])
                 window["quality"] = judge(state, poi, view(state, lists, 0, size), value).quality
                 for rank in range(size):
                     attendee = attendees[counts[1] + rank]
-                    attendee["rover"], attendee["distance"] = (
-                        lists.rovers[rank],
-                        lists.distances[rank],
-                    )
+                    attendee["rover"] = lists.rovers[rank]
+                    attendee["distance"] = lists.distances[rank]
                     visitors[poi, lists.rovers[rank]] = True
                 counts[0] += 1
                 counts[1] += size
 
     def list_windows(
-        state: Any,
+        state: Scoring,
         steps: Steps,
         step: int,
         windows: np.ndarray,
@@ -171,12 +168,16 @@ def _compile_window_lister(features: Features) -> Any:
 
 
 def _compile_window_payer(features: Features) -> Any:
-    typed, view = features.typed, compile_listing(features.ranked, features.typed).view
+    typed = features.typed
+    view = compile_listing(features.ranked, typed).view
     judge = compile_judge(features.rules, features.by_type, features.takes_first)
 
     @jit
-    def list_present(state: Any, listed: Windows, window: Any, members: np.ndarray) -> Index:
-        lists, size = state.space.changed, np.uint64(0)
+    def list_present(
+        state: Scoring, listed: Windows, window: np.void, members: np.ndarray
+    ) -> Index:
+        lists = state.space.changed
+        size = np.uint64(0)
         if typed:
             clear_counts(lists.counts)
         for entry in range(np.uint64(window["first"]), np.uint64(window["first"] + window["size"])):
@@ -190,35 +191,39 @@ def _compile_window_payer(features: Features) -> Any:
         return np.int64(size)
 
     @jit
-    def pay_poi(state: Any, listed: Windows, poi: Index, members: np.ndarray) -> float:
-        params, kind, locked_until = state.params, state.params.poi_type[poi], -1
-        for other in range(len(listed.after)):
-            if listed.after[kind, other]:
-                locked_until = max(locked_until, listed.observed_at[other])
-        scoring, latest = params.scoring[poi], min(params.last_open[poi], state.worlds.step[0])
-        quality, step, paid = 0.0, 0, 0.0
+    def pay_poi(state: Scoring, listed: Windows, poi: Index, members: np.ndarray) -> float:
+        params, kind = state.params, state.params.poi_type[poi]
+        locked_until = locks.locked_until(params.after[kind], listed.observed_at)
+        held = _NO_WINDOW
+        kept = worth = 0.0
         for index in range(listed.starts[poi], listed.starts[poi + np.uint64(1)]):
             window = listed.windows[np.uint64(index)]
-            if listed.may_skip[poi] and (window["quality"], step) <= (quality, window["step"]):
+            step = window["step"]
+            if listed.may_skip[poi] and not records.outranks((window["quality"], -step), held):
                 break
             size = list_present(state, listed, window, members)
-            if size < params.fewest[poi] or window["step"] <= locked_until:
+            if size < params.fewest[poi] or step <= locked_until:
                 continue
             verdict = judge(state, poi, view(state, state.space.changed, 0, size), window["value"])
             if verdict.full:
-                listed.observed_at[kind] = min(listed.observed_at[kind], window["step"])
-            if scoring == SUM or (scoring == LAST and window["step"] == latest):
-                paid += verdict.worth if verdict.quality > 0 else 0.0
-            elif scoring != LAST and (verdict.quality, step) > (quality, window["step"]):
-                quality, step, paid = verdict.quality, window["step"], np.float64(verdict.worth)
-        return paid
+                listed.observed_at[kind] = min(listed.observed_at[kind], step)
+            if records.reopens(params, poi):
+                kept = kept + worth if records.keeps_earnings(params, poi) else 0.0
+                held, worth = _NO_WINDOW, 0.0
+            rank = np.float64(verdict.quality), -step
+            if records.outranks(rank, held):
+                held, worth = rank, np.float64(verdict.worth)
+        reopened = -held[1] < min(params.last_open[poi], state.worlds.step[0])
+        if records.reopens(params, poi) and reopened and not records.keeps_earnings(params, poi):
+            return 0.0
+        return kept + worth
 
     def pay_coalitions(
-        state: Any, listed: Windows, sets: np.ndarray, pois: np.ndarray, paid: np.ndarray
+        state: Scoring, listed: Windows, sets: np.ndarray, pois: np.ndarray, paid: np.ndarray
     ) -> None:
         for coalition in range(len(sets)):
-            for kind in range(len(listed.after)):
-                listed.observed_at[kind] = _NEVER
+            for kind in range(len(listed.observed_at)):
+                listed.observed_at[kind] = np.inf
             for poi in pois:
                 paid[coalition, poi] = pay_poi(state, listed, np.uint64(poi), sets[coalition])
 
@@ -229,7 +234,7 @@ def _compile_pass_payer(features: Features) -> Any:
     judge_passes = compile_pass_judge(features)
 
     def pay_coalitions(
-        state: Any, unused: int, sets: np.ndarray, pois: np.ndarray, paid: np.ndarray
+        state: Scoring, unused: int, sets: np.ndarray, pois: np.ndarray, paid: np.ndarray
     ) -> None:
         world = np.uint64(0)
         for coalition in range(len(sets)):

@@ -1,44 +1,23 @@
 """The counterfactuals of a `Difference`: what it said of each step, and the windows that follow."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from rover_envs.core.bitset import EMPTY, bit_of, is_member, lane_bits, word_of, words_for
 from rover_envs.core.jit import Index, Kernel, jit
-from rover_envs.core.memory import Zeros
 from rover_envs.core.simd import lanes
 from rover_envs.core.simd.lanes import WIDTH
 from rover_envs.core.user_code import name_of
 from rover_envs.core.validation import as_array, bounded_array, known_keys
 from rover_envs.rovers.scoring import visits
 from rover_envs.rovers.scoring.attendance import clear_counts, insert_ranked
-from rover_envs.rovers.scoring.visits import Ring, Tracks, new_tracks, visits_at
+from rover_envs.rovers.scoring.state import Scoring
+from rover_envs.rovers.scoring.visits import Ring, visits_at
 from rover_envs.rovers.state import X, Y, sq_length
 
 _FURTHEST = 1e12
-
-
-class Edits(NamedTuple):
-    """Rings, as in `Tracks`. Bit i of a set speaks of rover i's counterfactual."""
-
-    moved: Tracks  # where i is, and what it visits, in its own
-    applies: np.ndarray  # (worlds, slots, words, POIs)
-    removers: (
-        np.ndarray
-    )  # (worlds, slots, words, rovers): those in which this other rover is missing
-    removes: np.ndarray  # (worlds, slots): whether any of those is set
-
-
-def new_edits(zeros: Zeros, n_worlds: int, n_pois: int, n_rovers: int, n_slots: int) -> Edits:
-    rings = n_worlds, n_slots, words_for(n_rovers)
-    return Edits(
-        new_tracks(zeros, n_worlds, n_pois, n_rovers, n_slots),
-        applies=zeros((*rings, n_pois), np.uint64),
-        removers=zeros((*rings, n_rovers), np.uint64),
-        removes=zeros(rings[:2], np.bool_),
-    )
 
 
 def checked_edit(
@@ -52,7 +31,8 @@ def checked_edit(
     arrays: list[np.ndarray] = []
     known_keys(f"key in {source}:", edit, widths)
     for key, width in widths.items():
-        name, shape = f"{key!r} in {source}", (n_worlds, n_rovers, width)
+        name = f"{key!r} in {source}"
+        shape = n_worlds, n_rovers, width
         dtype = np.float32 if key == "positions" else np.bool_
         if key not in edit:
             arrays.append(np.empty((0, *shape[1:]), dtype))
@@ -77,9 +57,9 @@ def _as_sets(marks: np.ndarray, sets: np.ndarray) -> None:
         for thing in range(sets.shape[1]):
             sets[word, thing] = EMPTY
     for rover in range(len(marks)):
-        row, out, bit = marks[rover], sets[word_of(rover)], bit_of(rover)
+        row, out = marks[rover], sets[word_of(rover)]
         for thing in range(len(row)):
-            out[thing] |= bit if row[thing] else EMPTY
+            out[thing] |= bit_of(rover) if row[thing] else EMPTY
 
 
 @jit
@@ -96,11 +76,12 @@ def _fill_ring(marks: np.ndarray, world: Index, shared: np.ndarray, sets: np.nda
 def _record(
     first: int,
     stop: int,
-    state: Any,
+    state: Scoring,
     edit: tuple[np.ndarray, np.ndarray, np.ndarray],
     shared: tuple[np.ndarray, np.ndarray],
 ) -> None:
-    (positions, absent, pois), edits, rovers = edit, state.edits, state.worlds.rovers
+    positions, absent, pois = edit
+    edits = state.edits
     if len(absent) == 1:
         _as_sets(absent[0], shared[0])
     if len(pois) == 1:
@@ -109,18 +90,19 @@ def _record(
         if not state.worlds.advanced[world]:
             continue
         now = visits.ring_at(state, world).now
-        moved, visitors = edits.moved.positions[world, now], edits.moved.visitors[world, now]
+        moved, visitors = edits.positions[world, now], edits.visitors[world, now]
         if len(positions):
             given = positions[world if len(positions) > 1 else np.uint64(0)]
             for rover in range(len(given)):
                 moved[X, rover], moved[Y, rover] = given[rover, X], given[rover, Y]
         else:
-            visits.note_rover_positions(rovers, world, moved)
+            visits.note_rover_positions(state.worlds.rovers, world, moved)
         visits.find_visitors(state, world, moved[X], moved[Y], visitors)
         visits.keep_observers(state, world, visitors)
         _fill_ring(pois, world, shared[1], edits.applies[world, now])
 
-        removers, any_other = edits.removers[world, now], EMPTY
+        removers = edits.removers[world, now]
+        any_other = EMPTY
         if len(absent):
             _fill_ring(absent, world, shared[0], removers)
             for word in range(len(removers)):
@@ -138,35 +120,34 @@ def _record(
 _RECORD = Kernel(_record)
 
 
-def record_edit(first: int, stop: int, state: Any, edit: tuple[np.ndarray, ...]) -> None:
+def record_edit(first: int, stop: int, state: Scoring, edit: tuple[np.ndarray, ...]) -> None:
     """Note a checked edit in the rings of the worlds that advanced."""
     _, absent, pois = edit
     n_words = words_for(absent.shape[1])
     everywhere = np.full((n_words, pois.shape[2]), ~EMPTY)
-    _RECORD.run(
-        first, stop, state, edit, (np.empty((n_words, absent.shape[2]), np.uint64), everywhere)
-    )
+    shared = np.empty((n_words, absent.shape[2]), np.uint64), everywhere
+    _RECORD.run(first, stop, state, edit, shared)
 
 
 @jit
-def add_moved_visitors(state: Any, world: Index, now: int) -> None:
+def add_moved_visitors(state: Scoring, world: Index, now: int) -> None:
     """A POI that a rover visits only in its counterfactual has a window to score as well."""
-    attending, moved = state.visits.attending[world], state.edits.moved.visitors[world, now]
+    attending, moved = state.visits.attending[world], state.edits.visitors[world, now]
     for word in range(len(attending)):
         for poi in range(attending.shape[1]):
             attending[word, poi] |= moved[word, poi]
 
 
 @jit
-def moved_members(state: Any, world: Index, ring: Ring, poi: Index, word: int) -> np.uint64:
+def moved_members(state: Scoring, world: Index, ring: Ring, poi: Index, word: int) -> np.uint64:
     members = EMPTY
     for slot in range(ring.oldest, ring.now + 1):
-        members |= state.edits.moved.visitors[world, slot, word, poi]
+        members |= state.edits.visitors[world, slot, word, poi]
     return members
 
 
 @jit
-def removes_others(state: Any, world: Index, ring: Ring) -> bool:
+def removes_others(state: Scoring, world: Index, ring: Ring) -> bool:
     removes = False
     for slot in range(ring.oldest, ring.now + 1):
         removes |= state.edits.removes[world, slot]
@@ -175,15 +156,15 @@ def removes_others(state: Any, world: Index, ring: Ring) -> bool:
 
 @jit
 def _measure_member(
-    state: Any, world: Index, ring: Ring, poi: Index, rover: Index, start: int
+    state: Scoring, world: Index, ring: Ring, poi: Index, rover: Index, start: int
 ) -> lanes.Lanes:
     """One member's closest visit, in the counterfactuals of the other rovers from `start`."""
-    edits, least, word = state.edits, lanes.splat(np.inf), word_of(start)
+    edits = state.edits
+    word = word_of(start)
+    least = lanes.splat(np.inf)
     for slot in range(ring.oldest, ring.now + 1):
-        place, there = (
-            visits.poi_position(state, world, poi, slot),
-            state.visits.positions[world, slot],
-        )
+        place = visits.poi_position(state, world, poi, slot)
+        there = state.visits.positions[world, slot]
         squared = lanes.splat(sq_length(place[X] - there[X, rover], place[Y] - there[Y, rover]))
         missing = edits.removers[world, slot, word, rover] & edits.applies[world, slot, word, poi]
         missing = missing if edits.removes[world, slot] else EMPTY
@@ -195,19 +176,20 @@ def _measure_member(
 
 @jit
 def measure_edited(
-    state: Any, world: Index, ring: Ring, poi: Index, size: int, start: int, removes: bool
+    state: Scoring, world: Index, ring: Ring, poi: Index, size: int, start: int, removes: bool
 ) -> np.uint64:
     """Fill `space.edited` for the counterfactuals from `start`; give those whose window differs.
 
     Its first row has each rover's own closest visit. With `removes`, a row per member follows.
     """
-    edits, space, word = state.edits, state.space, word_of(start)
+    edits, space = state.edits, state.space
+    word = word_of(start)
     differs = EMPTY
     own = lanes.splat(np.inf)
     if lane_bits(space.members[poi, word] | moved_members(state, world, ring, poi, word), start):
         for slot in range(ring.oldest, ring.now + 1):
             applies = lanes.from_bits(lane_bits(edits.applies[world, slot, word, poi], start))
-            moved = visits_at(state, edits.moved, world, slot, poi, start)
+            moved = visits_at(state, edits, world, slot, poi, start)
             actual = visits_at(state, state.visits, world, slot, poi, start)
             own = lanes.minimum(lanes.where(applies, moved, actual), own)
         differs = lanes.to_bits(~(own == lanes.load(space.closest, start)))
@@ -221,9 +203,11 @@ def measure_edited(
 
 
 @jit
-def list_edited(state: Any, size: int, own: Index, removes: bool, typed: bool) -> int:
+def list_edited(state: Scoring, size: int, own: Index, removes: bool, typed: bool) -> int:
     """After `measure_edited`, list one counterfactual's attendance in `space.changed`; count it."""
-    space, lists, lane, count = state.space, state.space.changed, own % np.uint32(WIDTH), 0
+    space, lists = state.space, state.space.changed
+    lane = own % np.uint32(WIDTH)
+    count = 0
     for rank in range(size):
         rover = space.actual.rovers[rank]
         squared = space.edited[1 + rank, lane] if removes else space.closest[rover]

@@ -18,7 +18,7 @@ class Features(NamedTuple):
     takes_first: bool
     takes_each: bool  # some POI pays its latest window, or all
     locks: bool
-    restless: bool  # a window's quality can change with its POI's value
+    follows_values: bool  # a window's quality can change with its POI's value
     copies: bool
     edits: bool
 
@@ -27,14 +27,16 @@ class Features(NamedTuple):
         return any(rule.uses_distances for rule in self.rules)
 
     @property
-    def eager(self) -> bool:
+    def scores_unchanged(self) -> bool:
         """Whether a window may have to be scored although its visits are as before."""
-        return self.takes_each or self.locks or self.restless or self.edits
+        return self.takes_each or self.locks or self.follows_values or self.edits
 
 
 def features_of(tables: Tables, copies: bool = False, edits: bool = False) -> Features:
-    config, kinds, used = tables.config, tables.pois, distinct_rules(tables)
-    has_own_rule, scorings = any(not rule.is_built_in for rule in used), {k.scoring for k in kinds}
+    config, kinds = tables.config, tables.pois
+    used = distinct_rules(tables)
+    has_own_rule = any(not rule.is_built_in for rule in used)
+    scorings = {kind.scoring for kind in kinds}
     by_type = any(kind.team and kind.team_rule in rules.TEAM_RULES for kind in kinds)
     return Features(
         rules=tuple(map(RuleCode.of, used)),
@@ -46,7 +48,7 @@ def features_of(tables: Tables, copies: bool = False, edits: bool = False) -> Fe
         takes_first="first" in scorings,
         takes_each=bool(scorings & {"last", "sum"}),
         locks=bool(tables.prerequisites.any()),
-        restless=has_own_rule and config.dynamics is not None,
+        follows_values=has_own_rule and config.dynamics is not None,
         copies=copies,
         edits=edits,
     )

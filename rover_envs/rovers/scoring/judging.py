@@ -12,7 +12,7 @@ from rover_envs.rovers.scoring import rules
 from rover_envs.rovers.scoring.attendance import clear_counts
 from rover_envs.rovers.scoring.records import Verdict
 from rover_envs.rovers.scoring.rules import Attendance, Score, Terms
-from rover_envs.rovers.scoring.state import FIRST
+from rover_envs.rovers.scoring.state import FIRST, Params, Scoring
 
 _LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 _EXTREME, _ROOT = 1e30, 1 / 40
@@ -32,7 +32,7 @@ class RuleCode(NamedTuple):
 
 
 @jit
-def _terms(params: Any, poi: Index) -> Terms:
+def _terms(params: Params, poi: Index) -> Terms:
     kind = params.poi_type[poi]
     own = read_only(params.rule_params[kind, : params.n_rule_params[kind]])
     return Terms(
@@ -41,9 +41,11 @@ def _terms(params: Any, poi: Index) -> Terms:
 
 
 @jit
-def _nearest_of_each_type(state: Any, poi: Index, attendance: Attendance) -> Attendance:
+def _nearest_of_each_type(state: Scoring, poi: Index, attendance: Attendance) -> Attendance:
     """Where the team is by type, the attendees that have a place in it."""
-    lists, places, size = state.space.team, state.params.team[state.params.poi_type[poi]], 0
+    lists = state.space.team
+    places = state.params.team[state.params.poi_type[poi]]
+    size = 0
     clear_counts(lists.counts)
     for rank in range(attendance.size):
         kind = np.uint32(attendance.types[rank])
@@ -56,10 +58,8 @@ def _nearest_of_each_type(state: Any, poi: Index, attendance: Attendance) -> Att
 
 
 def _own_score(rule: RuleCode) -> Any:
-    score, uses_distances = (
-        compilable(rule.score, "quality, worth, fully observed"),
-        rule.uses_distances,
-    )
+    score = compilable(rule.score, "quality, worth, fully observed")
+    uses_distances = rule.uses_distances
 
     @jit
     def own_score(attendance: Attendance, value: float, terms: Terms) -> Score:
@@ -133,7 +133,7 @@ def compile_judge(codes: Sequence[RuleCode], by_type: bool, takes_first: bool) -
     refuse = _switch(list(enumerate(map(_refusal, codes))))
 
     @jit
-    def judge(state: Any, poi: Index, attendance: Attendance, value: float) -> Verdict:
+    def judge(state: Scoring, poi: Index, attendance: Attendance, value: float) -> Verdict:
         params, kind = state.params, state.params.poi_type[poi]
         if by_type:  # noqa: SIM102
             if params.by_type[kind] and params.takes_nearest[kind]:

@@ -10,6 +10,7 @@ from rover_envs.core.jit import Index, Kernel, jit
 from rover_envs.rovers.scoring import visits
 from rover_envs.rovers.scoring.closest import compile_closest_scorer
 from rover_envs.rovers.scoring.features import Features
+from rover_envs.rovers.scoring.state import Scoring
 from rover_envs.rovers.scoring.windows import compile_window_scorer
 from rover_envs.rovers.state import X, Y
 
@@ -32,7 +33,7 @@ def compile_visiting(features: Features) -> Any:
     filtered = features.filtered
 
     @jit
-    def visit(state: Any, world: Index, now: int) -> bool:
+    def visit(state: Scoring, world: Index, now: int) -> bool:
         rovers = state.worlds.rovers
         visitors = state.visits.visitors[world, now]
         anyone = visits.find_visitors(state, world, rovers[X, world], rovers[Y, world], visitors)
@@ -44,7 +45,7 @@ def compile_visiting(features: Features) -> Any:
 
 
 @jit
-def _end_if_done(state: Any, world: Index) -> None:
+def _end_if_done(state: Scoring, world: Index) -> None:
     done = True
     for poi in range(len(state.params.weight)):
         done &= state.totals.poi_observed[world, poi] | (state.params.weight[poi] <= 0)
@@ -57,10 +58,11 @@ def compile_scoring_stage(features: Features) -> Any:
     visit = compile_visiting(features)
     score_step = (compile_closest_scorer if features.closest else compile_window_scorer)(features)
     # Under a monotone rule, no objective changes in a step without a visit.
-    always_busy = features.eager or not features.monotone
+    always_busy = features.scores_unchanged or not features.monotone
 
-    def score(first: int, stop: int, state: Any, busy: np.ndarray) -> None:
-        steps, step, ring = state.worlds.step, -1, visits.Ring(0, 0, 0)
+    def score(first: int, stop: int, state: Scoring, busy: np.ndarray) -> None:
+        steps = state.worlds.step
+        step, ring = -1, visits.Ring(0, 0, 0)
         for world in range(np.uint64(first), np.uint64(stop)):  # unsigned indices cost less
             busy[world] = False
             if state.worlds.advanced[world] & (steps[world] >= state.params.first_step):

@@ -10,8 +10,8 @@ import numpy as np
 from rover_envs.core.rewards import Batched
 from rover_envs.core.user_code import imported
 from rover_envs.rovers.scoring import influence
+from rover_envs.rovers.scoring.ledger import REMOVED
 from rover_envs.rovers.scoring.modes import COPYING_MODES, Difference
-from rover_envs.rovers.scoring.records import REMOVED
 from rover_envs.rovers.scoring.rewards import DIFFERENCE, LOCAL, SYSTEM, UNPAID
 from rover_envs.rovers.scoring.state import copies_for_dpp
 from rover_envs.rovers.tables import Tables
@@ -32,10 +32,8 @@ class Payment:
     @classmethod
     def of(cls, tables: Tables) -> Self:
         config = tables.config
-        mode, each_step = (
-            imported("reward_mode", config.reward_mode),
-            config.reward_timing == "step",
-        )
+        mode = imported("reward_mode", config.reward_mode)
+        each_step = config.reward_timing == "step"
         if isinstance(mode, Difference):
             return cls(DIFFERENCE, each_step, edit=mode.function)
         if isinstance(mode, Batched):
@@ -49,7 +47,7 @@ class Payment:
             return cls(DIFFERENCE, each_step, edit=standing_still)
         if mode == "indirect":
             return cls(DIFFERENCE, each_step, edit=partial(influence.by_step, influence.of(tables)))
-        if mode == "indirect_trajectory":  # whose a path is, only the whole episode tells
+        if mode == "indirect_trajectory":  # who leads whom is known only at the end
             by_trajectory = partial(influence.by_trajectory, influence.of(tables))
             return cls(UNPAID, False, per_episode=by_trajectory)
         return cls({"system": SYSTEM, "local": LOCAL, "difference": DIFFERENCE}[mode], each_step)

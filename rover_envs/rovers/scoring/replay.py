@@ -7,20 +7,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rover_envs.core.jit import Kernel, jit
-from rover_envs.core.memory import Zeros, allocate, clear_worlds
 from rover_envs.core.packed import pack
+from rover_envs.core.state import State
 from rover_envs.rovers.scene import copy_rows
 from rover_envs.rovers.scoring.features import Features, features_of
 from rover_envs.rovers.scoring.kernels import compile_scoring_stage, kernel_for
+from rover_envs.rovers.scoring.ledger import Ledger
 from rover_envs.rovers.scoring.state import (
-    Ledger,
     Scoring,
-    episode_memory,
-    new_ledger,
+    ledger_sizes,
+    n_slots_for,
     new_params,
     new_scoring,
 )
-from rover_envs.rovers.state import VALUE, Worlds, new_worlds
+from rover_envs.rovers.state import VALUE, Worlds
 from rover_envs.rovers.tables import Tables
 from rover_envs.rovers.trajectories import Episode
 
@@ -36,24 +36,19 @@ class Replay:
     """One world with rovers of these types, for episodes of up to `n_steps`."""
 
     def __init__(self, tables: Tables, rover_types: np.ndarray, n_steps: int) -> None:
-        params = new_params(tables, rover_types, np.empty(0, np.int64))
-
-        def new_arrays(zeros: Zeros) -> tuple[Worlds, Ledger]:
-            worlds = new_worlds(zeros, 1, len(rover_types), tables.config.n_pois)
-            return worlds, new_ledger(
-                zeros, 1, n_steps, tables, params, edited=False, pois_move=True
-            )
-
-        worlds, ledger = allocate(f"a world of {len(rover_types):,} rovers", new_arrays)
+        sizes = ledger_sizes(tables, len(rover_types), n_copies=0, edited=False)
+        sizes |= {"worlds": 1, "slots": n_slots_for(tables.config, n_steps), "poi_paths": True}
+        self._world = State(f"a world of {len(rover_types):,} rovers", (Worlds(), Ledger()), sizes)
+        worlds, ledger = self._world.arrays
         worlds.advanced[0] = True
-        self.state, self.features = new_scoring(worlds, params, ledger), features_of(tables)
+        self.state = new_scoring(worlds, new_params(tables, rover_types, ()), ledger)
         self.packed = pack(self.state)
-        self._memory = episode_memory(ledger)
+        self.features = features_of(tables)
         self._kernels: dict[Any, Kernel] = {}
         types = tables.poi_types
         self.poi_order = np.argsort(np.argsort(tables.unlocking_order())[types], kind="stable")
         """Each POI comes after those that can unlock it."""
-        self.is_key = tables.prerequisites[:, types].any(axis=0)
+        self.is_key = np.count_nonzero(tables.prerequisites[:, types], axis=0) > 0
 
     def kernel(self, build: Callable[[Features], Any]) -> Kernel:
         if build not in self._kernels:
@@ -62,13 +57,14 @@ class Replay:
 
     def start(self, episode: Episode, paths: np.ndarray, active: np.ndarray) -> Steps:
         """Start afresh. `paths` is (steps + 1, rovers, 2), and the POIs are as they were."""
-        clear_worlds(self._memory, slice(None))
+        self._world.clear()
         scenes = episode.scenes
         return Steps(_as_rows(paths, active), _as_rows(scenes.poi_positions, scenes.poi_values))
 
     def score(self, episode: Episode, paths: np.ndarray, active: np.ndarray) -> None:
         """Take every step that has visits through the stage that scores a batch."""
-        kernel, busy = self.kernel(compile_scoring_stage), np.empty(1, bool)
+        kernel = self.kernel(compile_scoring_stage)
+        busy = np.empty(1, bool)
         steps = self.start(episode, paths, active)
         for step in range(self.state.params.first_step, len(paths)):
             _SET_STEP.run(self.packed, steps, step)

@@ -8,8 +8,8 @@ import numpy as np
 from rover_envs.core.jit import Index, Kernel, jit
 from rover_envs.core.simd import lanes
 from rover_envs.core.simd.lanes import WIDTH, Lanes
+from rover_envs.rovers.scoring.ledger import REMOVED, Totals
 from rover_envs.rovers.scoring.objectives import local_of, loss_in, system_of, write_column
-from rover_envs.rovers.scoring.records import REMOVED, Totals
 from rover_envs.rovers.state import Worlds
 
 UNPAID, SYSTEM, LOCAL, DIFFERENCE = range(4)

@@ -1,17 +1,23 @@
-"""What scoring knows of each POI, and what it keeps about a batch."""
+"""All that scoring's kernels are given: the settings, working space, and the ledger."""
 
 from typing import NamedTuple, get_args
 
 import numpy as np
 
 from rover_envs.core.bitset import as_bitsets, words_for
-from rover_envs.core.memory import Zeros, aligned_zeros
 from rover_envs.core.simd.lanes import WIDTH, padded
+from rover_envs.core.state import CALL, State, declare
 from rover_envs.rovers.scoring import rules
-from rover_envs.rovers.scoring.edits import Edits, new_edits
-from rover_envs.rovers.scoring.locks import Locks, new_locks
-from rover_envs.rovers.scoring.records import Records, Totals, new_records, new_totals
-from rover_envs.rovers.scoring.visits import Visits, n_slots_for, new_visits
+from rover_envs.rovers.scoring.ledger import (
+    SPARE_SLOTS,
+    Edits,
+    Ledger,
+    Locks,
+    Records,
+    Totals,
+    Visits,
+)
+from rover_envs.rovers.settings import RoverSettings
 from rover_envs.rovers.settings import Scoring as ScoringName
 from rover_envs.rovers.state import Worlds
 from rover_envs.rovers.tables import Tables
@@ -51,40 +57,31 @@ class Params(NamedTuple):
     team: np.ndarray  # (rover types), if it is by type
     n_rule_params: np.ndarray
     rule_params: np.ndarray
+    after: np.ndarray  # (POI types): those that must be observed first
 
 
 class Attendees(NamedTuple):
     """Room to list one attendance."""
 
-    rovers: np.ndarray
-    distances: np.ndarray
-    types: np.ndarray
-    counts: np.ndarray  # at least two, for `blue` and `green`
+    rovers: np.ndarray = declare(CALL, "attendees", np.uint32)
+    distances: np.ndarray = declare(CALL, "attendees", np.float32)
+    types: np.ndarray = declare(CALL, "attendees", np.int32)
+    counts: np.ndarray = declare(CALL, "rover_types", np.int64)
 
 
 class Workspace(NamedTuple):
     """One thread's."""
 
-    listed: np.ndarray  # POIs
-    members: np.ndarray  # (POIs, words): of each one's window
-    closest: np.ndarray  # each rover's least squared distance in a window
-    by_number: np.ndarray
-    actual: Attendees
-    changed: Attendees  # in a counterfactual
-    team: Attendees  # the nearest of each type
-    edited: np.ndarray  # (attendees, lanes): `closest` in sixteen counterfactuals
-    line: np.ndarray  # (passes, SQ_DISTANCE STEP TYPE MATTERS)
-
-
-class Ledger(NamedTuple):
-    """What lasts through an episode. Each array has a leading axis of worlds."""
-
-    visits: Visits
-    edits: Edits
-    locks: Locks
-    records: Records
-    totals: Totals
-    passes: np.ndarray  # (POIs, SQ_DISTANCE STEP, rovers), if only the closest count
+    listed: np.ndarray = declare(CALL, "pois", np.uint32)
+    members: np.ndarray = declare(CALL, "pois words", np.uint64)  # of each one's window
+    closest: np.ndarray = declare(CALL, "lanes", np.float32)  # least squared distances in a window
+    by_number: np.ndarray = declare(CALL, "rovers", np.uint32)
+    actual: Attendees = Attendees()
+    changed: Attendees = Attendees()  # in a counterfactual
+    team: Attendees = Attendees()  # the nearest of each type
+    # `closest` in sixteen counterfactuals: each one's own rover's, and then each attendee's.
+    edited: np.ndarray = declare(CALL, f"1+rovers {WIDTH}", np.float32)
+    line: np.ndarray = declare(CALL, f"attendees {MATTERS + 1}", np.float32)  # of passes
 
 
 class Scoring(NamedTuple):
@@ -112,20 +109,24 @@ def copies_for_dpp(tables: Tables) -> np.ndarray:
 
     Between the n at which G changes, the gain over n is largest at one end.
     """
-    most, n_rovers = tables.per_poi("team_size").max() - 1, tables.config.n_rovers
+    most = tables.per_poi("team_size").max() - 1
     wanted = np.zeros(most + 1, bool)
     wanted[1:2] = wanted[most] = True
     for kind in tables.pois:
         for size in set(kind.team_size):
-            least = max(size - n_rovers - 1, 1) if kind.team_rule.needs_full_team else 1
+            least = (
+                max(size - tables.config.n_rovers - 1, 1) if kind.team_rule.needs_full_team else 1
+            )
             wanted[least : size + 1 if kind.team_rule in rules.TEAM_RULES else None] = True
     return np.flatnonzero(wanted[1:]) + 1
 
 
-def new_params(tables: Tables, rover_types: np.ndarray, copies: np.ndarray) -> Params:
-    config, kinds, types = tables.config, tables.pois, tables.poi_types
+def new_params(tables: Tables, rover_types: np.ndarray, copies: tuple[int, ...]) -> Params:
+    config = tables.config
+    kinds, types = tables.pois, tables.poi_types
     used = [kind.team_rule for kind in kinds]
-    team_size, radius = tables.per_poi("team_size"), tables.per_poi("observation_radius")
+    team_size = tables.per_poi("team_size")
+    radius = tables.per_poi("observation_radius")
     first_open, last_open = np.ascontiguousarray(tables.per_poi("open_steps").T)
     n_params = np.array([len(rule.params) for rule in used])
     return Params(
@@ -134,7 +135,7 @@ def new_params(tables: Tables, rover_types: np.ndarray, copies: np.ndarray) -> P
         time_window=config.time_window,
         first_step=0 if config.score_start else 1,
         end_when_done=config.end_when_done,
-        copies=copies,
+        copies=np.array(copies, np.int64),
         rover_type=rover_types.astype(np.int32),
         poi_type=types.astype(np.uint32),
         team_size=team_size,
@@ -155,58 +156,41 @@ def new_params(tables: Tables, rover_types: np.ndarray, copies: np.ndarray) -> P
         team=np.array([kind.team or [0] * len(tables.rovers) for kind in kinds]),
         n_rule_params=n_params,
         rule_params=np.array([np.resize(rule.params, n_params.max()) for rule in used], float),
+        after=tables.prerequisites,
     )
 
 
-def new_ledger(
-    zeros: Zeros,
-    n_worlds: int,
-    n_steps: int,
-    tables: Tables,
-    params: Params,
-    edited: bool,
-    pois_move: bool,
-) -> Ledger:
-    """The counterfactuals are removal, then each of `params.copies`, then an edited one."""
-    config = tables.config
-    size = n_worlds, config.n_pois, len(params.rover_type)
-    n_rows, closest = 1 + len(params.copies) + edited, config.visits == "closest"
-    n_slots = n_slots_for(config, n_steps)
-    return Ledger(
-        new_visits(zeros, *size, n_slots, pois_move),
-        new_edits(zeros, *size, n_slots if edited else 0),
-        new_locks(zeros, n_worlds, size[2], n_rows, tables),
-        new_records(zeros, *size, n_rows, any(params.credits_visits)),
-        new_totals(zeros, *size, n_rows, len(tables.pois)),
-        passes=zeros((*size[:2], 2, size[2] if closest else 0), np.float32),
-    )
+def n_slots_for(config: RoverSettings, n_steps: int) -> int:
+    """No window is longer than its episode."""
+    window = 0 if config.visits == "closest" else config.time_window
+    return min(window, n_steps) + SPARE_SLOTS
 
 
-def episode_memory(ledger: Ledger) -> list[np.ndarray]:
-    """All that a reset sets to zero."""
-    rings = ledger.visits.visitors, ledger.visits.attending, ledger.edits.moved.visitors
-    arrays = *rings, *ledger.locks, *ledger.records, *ledger.totals, ledger.passes
-    return [array for array in arrays if array is not ledger.locks.after]
+def ledger_sizes(tables: Tables, n_rovers: int, n_copies: int, edited: bool) -> dict[str, int]:
+    """All but `worlds`, `slots` and `poi_paths`, which says whether POIs may move."""
+    return {
+        "rovers": n_rovers,
+        "lanes": padded(n_rovers),
+        "words": words_for(n_rovers),
+        "pois": tables.config.n_pois,
+        "types": len(tables.pois),
+        "rows": 1 + n_copies + edited,
+        "edited": edited,
+        "locks": any(kind.after for kind in tables.pois),
+        "closest": tables.config.visits == "closest",
+        "credits_visits": any(kind.team_rule.local is not None for kind in tables.pois),
+    }
 
 
 def new_scoring(worlds: Worlds, params: Params, ledger: Ledger) -> Scoring:
     """With a working space of its own."""
-    n_rovers, n_pois = len(params.rover_type), len(params.poi_type)
-    most = n_rovers + params.copies.max(initial=0)
-
-    def attendees() -> Attendees:
-        lists = (np.zeros(most, kind) for kind in (np.uint32, np.float32, np.int32))
-        return Attendees(*lists, np.zeros(max(params.team.shape[1], 2), np.int64))  # type: ignore[call-arg]
-
-    space = Workspace(
-        listed=np.zeros(n_pois, np.uint32),
-        members=np.zeros((n_pois, words_for(n_rovers)), np.uint64),
-        closest=aligned_zeros((padded(n_rovers),), np.float32),
-        by_number=np.zeros(n_rovers, np.uint32),
-        actual=attendees(),
-        changed=attendees(),
-        team=attendees(),
-        edited=np.zeros((n_rovers + 1, WIDTH), np.float32),
-        line=np.zeros((most, MATTERS + 1), np.float32),
-    )
-    return Scoring(worlds, params, space, *ledger)
+    n_rovers = len(params.rover_type)
+    sizes = {
+        "pois": len(params.poi_type),
+        "rovers": n_rovers,
+        "lanes": padded(n_rovers),
+        "words": words_for(n_rovers),
+        "attendees": n_rovers + params.copies.max(initial=0),
+        "rover_types": max(params.team.shape[1], 2),  # a rule may read `blue` and `green`
+    }
+    return Scoring(worlds, params, State("working space", Workspace(), sizes).arrays, *ledger)

@@ -1,34 +1,16 @@
 """Who is at which POI, and who has been there during the current window."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from rover_envs.core.bitset import EMPTY, ONE, lane_bits, word_of, words_for
+from rover_envs.core.bitset import EMPTY, ONE, lane_bits, word_of
 from rover_envs.core.jit import Index, jit
-from rover_envs.core.memory import Zeros
 from rover_envs.core.simd import lanes
 from rover_envs.core.simd.lanes import WIDTH, Lanes
-from rover_envs.rovers.settings import RoverSettings
+from rover_envs.rovers.scoring.ledger import SPARE_SLOTS, Edits, Visits
+from rover_envs.rovers.scoring.state import Params, Scoring
 from rover_envs.rovers.state import ACTIVE, X, Y, sq_length
-
-SPARE_SLOTS = 2  # a ring holds `time_window` steps, the current one and the one that expired
-
-
-class Tracks(NamedTuple):
-    """Rings of the last steps: a window's, and one more to tell how the window has changed."""
-
-    visitors: np.ndarray  # (worlds, slots, words, POIs): a bit per rover
-    positions: np.ndarray  # (worlds, slots, X Y, rovers)
-
-
-class Visits(NamedTuple):
-    """A visit keeps its δ as the two positions that make it, which takes far less memory."""
-
-    visitors: np.ndarray  # as in `Tracks`
-    positions: np.ndarray
-    poi_positions: np.ndarray  # (worlds, POIs, slots, X Y), with no slots while POIs stand still
-    attending: np.ndarray  # (worlds, words, POIs): who is in each one's latest window
 
 
 class Ring(NamedTuple):
@@ -39,35 +21,10 @@ class Ring(NamedTuple):
     oldest: int  # of the window's slots; below 0 if they wrap round
 
 
-def n_slots_for(config: RoverSettings, n_steps: int) -> int:
-    """No window is longer than its episode."""
-    window = 0 if config.visits == "closest" else config.time_window
-    return min(window, n_steps) + SPARE_SLOTS
-
-
-def new_tracks(zeros: Zeros, n_worlds: int, n_pois: int, n_rovers: int, n_slots: int) -> Tracks:
-    return Tracks(
-        zeros((n_worlds, n_slots, words_for(n_rovers), n_pois), np.uint64),
-        zeros((n_worlds, n_slots, 2, lanes.padded(n_rovers)), np.float32),
-    )
-
-
-def new_visits(
-    zeros: Zeros, n_worlds: int, n_pois: int, n_rovers: int, n_slots: int, pois_move: bool
-) -> Visits:
-    return Visits(
-        *new_tracks(zeros, n_worlds, n_pois, n_rovers, n_slots),
-        poi_positions=zeros((n_worlds, n_pois, n_slots * pois_move, 2), np.float32),
-        attending=zeros((n_worlds, words_for(n_rovers), n_pois), np.uint64),
-    )
-
-
 @jit
-def ring_at(state: Any, world: Index) -> Ring:
-    earlier, n_slots = (
-        state.worlds.step[world] - state.params.first_step,
-        state.visits.visitors.shape[1],
-    )
+def ring_at(state: Scoring, world: Index) -> Ring:
+    earlier = state.worlds.step[world] - state.params.first_step
+    n_slots = state.visits.visitors.shape[1]
     expired = (earlier + 1) % n_slots
     now = (expired or n_slots) - 1
     return Ring(now, expired, now - min(earlier, n_slots - SPARE_SLOTS))
@@ -75,18 +32,16 @@ def ring_at(state: Any, world: Index) -> Ring:
 
 @jit
 def find_visitors(
-    state: Any, world: Index, xs: np.ndarray, ys: np.ndarray, visitors: np.ndarray
+    state: Scoring, world: Index, xs: np.ndarray, ys: np.ndarray, visitors: np.ndarray
 ) -> bool:
     """Mark the active rovers that, at (xs, ys), are strictly within each POI's radius.
 
     Says whether any is.
     """
-    worlds, sq_radius, anyone = state.worlds, state.params.sq_radius, EMPTY
-    poi_x, poi_y, actives = (
-        worlds.pois[X, world],
-        worlds.pois[Y, world],
-        worlds.rovers[ACTIVE, world],
-    )
+    poi_x, poi_y = state.worlds.pois[X, world], state.worlds.pois[Y, world]
+    actives = state.worlds.rovers[ACTIVE, world]
+    sq_radius = state.params.sq_radius
+    anyone = EMPTY
     for start in range(0, len(actives), WIDTH):
         count = min(len(actives) - start, WIDTH)
         x, y = lanes.load_first(xs, start, count), lanes.load_first(ys, start, count)
@@ -101,13 +56,13 @@ def find_visitors(
 
 
 @jit
-def is_open(state: Any, world: Index, poi: Index) -> bool:
+def is_open(state: Scoring, world: Index, poi: Index) -> bool:
     step = state.worlds.step[world]
     return (state.params.first_open[poi] <= step) & (step <= state.params.last_open[poi])
 
 
 @jit
-def keep_observers(state: Any, world: Index, visitors: np.ndarray) -> None:
+def keep_observers(state: Scoring, world: Index, visitors: np.ndarray) -> None:
     """Drop the visits to closed POIs, and those of types that do not count."""
     for word in range(len(visitors)):
         for poi in range(np.uint64(visitors.shape[1])):
@@ -125,13 +80,15 @@ def note_rover_positions(rovers: np.ndarray, world: Index, positions: np.ndarray
 
 
 @jit
-def note_poi_position(state: Any, world: Index, poi: Index, now: int) -> None:
+def note_poi_position(state: Scoring, world: Index, poi: Index, now: int) -> None:
     for axis in range(2 if state.visits.poi_positions.shape[2] else 0):
         state.visits.poi_positions[world, poi, now, axis] = state.worlds.pois[axis, world, poi]
 
 
 @jit
-def poi_position(state: Any, world: Index, poi: Index, slot: int) -> tuple[np.float32, np.float32]:
+def poi_position(
+    state: Scoring, world: Index, poi: Index, slot: int
+) -> tuple[np.float32, np.float32]:
     ring, pois = state.visits.poi_positions, state.worlds.pois
     if ring.shape[2]:
         return ring[world, poi, slot, X], ring[world, poi, slot, Y]
@@ -169,7 +126,9 @@ def find_members(
 
 
 @jit
-def visits_at(state: Any, tracks: Any, world: Index, slot: int, poi: Index, start: int) -> Lanes:
+def visits_at(
+    state: Scoring, tracks: Visits | Edits, world: Index, slot: int, poi: Index, start: int
+) -> Lanes:
     """The squared distances of the visits that the rovers from `start` made; infinite for none."""
     place, positions = poi_position(state, world, poi, slot), tracks.positions[world, slot]
     bits = tracks.visitors[world, slot, word_of(start), poi] >> np.uint64(start & 63)
@@ -178,9 +137,10 @@ def visits_at(state: Any, tracks: Any, world: Index, slot: int, poi: Index, star
 
 
 @jit
-def measure(state: Any, world: Index, ring: Ring, poi: Index) -> tuple[bool, bool]:
+def measure(state: Scoring, world: Index, ring: Ring, poi: Index) -> tuple[bool, bool]:
     """Note each member's closest visit in the window; say whether any got nearer, and further."""
-    visits, closest, nearer, further = state.visits, state.space.closest, EMPTY, EMPTY
+    visits, closest = state.visits, state.space.closest
+    nearer = further = EMPTY
     members, expired = state.space.members[poi], visits.visitors[world, ring.expired, :, poi]
     for start in range(0, len(closest), WIDTH):
         now = between = lanes.splat(np.inf)
@@ -188,9 +148,8 @@ def measure(state: Any, world: Index, ring: Ring, poi: Index) -> tuple[bool, boo
             for slot in range(ring.oldest, ring.now):
                 between = lanes.minimum(visits_at(state, visits, world, slot, poi, start), between)
             now = lanes.minimum(visits_at(state, visits, world, ring.now, poi, start), between)
-            before = lanes.minimum(
-                visits_at(state, visits, world, ring.expired, poi, start), between
-            )
+            gone = visits_at(state, visits, world, ring.expired, poi, start)
+            before = lanes.minimum(gone, between)
             nearer |= lanes.to_bits(now < before)
             further |= lanes.to_bits(now > before)
         lanes.store(closest, start, now)
@@ -198,14 +157,14 @@ def measure(state: Any, world: Index, ring: Ring, poi: Index) -> tuple[bool, boo
 
 
 @jit
-def sq_distance_now(state: Any, world: Index, poi: Index, rover: Index) -> np.float32:
+def sq_distance_now(state: Scoring, world: Index, poi: Index, rover: Index) -> np.float32:
     rovers, pois = state.worlds.rovers, state.worlds.pois
     dx = pois[X, world, poi] - rovers[X, world, rover]
     return sq_length(dx, pois[Y, world, poi] - rovers[Y, world, rover])
 
 
 @jit
-def delta(params: Any, sq_distance: np.float32) -> np.float32:
+def delta(params: Params, sq_distance: np.float32) -> np.float32:
     """δ as the objectives use it."""
     floored = sq_distance if sq_distance > params.min_sq_distance else params.min_sq_distance
     return np.sqrt(floored) if params.plain_distance else floored

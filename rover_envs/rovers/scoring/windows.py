@@ -16,7 +16,9 @@ from rover_envs.rovers.scoring.attendance import compile_listing
 from rover_envs.rovers.scoring.changes import compile_change_finder
 from rover_envs.rovers.scoring.features import Features
 from rover_envs.rovers.scoring.judging import compile_judge
-from rover_envs.rovers.scoring.records import REMOVED, Verdict
+from rover_envs.rovers.scoring.ledger import REMOVED
+from rover_envs.rovers.scoring.records import Verdict
+from rover_envs.rovers.scoring.state import Scoring
 from rover_envs.rovers.scoring.visits import Ring
 from rover_envs.rovers.state import VALUE
 
@@ -25,7 +27,7 @@ _CACHED_RECORDS = 2**16  # so many stay in the processor's cache
 
 @jit
 def _offer_if_unlocked(
-    state: Any, world: Index, poi: Index, row: int, rover: Index, verdict: Verdict
+    state: Scoring, world: Index, poi: Index, row: int, rover: Index, verdict: Verdict
 ) -> None:
     number = np.int64(rover)
     if locks.admit(state, world, poi, row, word_of(number), bit_of(number), verdict.full):
@@ -34,7 +36,13 @@ def _offer_if_unlocked(
 
 @jit
 def _offer_to_unlocked(
-    state: Any, world: Index, poi: Index, row: int, start: int, bits: Any, verdict: Verdict
+    state: Scoring,
+    world: Index,
+    poi: Index,
+    row: int,
+    start: int,
+    bits: np.uint64,
+    verdict: Verdict,
 ) -> None:
     bits = (bits & lanes.ALL) << np.uint64(start & 63)
     bits = locks.admit(state, world, poi, row, word_of(start), bits, verdict.full)
@@ -52,7 +60,7 @@ def compile_window_scorer(features: Features) -> Any:
     offer_to_many = _offer_to_unlocked if has_locks else records.offer_to_many
 
     @jit
-    def score_copies(state: Any, world: Index, poi: Index, size: int, value: float) -> None:
+    def score_copies(state: Scoring, world: Index, poi: Index, size: int, value: float) -> None:
         params = state.params
         for index in range(len(params.copies)):
             copies = params.copies[index]
@@ -64,15 +72,16 @@ def compile_window_scorer(features: Features) -> Any:
 
     @jit
     def score_edited(
-        state: Any,
+        state: Scoring,
         world: Index,
         ring: Ring,
         poi: Index,
         size: int,
         value: float,
-        actual: Any,
+        actual: Verdict,
     ) -> None:
-        row, removes = 1 + len(state.params.copies), edits.removes_others(state, world, ring)
+        row = 1 + len(state.params.copies)
+        removes = edits.removes_others(state, world, ring)
         for start in range(0, len(state.space.closest), lanes.WIDTH):
             differs = edits.measure_edited(state, world, ring, poi, size, start, removes)
             offer_to_many(state, world, poi, row, start, ~differs, actual)
@@ -85,8 +94,9 @@ def compile_window_scorer(features: Features) -> Any:
                     offer_if(state, world, poi, row, rover, verdict)
 
     @jit
-    def score_window(state: Any, world: Index, ring: Ring, poi: Index) -> None:
-        size, value = list_actual(state, poi), np.float64(state.worlds.pois[VALUE, world, poi])
+    def score_window(state: Scoring, world: Index, ring: Ring, poi: Index) -> None:
+        size = list_actual(state, poi)
+        value = np.float64(state.worlds.pois[VALUE, world, poi])
         members, lists = state.space.members[poi], state.space.actual
         if has_edits:
             verdict = Verdict(np.float32(0), np.float32(0), False)
@@ -114,9 +124,9 @@ def compile_window_scorer(features: Features) -> Any:
                 offer_if(state, world, poi, REMOVED, lists.rovers[rank], fewer)
 
     @jit
-    def score_step(state: Any, world: Index, ring: Ring) -> None:
+    def score_step(state: Scoring, world: Index, ring: Ring) -> None:
         if has_locks:
-            locks.unlock(state.locks, world)
+            locks.unlock(state.locks, state.params.after, world)
         n_candidates = list_candidates(state, world, ring)
         for index in range(n_candidates if state.records.worth_if.size > _CACHED_RECORDS else 0):
             records.prefetch(state.records, world, np.uint64(state.space.listed[index]))

@@ -1,0 +1,53 @@
+"""What joins a batch's arrays to its kernels. It holds addresses, so a copy makes its own."""
+
+import numpy as np
+
+from predator_prey_env.config import PredatorPreyConfig
+from predator_prey_env.grid import is_dense
+from predator_prey_env.kernels import Actions, Arrays, Simulation, advance_kernel
+from predator_prey_env.messages.channel import reception_table
+from predator_prey_env.observation_fields import observation_layout
+from predator_prey_env.scene import BeliefReport, beliefs_kernel, new_belief_report
+from predator_prey_env.state import NOBODY, new_params
+from rover_envs.core.packed import pack
+from rover_envs.core.threads import run_over_worlds, shares_of
+
+
+class Link:
+    def __init__(
+        self, config: PredatorPreyConfig, arrays: Arrays, action_shape: tuple[int, ...]
+    ) -> None:
+        self.params = new_params(config)
+        self.worlds_and_params = pack(arrays.worlds), pack(self.params)
+        self.actions = arrays.actions.reshape(*arrays.actions.shape[:2], *action_shape)
+        self.given_actions = pack(Actions(arrays.actions, np.array(config.action_counts)))
+        self.advance = advance_kernel(config)
+        self.live: BeliefReport | None = None  # which each reset and step brings up to date
+        self._report = beliefs_kernel(is_dense(config.n_animals))
+        shared = (
+            self.params,
+            observation_layout(config),
+            np.full(config.n_predators, config.skip_probability),
+            config.capability_table.copy(),
+            reception_table(config),
+            arrays.worlds,
+            arrays.store,
+            arrays.streams,
+            arrays.actions,
+        )
+        shares = shares_of(len(arrays.streams), len(arrays.threads))
+        self.simulations = [
+            pack(Simulation(*shared, *share, scratch))
+            for share, scratch in zip(shares, arrays.threads, strict=True)
+        ]
+
+    def report_beliefs(self, numbers: np.ndarray) -> BeliefReport:
+        report = new_belief_report(numbers, self.params)
+        self.update_beliefs(report, stepping=True)
+        return report
+
+    def update_beliefs(self, report: BeliefReport, stepping: bool) -> None:
+        if not stepping:
+            report.steps[:] = NOBODY
+        n_threads = len(self.simulations)
+        run_over_worlds(self._report, len(report.numbers), n_threads, self.simulations[0], report)
