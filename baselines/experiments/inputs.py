@@ -29,14 +29,21 @@ class Inputs:
         self._arguments = list(sys.argv)
         self._variables = {k: v for k, v in os.environ.items() if k not in THREAD_LIMITS}
         self._digests: Reads = {}
+        self._stamps: dict[str, object] = {}
 
     def changed(self, reads: Reads) -> list[str]:
         """The inputs that are not, or cannot be shown to be, as a run found them."""
         return [name for name, digest in reads.items() if self.digest(name) != digest]
 
+    def edited(self) -> set[str]:
+        """The files and folders that have been written to since they were looked at."""
+        return {name for name, stamp in self._stamps.items() if _stamp(name) != stamp}
+
     def digest(self, name: str) -> str:
         """Stands for the input's value, which may be large or secret."""
         if name not in self._digests:
+            if name.startswith(("file ", "folder ")):
+                self._stamps[name] = _stamp(name)
             try:
                 value = self._value(*name.partition(" ")[::2])
             except (OSError, SyntaxError, ValueError) as error:
@@ -64,6 +71,14 @@ class Inputs:
             case "module":
                 return _module(name)
         return None
+
+
+def _stamp(name: str) -> object:
+    try:
+        status = os.stat(name.partition(" ")[2])
+    except (OSError, ValueError):
+        return None
+    return status.st_mtime_ns, status.st_size
 
 
 def _module(name: str) -> object:

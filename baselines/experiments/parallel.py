@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from multiprocessing import current_process
 from typing import TypeVar
 
 import joblib
@@ -35,7 +36,7 @@ def run_with_progress(jobs: Sequence[Callable[[], Item]]) -> list[Item]:
     Returns:
         Their results, in the order of the jobs.
     """
-    if min(len(jobs), joblib.cpu_count()) <= 1:
+    if min(len(jobs), joblib.cpu_count()) <= 1 or current_process().daemon:
         return [job() for job in tqdm(jobs, unit="job", smoothing=0)]
     with closing(on_this_machine(jobs)) as finished:
         results = dict(tqdm(finished, total=len(jobs), unit="job", smoothing=0))

@@ -18,6 +18,7 @@ _MACHINERY = (
     *("importlib._bootstrap", "numba.", "rover_envs.core.jit.", "rover_envs.core.fingerprint."),
     *("baselines.experiments.inputs.", "tempfile.", "traceback.", "warnings.", "_py_warnings."),
 )
+_ABOUT_THE_MACHINE = "/proc/", "/sys/", os.devnull
 _OUT_OF_SIGHT = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.fork", "socket.connect")
 
 
@@ -55,8 +56,10 @@ class Watch:
 
     def reads(self) -> Reads:
         """Those of all calls so far, since a cache may keep what an earlier one read."""
-        outputs = {f"file {path}" for path in self._written}
-        return {k: v for k, v in self._named.items() if k not in outputs} | self._reads
+        named = {k: v for k, v in self._named.items() if k.partition(" ")[2] not in self._written}
+        tested_outputs = {f"path {path}" for path in self._written}
+        reads = named | {k: v for k, v in self._reads.items() if k not in tested_outputs}
+        return reads | dict.fromkeys(self._inputs.edited() & reads.keys(), self._token)
 
     def find_spec(self, name: str, folders: Sequence[str] | None, *_: object) -> ModuleSpec | None:
         """Note the import of a user's module, or a user's import of a library."""
@@ -82,6 +85,8 @@ class Watch:
             self._reads[f"through {event}"] = self._token
         elif event == "rover_envs.id" and self._is_on:
             self._reads[f"id {arguments[0]}"] = self._inputs.digest(f"id {arguments[0]}")
+        elif event == "os.mkdir":
+            self._written.add(self._path(arguments[0]))
         elif event in ("os.listdir", "os.scandir"):
             self._note_path("folder", arguments[0] or ".")
         elif event in ("sqlite3.connect", "ctypes.dlopen") and arguments[0]:
@@ -129,8 +134,11 @@ class Watch:
             self._reads[name] = self._inputs.digest(name)
 
     def _note_path(self, kind: str, path: Any) -> None:
-        if not isinstance(path, int) and self._path(path) not in self._made:
-            self._note(f"{kind} {self._path(path)}")
+        if isinstance(path, int):
+            return
+        path = self._path(path)
+        if path not in self._made and not path.startswith(_ABOUT_THE_MACHINE):
+            self._note(f"{kind} {path}")
 
     def _path(self, path: Any) -> str:
         """A relative path stays one, since from another folder it means another file."""

@@ -16,10 +16,6 @@ from baselines.experiments.inputs import THREAD_LIMITS
 Result = TypeVar("Result")
 
 
-def _numbered(number: int, call: Callable[[], Result]) -> tuple[int, Result]:
-    return number, call()
-
-
 def _end_with_parent(parent: int) -> None:
     def watch() -> None:
         while os.getppid() == parent:
@@ -49,8 +45,9 @@ def on_this_machine(
         n_workers, initializer=_end_with_parent, initargs=(os.getpid(),), env=limits
     )
     try:
-        for done in as_completed(pool.submit(_numbered, *each) for each in enumerate(calls)):
-            yield done.result()
+        pending = {pool.submit(call): number for number, call in enumerate(calls)}
+        for done in as_completed(pending):
+            yield pending.pop(done), done.result()
         pool.shutdown()  # lets the workers flush what they printed
     finally:
         pool.shutdown(kill_workers=True)
@@ -77,15 +74,15 @@ def on_cluster(
 
     connected_already = ray.is_initialized()
     ray.init(address, ignore_reinit_error=True)
-    pending = []
+    pending: dict[Any, int] = {}
     try:
         # Ray keeps its workers apart by their environment, so this one gets new ones.
         environment = {"env_vars": {"ROVER_ENVS_SWEEP": uuid.uuid4().hex}}
-        task: Any = ray.remote(runtime_env=environment)(_numbered)
-        pending = [task.remote(*each) for each in enumerate(calls)]
+        task: Any = ray.remote(runtime_env=environment)(lambda call: call())
+        pending = {task.remote(call): number for number, call in enumerate(calls)}
         while pending:
-            (ready,), pending = ray.wait(pending)
-            yield ray.get(ready)
+            (ready,), _ = ray.wait(list(pending))
+            yield pending.pop(ready), ray.get(ready)
     finally:
         for unfinished in pending:
             ray.cancel(unfinished)

@@ -90,7 +90,8 @@ class Reach:
 
     def _walk(self, start: object, seen: dict[int, tuple[int, object]]) -> str:
         """`seen` numbers the objects met so far, and keeps them alive so that ids stay unique."""
-        tokens, stack = [], [start]
+        tokens = []
+        stack = [start]
         while stack:
             value = stack.pop()
             if type(value) in _ATOMS:
@@ -149,12 +150,14 @@ class Reach:
         return self._object(value)
 
     def _function(self, function: FunctionType) -> Parts:
-        module, code = function.__globals__.get("__name__"), function.__code__
+        module = function.__globals__.get("__name__")
+        code = function.__code__
         library = self._library(module)
         if library and _found(module, code.co_qualname) is function:
             return (f"<{module}.{code.co_qualname} of {library}>",)
         held = function.__defaults__, function.__kwdefaults__, function.__closure__
-        summary, attributes = summarise(code), vars(function) or None
+        summary = summarise(code)
+        attributes = vars(function) or None
         if library:  # made by a library, perhaps round a user's function
             return library, summary.digest, *held, attributes
         self.texts |= summary.texts
@@ -163,7 +166,8 @@ class Reach:
 
     def _global(self, function: FunctionType, path: tuple[str, ...]) -> object:
         """The value of `name.attribute...`, followed for as long as it leads through modules."""
-        scope, (name, *attributes) = function.__globals__, path
+        scope = function.__globals__
+        name, *attributes = path
         if name not in scope and name in ("globals", "eval", "exec"):
             return [(key, scope[key]) for key in sorted(scope) if key[:2] != "__"]
         value = scope.get(name, vars(builtins).get(name, _MISSING))

@@ -136,6 +136,37 @@ def test_what_a_run_did_not_read_may_change_and_an_old_input_finds_its_runs(tmp_
 
 
 @thorough
+def test_a_run_that_writes_files_of_its_own_resumes(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    prelude = """import os
+def g():
+    if not os.path.isdir("out"): os.mkdir("out")
+    if not os.path.exists("out/a.txt"): np.savetxt("out/a.txt", [4])
+    return np.loadtxt("out/a.txt")
+"""
+    assert values(giving("g()", prelude), tmp_path) == [4]
+    assert resumed(giving("g()", prelude), tmp_path) == [4]
+
+
+@thorough
+def test_runs_made_after_an_edit_in_mid_sweep_are_not_filed_under_the_old_text(tmp_path):
+    data = tmp_path / "scale.txt"
+    data.write_text("1")
+
+    def edit_after_the_first_run(cell, seeds):
+        scale = int(data.read_text())
+        data.write_text("22")
+        return {"value": [scale]}
+
+    with pytest.warns(UserWarning, match="not be resumed.*scale.txt"):
+        assert values(edit_after_the_first_run, tmp_path, runs=2, n_workers=1) == [1, 22]
+    data.write_text("1")
+    with pytest.warns(UserWarning, match="not be resumed.*scale.txt"):
+        assert values(edit_after_the_first_run, tmp_path, runs=1) == [1]
+    assert len(made(tmp_path)) == 3
+
+
+@thorough
 def test_a_cached_read_counts_for_later_calls_too(tmp_path, monkeypatch):
     function = giving("g()", "import os\ng = functools.cache(lambda: os.environ['SCALE'])")
     for n in (1, 2):

@@ -48,6 +48,9 @@ def test_a_registered_id_and_its_reward_reach_the_nodes(address, tmp_path, monke
     (result,) = sweep(rover_runs, cells, runs=2, store=tmp_path, ray_address=address)
     expected = train("rover_classic_v0", result.seeds, 15, reward_mode="local").shares
     assert result.arrays["shares"].tolist() == expected.tolist()
+    stored = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.npz")}
+    sweep(rover_runs, cells, runs=2, store=tmp_path, ray_address=address)
+    assert stored == {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.npz")}
 
 
 @pytest.mark.parametrize("flags", ["rover-fig9", "benchmark --panel 4 --episodes 80"])
