@@ -93,6 +93,9 @@ class Watch:
             self._note_path("file", arguments[0])
         elif event == "open" and not isinstance(arguments[0], int):
             path, _, flags = arguments
+            if str(path).endswith(".nbi") and "site-packages" not in str(path):
+                # numba's cache on disk holds the globals of the day it was made.
+                raise FileNotFoundError(path)
             if flags & (os.O_WRONLY | os.O_RDWR):
                 self._written.add(self._path(path))
             if flags & (os.O_TRUNC | os.O_EXCL):

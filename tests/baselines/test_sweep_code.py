@@ -198,6 +198,16 @@ def test_a_global_that_a_helper_has_frozen_counts_as_it_is_now(place, tmp_path, 
     assert resumed(function, tmp_path) == [[2, 2]]
 
 
+@thorough
+def test_a_global_that_numba_has_frozen_on_disk_counts_too(tmp_path, write_helpers, monkeypatch):
+    write_helpers(
+        "import numba, os\nN = int(os.environ['SCALE'])\n@numba.njit(cache=True)\ndef g(): return N"
+    )
+    for n in (1, 2):
+        monkeypatch.setenv("SCALE", str(n))
+        assert values(giving("__import__('helpers').g()"), tmp_path / "store") == [n]
+
+
 def test_an_object_with_state_starts_each_call_afresh_and_resumes(tmp_path):
     battery = defined(
         "class A:\n n = 0\n def __call__(self):\n  self.n += 1\n  return self.n\nf = A()"
