@@ -58,14 +58,14 @@ def test_eight_processes_compiling_at_once_leave_a_sound_cache(install):
 
 WALK = """
 import numpy as np
-from baselines.openmas.percepts import Percepts
-from baselines.openmas.walks import MemoryWalk
+from baselines.openmas.percepts import Moves, Percepts
+from baselines.openmas.walks import _WALK_AFRESH
 one = np.zeros((1, 1))
 cells, streams = np.full((1, 1, 1, 2), 5), np.ones((1, 4), np.uint64)
 percepts = Percepts(one, one, cells, one, np.ones(1), streams, 9)
-walk, moves = MemoryWalk(), np.full((1, 1), -1)
-walk.fill(percepts, moves)
-print(walk._trails[0, 0, 0].tolist())
+trails = np.full((1, 1, 7, 2), -1)
+_WALK_AFRESH.run(percepts, Moves(np.full((1, 1), -1), one[0], one[0]), trails)
+print(trails[0, 0, 0].tolist())
 """
 
 

@@ -2,8 +2,7 @@
 
 from baselines.openmas.evaluation import Predators, evaluate, record
 from baselines.openmas.network import Network
-from baselines.openmas.td import RULES, TDRule
-from baselines.openmas.training import train
+from baselines.openmas.td import RULES, TDRule, train
 from baselines.openmas.walks import WALKS
 
 __all__ = ["RULES", "WALKS", "Network", "Predators", "TDRule", "evaluate", "record", "train"]

@@ -7,15 +7,8 @@ from typing import Annotated
 
 import numpy as np
 
-from baselines.openmas.hunt import (
-    MOVES_ONLY,
-    Hunt,
-    Settings,
-    agent_config,
-    checked_batch,
-    distant_seeds,
-)
-from baselines.openmas.network import Network, NetworkWalk
+from baselines.openmas.hunt import MOVES_ONLY, Hunt, Settings, agent_config, distant_seeds
+from baselines.openmas.network import Network
 from baselines.openmas.roles import PAPER_THRESHOLD
 from baselines.openmas.walks import WALKS
 from predator_prey_env import PredatorPreyBatch, PredatorPreyConfig
@@ -55,13 +48,11 @@ class Predators(CheckedFields):
         Returns:
             A function to call once per step. It reads each predator's beliefs from the batch.
         """
-        seeds = distant_seeds(np.random.default_rng(self.seed), batch.n_worlds)
-        return self._hunt(checked_batch(batch), seeds)
+        return self._hunt(batch, distant_seeds(self.seed, batch.n_worlds))
 
-    def _hunt(self, batch: PredatorPreyBatch, seeds: Sequence[int]) -> Hunt:
-        given = self.walk
-        walk = NetworkWalk(given, batch.config) if isinstance(given, Network) else WALKS[given]()
-        return Hunt(batch, walk, seeds, self.threshold)
+    def _hunt(self, batch: Batch, seeds: Sequence[int]) -> Hunt:
+        new_walk = self.walk._walk_for if isinstance(self.walk, Network) else WALKS[self.walk]
+        return Hunt(batch, new_walk, seeds, self.threshold)
 
 
 def evaluate(

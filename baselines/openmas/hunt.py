@@ -1,18 +1,18 @@
 """The predators of one batch: a role's move where there is one, and else a walk's."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from baselines.openmas.percepts import NO_MOVE, Percepts
-from baselines.openmas.roles import PAPER_THRESHOLD, Roles
+from baselines.openmas.percepts import Moves, Percepts
+from baselines.openmas.roles import ASSIGN_ROLES, PAPER_THRESHOLD, new_allocation
 from baselines.openmas.walks import Walk
-from predator_prey_env import STAY, PredatorPreyBatch, PredatorPreyConfig
+from predator_prey_env import PredatorPreyBatch, PredatorPreyConfig
 from rover_envs import Batch, make_config, rollout
-from rover_envs.toolkit import Kernel, numeric_array, pack, seed_streams
+from rover_envs.toolkit import numeric_array, pack, seed_streams
 
 Settings = Mapping[str, object]
 MOVES_ONLY = {"message_size": 0, "allow_silence": False}
@@ -35,41 +35,9 @@ def agent_config(settings: Settings | None, observation: str) -> PredatorPreyCon
     return replace(config, **needed)
 
 
-def checked_batch(batch: Batch) -> PredatorPreyBatch:
-    if not isinstance(batch, PredatorPreyBatch):
-        raise ValueError("the OpenMAS agents are predators: baselines.planner drives rovers")
-    if batch.action_space.shape:
-        raise ValueError(f"these agents only move, so they need the settings {MOVES_ONLY}")
-    return batch
-
-
-def distant_seeds(rng: np.random.Generator, count: int) -> list[int]:
-    """Seeds this large are none that a user would reset a world with."""
-    return rng.integers(2**62, 2**63, count).tolist()
-
-
-class _Tally(NamedTuple):
-    """Arrays of (worlds, predators)."""
-
-    role_moves: np.ndarray
-    moves: np.ndarray
-    role_steps: np.ndarray
-    idle_steps: np.ndarray
-
-
-def _count(percepts: Percepts, tally: _Tally) -> None:
-    """Count how this step is spent, and give the worlds that have ended a valid move."""
-    for world in range(len(tally.moves)):
-        for predator in range(tally.moves.shape[1]):
-            at = world, predator
-            has_role = tally.role_moves[at] != NO_MOVE
-            stays = percepts.running[world] & (tally.moves[at] == STAY)
-            tally.role_steps[at] += has_role
-            tally.idle_steps[at] += stays & (not has_role)
-            tally.moves[at] = max(tally.moves[at], STAY)
-
-
-_COUNT = Kernel(_count)
+def distant_seeds(source: int | np.random.Generator, count: int) -> list[int]:
+    """Seeds so large that no user would reset a world with them."""
+    return np.random.default_rng(source).integers(2**62, 2**63, count).tolist()
 
 
 class Hunt:
@@ -77,42 +45,44 @@ class Hunt:
 
     def __init__(
         self,
-        batch: PredatorPreyBatch,
-        walk: Walk,
+        batch: Batch,
+        new_walk: Callable[[PredatorPreyBatch], Walk],
         seeds: Sequence[int],
         threshold: float = PAPER_THRESHOLD,
     ) -> None:
+        if not isinstance(batch, PredatorPreyBatch):
+            raise ValueError("the OpenMAS agents are predators: baselines.planner drives rovers")
+        if batch.action_space.shape:
+            raise ValueError(f"these agents only move, so they need the settings {MOVES_ONLY}")
         self.batch = batch
-        self._walk = walk
+        self._walk = new_walk(batch)
         self._seeds = seeds
-        self._roles = Roles(batch.config, threshold)
+        self._allocation = new_allocation(batch.config, threshold)
         shape = batch.n_worlds, len(batch.agents)
-        self._tally = _Tally(*(np.zeros(shape, np.int64) for _ in _Tally._fields))
-        self._packed_tally = pack(self._tally)
+        self._moves = Moves(np.zeros(shape, np.int64), *np.zeros((2, batch.n_worlds), np.int64))
         self._observations = np.zeros(shape + batch.observation_space.shape, np.float32)
         self._rewards = np.zeros(shape)
         self._running = np.ones(batch.n_worlds, bool)
 
     @cached_property
-    def _percepts(self) -> Percepts:
+    def _packed(self) -> tuple[Percepts, Moves]:
         """Made at the first step, since a batch has no beliefs before its reset."""
         positions, confidence, _ = self.batch.live_beliefs()
         streams = np.array([seed_streams(seed, 2)[1] for seed in self._seeds])
         seen = self._observations, self._rewards, positions, confidence
-        return pack(Percepts(*seen, self._running, streams, self.batch.config.grid_size))
+        percepts = Percepts(*seen, self._running, streams, self.batch.config.grid_size)
+        return pack(percepts), pack(self._moves)
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
         shape = self._observations.shape
         self._observations[...] = numeric_array("observations", observations, shape)
-        return self._moves().copy()
+        return self._choose().copy()
 
-    def _moves(self, observations: object = None) -> np.ndarray:
-        percepts, tally = self._percepts, self._tally
-        self._roles.fill(percepts, tally.role_moves)
-        tally.moves[...] = tally.role_moves
-        self._walk.fill(percepts, tally.moves)
-        _COUNT.run(percepts, self._packed_tally)
-        return tally.moves
+    def _choose(self, observations: object = None) -> np.ndarray:
+        percepts, moves = self._packed
+        ASSIGN_ROLES.run(percepts, moves, self._allocation)
+        self._walk.kernel.run(percepts, moves, self._walk.state)
+        return self._moves.chosen
 
     def play(self) -> Iterator[None]:
         """Play the worlds of the seeds. Yields after the reset and after each step.
@@ -121,13 +91,12 @@ class Hunt:
         """
         self._observations, _ = self.batch.reset(seed=self._seeds)
         yield
-        endings = None
-        for _, step in rollout(self.batch, self._moves, self._observations):
+        for _, step in rollout(self.batch, self._choose, self._observations):
             self._rewards[...] = step.rewards
-            endings = endings or (step.terminated[:, 0], step.truncated[:, 0])
-            np.equal(*endings, self._running)  # they are never both true
+            if self.batch.n_running < len(self._running):  # none is both terminated and truncated
+                np.equal(step.terminated[:, 0], step.truncated[:, 0], self._running)
             yield
-        self._moves()  # to learn from the last step too
+        self._choose()  # to learn from the last step too
 
     def run(self) -> dict[str, np.ndarray]:
         """Play to the end. Returns the env's metrics, and how the predators spent their steps."""
@@ -135,6 +104,6 @@ class Hunt:
             pass
         metrics = self.batch.metrics()
         return metrics | {
-            "role_share": self._tally.role_steps.mean(1) / metrics["steps"],
-            "idle_share": self._tally.idle_steps.mean(1) / metrics["steps"],
+            "role_share": self._moves.role_steps / len(self.batch.agents) / metrics["steps"],
+            "idle_share": self._moves.idle_steps / len(self.batch.agents) / metrics["steps"],
         }

@@ -30,7 +30,8 @@ def encode(code: int, observation: np.ndarray, grid_size: int, active: np.ndarra
     things as the paper's: the predator, as seen from the middle of the grid, and the prey and the
     nearest predators, as seen from the predator.
     """
-    n_inputs, count = len(active) - 1, 0
+    n_inputs = len(active) - 1
+    count = 0
     for number in range(n_inputs if code == _ABSOLUTE else 0):
         active[count] = number
         count += observation[number] > 0

@@ -7,10 +7,11 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from baselines import storage
-from baselines.openmas.hunt import MOVES_ONLY, Hunt, checked_batch, distant_seeds
+from baselines.openmas.hunt import MOVES_ONLY, Hunt, distant_seeds
 from baselines.openmas.inputs import CODES, Code, count_inputs, encode, observation_for
-from baselines.openmas.percepts import NO_MOVE, Percepts
-from predator_prey_env import N_MOVES, PredatorPreyConfig
+from baselines.openmas.percepts import NO_MOVE, Moves, Percepts, roam
+from baselines.openmas.walks import Walk
+from predator_prey_env import N_MOVES, PredatorPreyBatch
 from rover_envs import Act, Batch
 from rover_envs.toolkit import (
     CheckedFields,
@@ -28,7 +29,7 @@ from rover_envs.toolkit import (
 N_HIDDEN = 7
 _ROW = 8
 MAX_SHARPNESS = 500
-_LARGEST_WEIGHT = 1e100
+_WEIGHT_LIMITS = -1e100, 1e100
 _FORMAT = "OpenMAS network", 1
 
 
@@ -46,14 +47,9 @@ class Network(CheckedFields):
     """Moves are drawn ∝ exp(sharpness × output). None takes the largest output."""
 
     def __post_init__(self) -> None:
-        shapes = {
-            "hidden": (N_HIDDEN, *np.shape(self.hidden)[-1:]),
-            "output": (N_MOVES, N_HIDDEN + 1),
-        }
-        for name, shape in shapes.items():
-            given = bounded_array(
-                name, getattr(self, name), shape, -_LARGEST_WEIGHT, _LARGEST_WEIGHT
-            )
+        shapes = (N_HIDDEN, *np.shape(self.hidden)[-1:]), (N_MOVES, N_HIDDEN + 1)
+        for name, shape in zip(("hidden", "output"), shapes, strict=True):
+            given = bounded_array(name, getattr(self, name), shape, *_WEIGHT_LIMITS)
             object.__setattr__(self, name, np.array(given, np.float64, order="C"))
         super().__post_init__()
 
@@ -71,9 +67,19 @@ class Network(CheckedFields):
         Returns:
             A function to call once per step.
         """
-        hunted = checked_batch(batch)
-        seeds = distant_seeds(np.random.default_rng(0), batch.n_worlds)
-        return Hunt(hunted, NetworkWalk(self, hunted.config), seeds)
+        return Hunt(batch, self._walk_for, distant_seeds(0, batch.n_worlds))
+
+    def _walk_for(self, batch: PredatorPreyBatch) -> Walk:
+        """The performance phase: every predator follows this network, and none learns."""
+        network = replace(self)  # a checked copy: the weights may have been edited, or be read-only
+        config = batch.config
+        if config.observation != (kind := observation_for(self.inputs)):
+            raise ValueError(f"the network needs observation={kind!r}, not {config.observation!r}")
+        n_inputs = network.hidden.shape[1] - 1
+        if n_inputs != (given := count_inputs(self.inputs, config)):
+            raise ValueError(f"the network has {n_inputs} inputs, but these settings give {given}")
+        brains = new_brains(network.hidden[None], network.output[None], self.inputs, self.sharpness)
+        return Walk(_FOLLOW, pack(brains))
 
     def save(self, path: storage.PathLike) -> None:
         """Write the network to a file.
@@ -102,48 +108,34 @@ class Network(CheckedFields):
             raise ValueError(f"{path} does not hold a valid network: {error}") from error
 
 
-class Layers(NamedTuple):
-    """The weights of some networks, and room for the values of one's units.
+class Brains(NamedTuple):
+    """Some networks as kernels take them, with room for the values of one network's units.
 
     The weights from one unit lie in a row, so that lanes add up all sums of a layer at once.
     """
 
     hidden: np.ndarray  # (networks, inputs + 1, _ROW)
     output: np.ndarray  # (networks, N_HIDDEN + 1, _ROW)
+    code: int
+    sharpness: float  # infinite, to take the largest output
+    active: np.ndarray  # the inputs that are 1
     hidden_values: np.ndarray
     output_values: np.ndarray
     changes: np.ndarray  # of the hidden units' weights
 
 
-def new_layers(hidden: np.ndarray, output: np.ndarray) -> Layers:
-    """From weights as `Network` holds them, with a leading axis of networks."""
+def new_brains(
+    hidden: np.ndarray, output: np.ndarray, inputs: Code, sharpness: float | None
+) -> Brains:
+    """From the fields of a `Network`, whose weights have a leading axis of networks."""
     rows = []
     for weights in (hidden, output):
         n_networks, n_units, n_sources = weights.shape
         rows.append(aligned_zeros((n_networks, n_sources, _ROW), np.float64))
         rows[-1][..., :n_units] = weights.swapaxes(1, 2)
-    return Layers(rows[0], rows[1], np.zeros(_ROW), np.zeros(_ROW), np.zeros(_ROW))
-
-
-class NetworkWalk:
-    """The performance phase: every predator follows the one network, and none learns."""
-
-    def __init__(self, network: Network, config: PredatorPreyConfig) -> None:
-        network = replace(network)  # a checked copy: it may have been edited, or be read-only
-        if config.observation != (kind := observation_for(network.inputs)):
-            raise ValueError(f"the network needs observation={kind!r}, not {config.observation!r}")
-        n_inputs, needed = network.hidden.shape[1] - 1, count_inputs(network.inputs, config)
-        if n_inputs != needed:
-            raise ValueError(f"the network has {n_inputs} inputs, but these settings give {needed}")
-        self._arguments = (
-            pack(new_layers(network.hidden[None], network.output[None])),
-            CODES.index(network.inputs),
-            math.inf if network.sharpness is None else network.sharpness,
-            np.zeros(n_inputs + 1, np.int64),
-        )
-
-    def fill(self, percepts: Percepts, moves: np.ndarray) -> None:
-        _FOLLOW.run(percepts, *self._arguments, moves)
+    sharpness = math.inf if sharpness is None else sharpness
+    active = np.zeros(hidden.shape[2], np.int64)
+    return Brains(rows[0], rows[1], CODES.index(inputs), sharpness, active, *np.zeros((3, _ROW)))
 
 
 @jit
@@ -157,9 +149,10 @@ def _row(weights: np.ndarray, source: int) -> lanes.Lanes:
 
 
 @jit
-def forward(layers: Layers, network: int, active: np.ndarray, first: int, stop: int) -> None:
+def forward(brains: Brains, network: int, active: np.ndarray, first: int, stop: int) -> None:
     """For the inputs listed in `active`, set the hidden values and a range of the outputs."""
-    hidden, output, values = layers.hidden[network], layers.output[network], layers.hidden_values
+    hidden, output = brains.hidden[network], brains.output[network]
+    values = brains.hidden_values
     totals = _row(hidden, active[0])
     for place in range(1, len(active)):
         totals = totals + _row(hidden, active[place])
@@ -169,61 +162,54 @@ def forward(layers: Layers, network: int, active: np.ndarray, first: int, stop: 
     totals = _row(output, N_HIDDEN)
     for unit in range(N_HIDDEN):
         totals = totals + _row(output, unit) * values[unit]
-    lanes.store_first(layers.output_values, 0, _ROW, totals)
+    lanes.store_first(brains.output_values, 0, _ROW, totals)
     for move in range(np.uint64(first), np.uint64(stop)):
-        layers.output_values[move] = _sigmoid(layers.output_values[move])
+        brains.output_values[move] = _sigmoid(brains.output_values[move])
 
 
 @jit
 def backward(
-    layers: Layers, network: int, active: np.ndarray, move: int, target: float, rate: float
+    brains: Brains, network: int, active: np.ndarray, move: int, target: float, rate: float
 ) -> None:
     """After `forward`, one step down the gradient of half the squared error of one output."""
-    hidden, output = layers.hidden[network], layers.output[network]
-    value = layers.output_values[move]
+    hidden, output = brains.hidden[network], brains.output[network]
+    value = brains.output_values[move]
     change = rate * (target - value) * value * (1 - value)
     for unit in range(N_HIDDEN):
-        unit_value = layers.hidden_values[unit]
-        layers.changes[unit] = change * output[unit, move] * unit_value * (1 - unit_value)
+        unit_value = brains.hidden_values[unit]
+        brains.changes[unit] = change * output[unit, move] * unit_value * (1 - unit_value)
         output[unit, move] += change * unit_value
     output[N_HIDDEN, move] += change
-    changes = _row(layers.changes, 0)
+    changes = _row(brains.changes, 0)
     for place in range(len(active)):
         lanes.store_first(hidden, active[place] * _ROW, _ROW, _row(hidden, active[place]) + changes)
 
 
 @jit
-def choose(values: np.ndarray, sharpness: float, stream: np.ndarray) -> int:
-    """A move drawn ∝ exp(sharpness × value), or with infinite sharpness the best."""
-    chosen, total = 0, 0.0
+def choose(brains: Brains, network: int, count: int, stream: np.ndarray) -> int:
+    """For the first `count` active inputs, draw a move ∝ exp(sharpness × output)."""
+    forward(brains, network, brains.active[:count], 0, N_MOVES)
+    values = brains.output_values
+    chosen = 0
+    total = 0.0
     for move in range(N_MOVES):
-        if sharpness == math.inf:
+        if brains.sharpness == math.inf:
             takes_over = values[move] > values[chosen]
         else:
-            weight = math.exp(sharpness * values[move])
+            weight = math.exp(brains.sharpness * values[move])
             total += weight
             takes_over = uniform(stream) * total < weight
         chosen = move if takes_over else chosen
     return chosen
 
 
-def _follow(
-    percepts: Percepts,
-    layers: Layers,
-    code: int,
-    sharpness: float,
-    active: np.ndarray,
-    moves: np.ndarray,
-) -> None:
-    for world in range(len(moves)):
-        for predator in range(moves.shape[1] if percepts.running[world] else 0):
-            if moves[world, predator] == NO_MOVE:
+def _follow(percepts: Percepts, moves: Moves, brains: Brains) -> None:
+    for world in range(len(moves.chosen)):
+        for predator in range(moves.chosen.shape[1] if percepts.running[world] else 0):
+            if moves.chosen[world, predator] == NO_MOVE:
                 observation = percepts.observations[world, predator]
-                count = encode(code, observation, percepts.grid_size, active)
-                forward(layers, 0, active[:count], 0, N_MOVES)
-                moves[world, predator] = choose(
-                    layers.output_values, sharpness, percepts.streams[world]
-                )
+                count = encode(brains.code, observation, percepts.grid_size, brains.active)
+                roam(moves, world, predator, choose(brains, 0, count, percepts.streams[world]))
 
 
 _FOLLOW = Kernel(_follow)

@@ -1,20 +1,17 @@
-"""What the environment gives the predators in one step, and questions that one can ask of it."""
+"""What the predators are given in one step, the moves that they make, and questions about both."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from predator_prey_env import STEP_X, STEP_Y, distance
+from predator_prey_env import STAY, STEP_X, STEP_Y, distance
 from rover_envs.toolkit import jit
 
 NO_MOVE = -1
 
 
 class Percepts(NamedTuple):
-    """Arrays of (worlds, predators, ...). A predator's move is made from its own rows alone.
-
-    Roles and policies take it packed.
-    """
+    """Arrays of (worlds, predators, ...). A predator's move is made from its own rows alone."""
 
     observations: np.ndarray
     rewards: np.ndarray  # local ones
@@ -25,9 +22,25 @@ class Percepts(NamedTuple):
     grid_size: int
 
 
+class Moves(NamedTuple):
+    """This step's moves, and how each world's predators have spent their steps so far."""
+
+    chosen: np.ndarray  # (worlds, predators). The roles leave NO_MOVE for a walk to replace.
+    role_steps: np.ndarray
+    idle_steps: np.ndarray
+
+
+@jit
+def roam(moves: Moves, world: int, predator: int, move: int) -> None:
+    """Set the move of a predator that has no role."""
+    moves.chosen[world, predator] = move
+    moves.idle_steps[world] += move == STAY
+
+
 @jit
 def next_cell(percepts: Percepts, world: int, predator: int, move: int) -> tuple[int, int]:
-    own, size = percepts.positions[world, predator, predator], percepts.grid_size
+    own = percepts.positions[world, predator, predator]
+    size = percepts.grid_size
     return (own[0] + STEP_X[move]) % size, (own[1] + STEP_Y[move]) % size
 
 

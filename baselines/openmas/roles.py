@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from baselines.openmas.assignment import WORK_ROWS, solve
-from baselines.openmas.percepts import NO_MOVE, Percepts, nearest_to_move
+from baselines.openmas.percepts import NO_MOVE, Moves, Percepts, nearest_to_move
 from predator_prey_env import (
     EAST,
     NORTH,
@@ -27,37 +26,28 @@ N_ROLES = len(ROLES)
 # Utilities are whole multiples of 1 / _UNIT, which is exact for 1/d up to d = 16. Equal sums then
 # tie exactly, and 1 + 1 + 1/2 + 1/2 reaches a threshold of 3.
 _UNIT = math.lcm(*range(1, 17))
-MAX_PREDATORS = 500  # beyond it, a utility with its tie-break could overflow
+# A team is one whole number: its utility, followed by a digit per role that names the member.
+# Lower members have higher digits, so of equal teams everyone picks the same: the one with the
+# lowest number north, then south, and so on. The digit of an open role is 0.
+_DIGIT_BITS = 9
+_TOP_DIGIT = 2**_DIGIT_BITS - 1
+_MEMBER_BITS = N_ROLES * _DIGIT_BITS
+MAX_PREDATORS = 500  # each needs a digit of its own
+_ALL_ROLES = 2**N_ROLES - 1  # a set of roles has a bit for each
 
 
-class _Workspace(NamedTuple):
+class Allocation(NamedTuple):
+    """What `ASSIGN_ROLES` works with."""
+
     capabilities: np.ndarray
     threshold: int
-    known: np.ndarray  # the predators that one predator knows of, by rising number
-    utility: np.ndarray  # (roles, known)
-    ranked: np.ndarray  # the same, with ties broken
-    work: np.ndarray
-    team: np.ndarray  # (roles,): places in `known`
+    teams: np.ndarray  # room for the best team for each set of roles
 
 
-class Roles:
-    """Gives each predator the move towards its role, or NO_MOVE if it has none."""
-
-    def __init__(self, config: PredatorPreyConfig, threshold: float) -> None:
-        width = max(whole_number("n_predators", config.n_predators, 1, MAX_PREDATORS), N_ROLES)
-        workspace = _Workspace(
-            config.capability_table * _UNIT,
-            round(threshold * _UNIT),
-            np.zeros(width, np.int64),
-            np.zeros((N_ROLES, width), np.int64),
-            np.zeros((N_ROLES, width), np.int64),
-            np.zeros((WORK_ROWS, width + 1), np.int64),
-            np.zeros(N_ROLES, np.int64),
-        )
-        self._workspace = pack(workspace)
-
-    def fill(self, percepts: Percepts, moves: np.ndarray) -> None:
-        _ROLE_MOVES.run(percepts, self._workspace, moves)
+def new_allocation(config: PredatorPreyConfig, threshold: float) -> Allocation:
+    whole_number("n_predators", config.n_predators, 1, MAX_PREDATORS)
+    teams = np.zeros(_ALL_ROLES + 1, np.int64)
+    return pack(Allocation(config.capability_table * _UNIT, round(threshold * _UNIT), teams))
 
 
 @jit
@@ -66,54 +56,65 @@ def _role_cell(prey: np.ndarray, role: int) -> tuple[int, int]:
 
 
 @jit
-def _most_utility(known: np.ndarray, cells: np.ndarray, prey: int, size: int) -> float:
-    """No team is worth more than if each of the `known` took the role nearest to it."""
+def _digit_shift(role: int) -> int:
+    return (N_ROLES - 1 - role) * _DIGIT_BITS
+
+
+@jit
+def _most_utility(cells: np.ndarray, confidence: np.ndarray, prey: int, size: int) -> float:
+    """No team is worth more than if each known predator took the role nearest to it."""
     total = 0.0
-    for place in range(len(known)):
-        cell = cells[np.uint64(known[place])]
-        steps = distance(cell[0], cell[1], cells[prey, 0], cells[prey, 1], size) - 1
-        total += _UNIT / max(steps, 0.5) + 1  # 1 allows for rounding
+    for other in range(len(confidence)):
+        steps = distance(cells[other, 0], cells[other, 1], cells[prey, 0], cells[prey, 1], size) - 1
+        total += (confidence[other] > 0) * (_UNIT / max(steps, 0.5) + 1)  # 1 allows for rounding
     return total
 
 
 @jit
-def _form_team(workspace: _Workspace, cells: np.ndarray, prey: int, n_known: int, size: int) -> int:
-    """Fill `workspace.team` and return its utility, or −1 if it cannot reach the threshold."""
-    if _most_utility(workspace.known[:n_known], cells, prey, size) < workspace.threshold:
-        return -1
-    n_columns, ceiling = max(n_known, N_ROLES), 0  # spare columns leave a role open
-    for role in range(N_ROLES):
-        x, y = _role_cell(cells[prey], role)
-        best = 0
-        for column in range(n_columns):
-            utility = 0
-            if column < n_known:  # Eq. 1.1; one that is in place counts as half a cell away
-                predator = workspace.known[column]
-                steps = max(distance(cells[predator, 0], cells[predator, 1], x, y, size), 0.5)
-                utility = int(workspace.capabilities[predator, role] / steps + 0.5)
-            workspace.utility[role, column], best = utility, max(best, utility)
-        ceiling += best
-    if ceiling < workspace.threshold:
-        return -1
-    # Of equal teams, everyone picks the one with the lowest number north, then south, and so on.
-    weight = 1
-    for role in range(N_ROLES - 1, -1, -1):
-        for column in range(n_columns):
-            workspace.ranked[role, column] = (
-                workspace.utility[role, column] * n_columns**4 - column * weight
+def _team_of_one(
+    allocation: Allocation, cells: np.ndarray, prey: int, size: int, member: int, role: int
+) -> int:
+    """Its utility is Eq. 1.1. A member that is in place counts as half a cell away."""
+    x, y = _role_cell(cells[prey], role)
+    steps = max(distance(cells[member, 0], cells[member, 1], x, y, size), 0.5)
+    utility = int(allocation.capabilities[member, role] / steps + 0.5)
+    return utility << _MEMBER_BITS | (_TOP_DIGIT - member) << _digit_shift(role)
+
+
+@jit
+def _best_team(
+    allocation: Allocation, cells: np.ndarray, confidence: np.ndarray, prey: int, size: int
+) -> int:
+    """Let one known predator after another improve the best team for each set of roles."""
+    teams = allocation.teams
+    for roles in range(_ALL_ROLES + 1):
+        teams[roles] = 0
+    for member in range(len(confidence)):
+        if confidence[member] > 0:
+            alone = (
+                _team_of_one(allocation, cells, prey, size, member, 0),
+                _team_of_one(allocation, cells, prey, size, member, 1),
+                _team_of_one(allocation, cells, prey, size, member, 2),
+                _team_of_one(allocation, cells, prey, size, member, 3),
             )
-        weight *= n_columns
-    solve(workspace.ranked, n_columns, workspace.work, workspace.team)
-    total = 0
-    for role in range(N_ROLES):
-        total += workspace.utility[role, workspace.team[role]]
-    return total
+            # A role adds least to the full set. Who cannot beat that improves no team.
+            can_improve = False
+            for role in range(N_ROLES):
+                can_improve |= teams[_ALL_ROLES - (1 << role)] + alone[role] > teams[_ALL_ROLES]
+            if not can_improve:
+                continue
+            for roles in range(_ALL_ROLES, 0, -1):  # downwards, so that none joins twice
+                for role in range(N_ROLES):
+                    if roles >> role & 1:
+                        teams[roles] = max(teams[roles], teams[roles - (1 << role)] + alone[role])
+    return teams[_ALL_ROLES]
 
 
 @jit
-def _walk(percepts: Percepts, world: int, predator: int, x: int, y: int) -> int:
+def _approach(percepts: Percepts, world: int, predator: int, x: int, y: int) -> int:
     """Along x first and then y, round whoever is in the way."""
-    own, n_animals = percepts.positions[world, predator, predator], percepts.positions.shape[2]
+    own = percepts.positions[world, predator, predator]
+    n_animals = percepts.positions.shape[2]
     dx, dy = offset(own[0], x, percepts.grid_size), offset(own[1], y, percepts.grid_size)
     if dx == 0 and dy == 0:
         return STAY
@@ -127,31 +128,37 @@ def _walk(percepts: Percepts, world: int, predator: int, x: int, y: int) -> int:
     return STAY
 
 
-def _role_moves(percepts: Percepts, workspace: _Workspace, moves: np.ndarray) -> None:
-    n_worlds, n_predators, n_animals = percepts.confidence.shape
-    for world in range(n_worlds):
-        for predator in range(n_predators):
-            moves[world, predator] = NO_MOVE
-        for predator in range(n_predators if percepts.running[world] else 0):
-            cells, sure = percepts.positions[world, predator], percepts.confidence[world, predator]
-            n_known = own_column = 0
-            for other in range(n_predators):
-                workspace.known[n_known] = other
-                own_column += (sure[other] > 0) & (other < predator)
-                n_known += sure[other] > 0
-            best, x, y = -1, 0, 0
-            for prey in range(n_predators, n_animals):
-                if sure[prey] == 0:
-                    continue
-                total = _form_team(workspace, cells, prey, n_known, percepts.grid_size)
-                for role in range(N_ROLES if total >= workspace.threshold and total > best else 0):
-                    if (
-                        workspace.team[role] == own_column
-                        and workspace.utility[role, own_column] > 0
-                    ):
-                        best, (x, y) = total, _role_cell(cells[prey], role)
-            if best >= 0:
-                moves[world, predator] = _walk(percepts, world, predator, x, y)
+@jit
+def _role_move(percepts: Percepts, allocation: Allocation, world: int, predator: int) -> int:
+    """Towards its role in the best team that has one for it, if that reaches the threshold."""
+    n_predators = len(allocation.capabilities)
+    size = percepts.grid_size
+    cells, confidence = percepts.positions[world, predator], percepts.confidence[world, predator]
+    mates = confidence[:n_predators]
+    needed = allocation.threshold
+    x = y = 0
+    for prey in range(n_predators, len(cells)):
+        if confidence[prey] == 0 or _most_utility(cells, mates, prey, size) < needed:
+            continue
+        team = _best_team(allocation, cells, mates, prey, size)
+        for role in range(N_ROLES if team >> _MEMBER_BITS >= needed else 0):
+            if team >> _digit_shift(role) & _TOP_DIGIT != _TOP_DIGIT - predator:
+                continue
+            if _team_of_one(allocation, cells, prey, size, predator, role) >> _MEMBER_BITS > 0:
+                needed = (team >> _MEMBER_BITS) + 1  # another prey's team must be better
+                x, y = _role_cell(cells[prey], role)
+    return _approach(percepts, world, predator, x, y) if needed > allocation.threshold else NO_MOVE
 
 
-_ROLE_MOVES = Kernel(_role_moves)
+def _assign_roles(percepts: Percepts, moves: Moves, allocation: Allocation) -> None:
+    """The predators of a world that has ended stay."""
+    for world in range(len(moves.chosen)):
+        for predator in range(moves.chosen.shape[1]):
+            move = STAY
+            if percepts.running[world]:
+                move = _role_move(percepts, allocation, world, predator)
+                moves.role_steps[world] += move != NO_MOVE
+            moves.chosen[world, predator] = move
+
+
+ASSIGN_ROLES = Kernel(_assign_roles)

@@ -5,21 +5,26 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from baselines.openmas.inputs import CODES, Code, encode
+from baselines.openmas.hunt import Hunt, Settings, agent_config, distant_seeds
+from baselines.openmas.inputs import Code, count_inputs, encode, observation_for
 from baselines.openmas.network import (
     MAX_SHARPNESS,
     N_HIDDEN,
-    Layers,
+    Brains,
+    Network,
     backward,
     choose,
     forward,
-    new_layers,
+    new_brains,
 )
-from baselines.openmas.percepts import NO_MOVE, Percepts, nearest_to_move
-from predator_prey_env import N_MOVES
-from rover_envs.toolkit import CheckedFields, Kernel, jit, pack, real
+from baselines.openmas.percepts import NO_MOVE, Moves, Percepts, nearest_to_move
+from baselines.openmas.walks import Walk
+from predator_prey_env import N_MOVES, PredatorPreyBatch
+from rover_envs.toolkit import CheckedFields, Kernel, jit, one_of, pack, real, whole_number
 
 REWARD, PENALTY = 1.0, 1e-6  # Table 1.2
+# Episodes that run side by side. The networks are updated one transition at a time all the same.
+_ROUND = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,13 +55,10 @@ RULES = {"td": _WORKING, "paper": TDRule(), "blind": replace(_WORKING, inputs="n
 class _Round(NamedTuple):
     """What the learners work with in one round of episodes."""
 
-    code: int
+    brains: Brains
     discount: float
-    sharpness: float
     rate: float
-    layers: Layers
     captures: np.ndarray
-    active: np.ndarray  # room for one predator's inputs
     # Each predator's last choice, which waits for its target. These are (worlds, predators, ...).
     last_move: np.ndarray  # NO_MOVE if nothing waits
     last_active: np.ndarray
@@ -72,32 +74,27 @@ class Learners:
         self._rule = rule
         hidden = rng.uniform(-0.5, 0.5, (n_predators, N_HIDDEN, n_inputs + 1))
         output = rng.uniform(-0.5, 0.5, (n_predators, N_MOVES, N_HIDDEN + 1))
-        self._layers = new_layers(hidden, output)
-        self.hidden = self._layers.hidden[..., :N_HIDDEN].swapaxes(1, 2)
-        self.output = self._layers.output[..., :N_MOVES].swapaxes(1, 2)
+        self._brains = new_brains(hidden, output, rule.inputs, rule.training_sharpness)
+        self.hidden = self._brains.hidden[..., :N_HIDDEN].swapaxes(1, 2)
+        self.output = self._brains.output[..., :N_MOVES].swapaxes(1, 2)
         self.captures = np.zeros(n_predators, np.int64)  # that each has taken part in
-        self._active = np.zeros(n_inputs + 1, np.int64)
+        self.episodes_done = 0
 
-    def start(self, n_worlds: int, episodes_done: int) -> None:
-        """Call before each round of episodes."""
+    def walk_for(self, batch: PredatorPreyBatch) -> Walk:
+        """For one round of episodes."""
         rule = self._rule
-        shape = n_worlds, len(self.captures)
+        shape = batch.n_worlds, len(self.captures)
         state = _Round(
-            code=CODES.index(rule.inputs),
+            brains=self._brains,
             discount=rule.discount,
-            sharpness=rule.training_sharpness,
-            rate=rule.learning_rate / (1 + episodes_done / rule.halving_time),
-            layers=self._layers,
+            rate=rule.learning_rate / (1 + self.episodes_done / rule.halving_time),
             captures=self.captures,
-            active=self._active,
             last_move=np.full(shape, NO_MOVE),
-            last_active=np.zeros((*shape, len(self._active)), np.int64),
+            last_active=np.zeros((*shape, len(self._brains.active)), np.int64),
             n_last_active=np.zeros(shape, np.int64),
         )
-        self._round = pack(state)
-
-    def fill(self, percepts: Percepts, moves: np.ndarray) -> None:
-        _LEARN.run(percepts, self._round, moves)
+        self.episodes_done += batch.n_worlds
+        return Walk(_LEARN, pack(state))
 
 
 @jit
@@ -108,20 +105,20 @@ def _hit_a_predator(percepts: Percepts, world: int, predator: int, move: int) ->
     return held_back and nearest_to_move(percepts, world, predator, move, n_predators) <= 1
 
 
-def _learn(percepts: Percepts, state: _Round, moves: np.ndarray) -> None:
-    layers, active = state.layers, state.active
-    for world in range(len(moves)):
-        for predator in range(moves.shape[1]):
+def _learn(percepts: Percepts, moves: Moves, state: _Round) -> None:
+    brains = state.brains
+    active = brains.active
+    for world in range(len(moves.chosen)):
+        for predator in range(moves.chosen.shape[1]):
             at = world, predator
             last_move = state.last_move[at]
-            has_role = moves[at] != NO_MOVE
             if last_move == NO_MOVE and not percepts.running[world]:
                 continue
+            has_role = percepts.running[world] and moves.chosen[at] != NO_MOVE
             state.captures[predator] += percepts.rewards[at] > 0
-            count = encode(state.code, percepts.observations[at], percepts.grid_size, active)
+            count = encode(brains.code, percepts.observations[at], percepts.grid_size, active)
             if not has_role:
-                forward(layers, predator, active[:count], 0, N_MOVES)
-                moves[at] = choose(layers.output_values, state.sharpness, percepts.streams[world])
+                moves.chosen[at] = choose(brains, predator, count, percepts.streams[world])
 
             if last_move != NO_MOVE:
                 if percepts.rewards[at] > 0:
@@ -131,15 +128,45 @@ def _learn(percepts: Percepts, state: _Round, moves: np.ndarray) -> None:
                 elif has_role:
                     target = REWARD
                 else:
-                    target = state.discount * layers.output_values[moves[at]]
+                    target = state.discount * brains.output_values[moves.chosen[at]]
                 last_active = state.last_active[at][: state.n_last_active[at]]
-                forward(layers, predator, last_active, last_move, last_move + 1)
-                backward(layers, predator, last_active, last_move, target, state.rate)
+                forward(brains, predator, last_active, last_move, last_move + 1)
+                backward(brains, predator, last_active, last_move, target, state.rate)
 
-            state.last_move[at] = moves[at] if percepts.running[world] else NO_MOVE
+            state.last_move[at] = moves.chosen[at] if percepts.running[world] else NO_MOVE
             state.n_last_active[at] = count
             for place in range(count):
                 state.last_active[world, predator, place] = active[place]
 
 
 _LEARN = Kernel(_learn)
+
+
+def train(
+    settings: Settings | None = None,
+    seed: int = 0,
+    rule: str | TDRule = "td",
+    n_episodes: int = 300,
+) -> Network:
+    """Train a network per predator, and return that of the one with a part in most captures.
+
+    Args:
+        settings: Those of `predator_prey_v0`.
+        seed: Decides the first weights and every episode.
+        rule: "td", "paper", "blind", or a rule of your own.
+        n_episodes: How many episodes to learn from.
+
+    Returns:
+        The network, which is a policy.
+    """
+    rule = rule if isinstance(rule, TDRule) else RULES[one_of("rule", rule, RULES)]
+    n_episodes = whole_number("n_episodes", n_episodes, 1, 10**9)
+    config = agent_config(settings, observation_for(rule.inputs))
+    rng = np.random.default_rng(whole_number("seed", seed, 0))
+    learners = Learners(rule, config.n_predators, count_inputs(rule.inputs, config), rng)
+    for done in range(0, n_episodes, _ROUND):
+        seeds = distant_seeds(rng, min(_ROUND, n_episodes - done))
+        batch = PredatorPreyBatch(config, len(seeds), reuse_buffers=True)
+        Hunt(batch, learners.walk_for, seeds, rule.training_threshold).run()
+    best = learners.captures.argmax()
+    return Network(learners.hidden[best], learners.output[best], rule.inputs, rule.sharpness)

@@ -2,9 +2,14 @@
 
 import numpy as np
 
-from baselines.openmas.percepts import Percepts
+from baselines.openmas.percepts import Moves, Percepts
 from rover_envs.core.rng import seed_streams
 from rover_envs.toolkit import pack
+
+
+def choose(kernel, state, percepts, moves):
+    """Let the roles or a walk write to `moves`."""
+    kernel.run(percepts, pack(Moves(moves, *np.zeros((2, len(moves)), int))), state)
 
 
 def percepts_of(batch, step=None, streams=None):

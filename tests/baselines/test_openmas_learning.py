@@ -14,12 +14,11 @@ from baselines import storage
 from baselines.openmas import Network, Predators, TDRule, evaluate, record, train
 from baselines.openmas.hunt import Hunt
 from baselines.openmas.inputs import CODES, encode
-from baselines.openmas.network import NetworkWalk
 from baselines.openmas.percepts import NO_MOVE
 from baselines.openmas.td import Learners
 from examples import comm_range_sweep, openmas_td
 from rover_envs import make_batch, play_out, rollout
-from tests.baselines.openmas_percepts import percepts_of
+from tests.baselines.openmas_percepts import choose, percepts_of
 from tests.predator_prey.scenes import EAST, NORTH, STAY, WEST, scene, step
 
 SHORT = {"max_cycles": 60}
@@ -51,7 +50,7 @@ def test_moves_are_greedy_or_follow_the_softmax(sharpness):
     network = Network(rng.normal(size=(7, 55)), rng.normal(size=(5, 8)), "absolute", sharpness)
     batch = scene([(5, 5)], [(6, 6), (9, 9)], n_worlds=4000, observation="binary")
     seen, moves = step(batch), np.full((4000, 1), NO_MOVE)
-    NetworkWalk(network, batch.config).fill(percepts_of(batch, seen), moves)
+    choose(*network._walk_for(batch), percepts_of(batch, seen), moves)
     values = outputs(network.hidden, network.output, seen.observations[0, 0])
     expected = np.eye(5)[values.argmax()] if sharpness is None else softmax(4 * values)
     assert np.bincount(moves[:, 0], minlength=5) / 4000 == pytest.approx(expected, abs=0.03)
@@ -72,13 +71,14 @@ def test_moves_are_greedy_or_follow_the_softmax(sharpness):
 def test_one_update_is_a_gradient_step_towards_the_papers_target(others, move, next_move, target):
     batch = scene([(3, 5), *others], [(5, 5), (2, 5)], observation="binary", reward_mode="local")
     learners = Learners(TDRule(discount=0.9), len(batch.agents), 54, np.random.default_rng(0))
-    learners.start(1, episodes_done=1500)
+    learners.episodes_done = 1500
+    walk = learners.walk_for(batch)
     weights = deepcopy([learners.hidden[0], learners.output[0]])
     first, moves = step(batch), np.array([[move] + [STAY] * len(others)])
-    learners.fill(percepts_of(batch, first), moves)
+    choose(*walk, percepts_of(batch, first), moves)
     second = batch.step(moves)
     moves[0, 0] = next_move
-    learners.fill(percepts_of(batch, second), moves)
+    choose(*walk, percepts_of(batch, second), moves)
 
     def value():
         return outputs(*weights, first.observations[0, 0])[move]
@@ -217,7 +217,7 @@ def played(policy, n_worlds=6, **settings):
 
 def test_a_hunt_on_a_users_batch_plays_the_episodes_of_evaluate(trained):
     batch = make_batch("predator_prey_v0", 6, max_cycles=150)
-    hunt = Hunt(batch, NetworkWalk(trained, batch.config), range(6))
+    hunt = Hunt(batch, trained._walk_for, range(6))
     moves = [moves for moves, _ in rollout(batch, hunt, batch.reset(seed=range(6))[0])]
     expected = evaluate(trained, {"max_cycles": 150}, range(6))
     assert_equal(batch.metrics(), {name: expected[name] for name in batch.metrics()})

@@ -1,55 +1,59 @@
 """Role allocation and the walks."""
 
-from itertools import permutations
-
 import numpy as np
 import pytest
 from scipy.optimize import linear_sum_assignment
 
-from baselines.openmas.assignment import WORK_ROWS, solve
+from baselines.openmas import WALKS
 from baselines.openmas.percepts import NO_MOVE
-from baselines.openmas.roles import Roles
-from baselines.openmas.walks import ANY_MOVE, MemoryWalk, RandomWalk
+from baselines.openmas.roles import (
+    _MEMBER_BITS,
+    _UNIT,
+    ASSIGN_ROLES,
+    Allocation,
+    _best_team,
+    new_allocation,
+)
 from rover_envs import make_batch
 from rover_envs.core.jit import Kernel
 from rover_envs.toolkit import seed_streams
-from tests.baselines.openmas_percepts import percepts_of
+from tests.baselines.openmas_percepts import choose, percepts_of
 from tests.predator_prey.scenes import EAST, NORTH, SOUTH, STAY, WEST, cells, scene, step
 from tests.reference.openmas_roles import role_cell
 
-SOLVE = Kernel(solve)
+BEST_TEAM = Kernel(_best_team)
 ALL_SEEING = {"perception_range": 10}
 
 
 def assign(utility):
-    choice, n_columns = np.zeros(len(utility), np.int64), utility.shape[1]
-    SOLVE.run(utility, n_columns, np.zeros((WORK_ROWS, n_columns + 1), np.int64), choice)
-    return choice
+    """The best team's members and utility, for predators that all stand on the prey."""
+    n = utility.shape[1]
+    allocation = Allocation(utility.T.astype(float, order="C"), 0, np.zeros(16, np.int64))
+    team = BEST_TEAM.run(allocation, np.zeros((n + 1, 2), int), np.ones(n), n, 9)
+    return [511 - (team >> shift & 511) for shift in (27, 18, 9, 0)], team >> _MEMBER_BITS
 
 
 def role_moves(batch, threshold=3):
     moves = np.empty((batch.n_worlds, len(batch.agents)), int)
-    Roles(batch.config, threshold).fill(percepts_of(batch), moves)
+    choose(ASSIGN_ROLES, new_allocation(batch.config, threshold), percepts_of(batch), moves)
     return moves
 
 
 def test_table_1_1():
     table = np.array([[79, 28, 100, 89], [29, 51, 83, 38], [33, 3, 47, 91], [92, 14, 82, 80]])
-    assert assign(table).tolist() == [2, 1, 3, 0]
-    assert table[range(4), assign(table)].sum() == 334
-    assert max(table[range(4), order].sum() for order in permutations(range(4))) == 334
+    assert assign(table) == ([2, 1, 3, 0], 334)
 
 
-@pytest.mark.parametrize("highest", [2, 10, 10**12])
-def test_the_solver_finds_scipys_optimum(highest):
+@pytest.mark.parametrize("highest", [2, 10, 2 * _UNIT])
+def test_the_best_team_is_scipys_optimum(highest):
     rng = np.random.default_rng(highest)
-    for _ in range(500):
-        n_rows = rng.integers(1, 7)
-        utility = rng.integers(-1, highest, (n_rows, n_rows + rng.integers(10)))
-        choice = assign(utility)
-        assert len(set(choice)) == n_rows
-        best = utility[linear_sum_assignment(utility, maximize=True)].sum()
-        assert utility[range(n_rows), choice].sum() == best
+    for n_predators in [*rng.integers(1, 14, 500), 500]:
+        utility = rng.integers(highest, size=(4, n_predators))
+        members, total = assign(utility)
+        filled = {role: member for role, member in enumerate(members) if member < n_predators}
+        assert len(set(filled.values())) == min(4, n_predators)
+        assert total == sum(utility[pair] for pair in filled.items())
+        assert total == utility[linear_sum_assignment(utility, maximize=True)].sum()
 
 
 def test_a_team_forms_exactly_at_the_threshold():
@@ -119,17 +123,19 @@ def test_roles_agree_with_trying_every_team(threshold):
 
 def test_the_random_walk_takes_five_actions_alike_and_leaves_roles_alone():
     moves = np.tile([NO_MOVE, WEST], (3000, 1))
-    RandomWalk(ANY_MOVE).fill(percepts_of(scene([(1, 1), (5, 5)], n_worlds=3000)), moves)
+    batch = scene([(1, 1), (5, 5)], n_worlds=3000)
+    choose(*WALKS["random"](batch), percepts_of(batch), moves)
     assert np.bincount(moves[:, 0]) / 3000 == pytest.approx([0.2] * 5, abs=0.03)
     assert (moves[:, 1] == WEST).all()
 
 
 def test_the_memory_walk_avoids_exactly_its_last_seven_cells():
-    batch, walk = scene([(5, 5)], [(55, 55)], grid_size=100), MemoryWalk()
+    batch = scene([(5, 5)], [(55, 55)], grid_size=100)
+    walk = WALKS["memory"](batch)
     streams, trail, returns = seed_streams(99, 1), [(5, 5)], set()
     for _ in range(600):
         moves = np.array([[NO_MOVE]])
-        walk.fill(percepts_of(batch, streams=streams), moves)
+        choose(*walk, percepts_of(batch, streams=streams), moves)
         batch.step(moves)
         (x, y), cell = trail[-1], cells(batch)[0]
         around = {((x + 1) % 100, y), ((x - 1) % 100, y), (x, (y + 1) % 100), (x, (y - 1) % 100)}
