@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from functools import partial
+from traceback import walk_stack
 
 import torch
 from benchmarl.environments.common import TaskClass
+from benchmarl.experiment import Callback, Experiment
 from gymnasium import spaces
 from tensordict import TensorDictBase
 from torchrl.data import Composite
-from torchrl.envs import EnvBase, RewardSum, Transform
+from torchrl.envs import EnvBase, Transform
 
 from rover_envs.api.adapter import require_scalar_rewards
 from rover_envs.api.display import RENDER_MODES, RenderMode
@@ -21,7 +23,7 @@ from rover_envs.core.validation import flag, one_of
 
 # With `evaluation_static`, BenchMARL gives the evaluation the experiment's own seed.
 _TRAINING_SEED = 2**64
-_SEEDS_PER_STEP = 2**65  # a run that is restored after n steps adds n of these to its seed
+_SEEDS_PER_FRAME = 2**65  # a run that is restored after n frames adds n of these to its seed
 
 
 class BenchMARLTask(TaskClass):
@@ -52,7 +54,6 @@ class BenchMARLTask(TaskClass):
         super().__init__(PortableId(env_id), PortableSettings(settings))
         self._render_mode = one_of("render_mode", render_mode, (None, *RENDER_MODES))
         self._has_state = flag("state", state)
-        self._seed: int | None = None
         self._one_world(continuous_actions=True)  # bad settings raise at once
 
     def _one_world(self, continuous_actions: bool) -> Batch:
@@ -82,17 +83,20 @@ class BenchMARLTask(TaskClass):
             A function that makes a `TorchRLEnv`.
         """
         settings = vars(self._one_world(continuous_actions).config)
-        self._seed = seed
         make = partial(TorchRLEnv, self.name, num_envs, device=device, state=self._has_state)
         return partial(make, seed=_training_seed(seed), **settings)
 
     def get_reward_sum_transform(self, env: EnvBase) -> Transform:
         """The transform that adds up rewards. The evaluation's `env` is set apart here."""
         # BenchMARL asks for both envs alike, and only this call tells which is which.
-        if self._seed is not None:
-            env.set_seed(EVALUATION_SEED + self._seed)
         env.render_mode = self._render_mode
-        return _TrainingRewardSum(len(env.group_map), self._seed)
+        # It never hands a task its experiment, which alone knows of a restored checkpoint.
+        for frame, _ in walk_stack(None):
+            if isinstance(experiment := frame.f_locals.get("self"), Experiment):
+                env.set_seed(EVALUATION_SEED + experiment.seed)
+                experiment.callbacks = [_TrainingWorlds(experiment), *experiment.callbacks]
+                break
+        return super().get_reward_sum_transform(env)
 
     def supports_continuous_actions(self) -> bool:
         """Whether the agents can take continuous actions."""
@@ -147,40 +151,28 @@ class BenchMARLTask(TaskClass):
         return {f"collection/{name}": each[done].mean().item() for name, each in info.items()}
 
 
-def _training_seed(seed: int | None, n_steps: int = 0) -> int | None:
-    return None if seed is None else _TRAINING_SEED + seed + n_steps * _SEEDS_PER_STEP
+def _training_seed(seed: int | None, n_frames: int = 0) -> int | None:
+    return None if seed is None else _TRAINING_SEED + seed + n_frames * _SEEDS_PER_FRAME
 
 
-class _TrainingRewardSum(RewardSum):
-    """Also takes a restored run on to new worlds: of an env, checkpoints hold only transforms."""
+class _TrainingWorlds(Callback):
+    """Takes a restored run on to worlds that it has not trained on."""
 
-    def __init__(self, n_groups: int, seed: int | None) -> None:
-        super().__init__(reset_keys=["_reset"] * n_groups)
-        self._seed = seed
-        self._n_steps = 0
+    def __init__(self, experiment: Experiment) -> None:
+        self.experiment = experiment
 
-    def _reset(
-        self, tensordict: TensorDictBase, tensordict_reset: TensorDictBase
-    ) -> TensorDictBase:
-        if not self.container.is_spec_locked:  # or TorchRL would list all keys again at each step
-            self.container.set_spec_lock_()
-        self._start = super()._reset(tensordict, tensordict_reset)
-        return self._start
+    def on_setup(self) -> None:
+        self._training_env().set_spec_lock_()  # or TorchRL would list all keys again at each step
 
-    def _step(self, tensordict: TensorDictBase, next_tensordict: TensorDictBase) -> TensorDictBase:
-        self._n_steps += 1
-        return super()._step(tensordict, next_tensordict)
+    def on_load_state_dict(self, state_dict: object) -> None:
+        experiment = self.experiment
+        self._training_env().set_seed(_training_seed(experiment.seed, experiment.total_frames))
+        if not experiment.config.collect_with_grad:  # a collector has made its first reset already
+            experiment.collector.reset()
 
-    def _save_to_state_dict(self, destination: dict, prefix: str, keep_vars: bool) -> None:
-        destination[prefix + "n_steps"] = self._n_steps
-
-    def _load_from_state_dict(self, state_dict: dict, prefix: str, *_: object) -> None:
-        has_begun = self._n_steps > 0
-        self._n_steps += state_dict.get(prefix + "n_steps", 1)
-        self.container.set_seed(_training_seed(self._seed, self._n_steps))
-        if not has_begun:  # the collector holds the first reset's tensors, and has yet to read them
-            first = self._start
-            first.update_(self.container.reset())
+    def _training_env(self) -> EnvBase:
+        run = self.experiment
+        return run.rollout_env if run.config.collect_with_grad else run.collector.env
 
 
 def _observed(env: EnvBase, *keys: str) -> Composite:

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 import torch
 from benchmarl.algorithms import MappoConfig
-from benchmarl.experiment import Experiment
-from benchmarl.models import DeepsetsConfig, MlpConfig
+from benchmarl.experiment import Callback, Experiment
+from benchmarl.models import DeepsetsConfig, GnnConfig, MlpConfig
 
 from examples.benchmarl_train import Args, experiment_config, main
 from rover_envs import list_envs, register
@@ -17,11 +17,11 @@ from tests.snippets import DOCS, run_page
 pytestmark = pytest.mark.benchmarl
 
 
-def experiment_of(task, folder, seed=0, critic=None, **changes):
+def experiment_of(task, folder, seed=0, critic=None, callbacks=None, **changes):
     config = experiment_config(Args(log_dir=folder, iterations=1, epochs=1, eval_episodes=4))
     vars(config).update(changes)
     algorithm = MappoConfig.get_from_yaml()
-    return Experiment(task, algorithm, MlpConfig.get_from_yaml(), seed, config, critic)
+    return Experiment(task, algorithm, MlpConfig.get_from_yaml(), seed, config, critic, callbacks)
 
 
 @pytest.mark.parametrize(
@@ -102,8 +102,8 @@ def test_a_reloaded_run_trains_on_new_maps(tmp_path):
     batches.append(first_batch(reloaded(tmp_path)))
     assert first_batch(reloaded(tmp_path))["state"].equal(batches[1]["state"])
     again = reloaded(tmp_path)
-    first_batch(again)
-    again._save_experiment()
+    again.config.max_n_iters = 2
+    again.run()
     batches.append(first_batch(reloaded(tmp_path)))
     starts = torch.cat([batch["state"][:, ::4].flatten(0, 1) for batch in batches])
     assert len(starts.unique(dim=0)) == len(starts) == 3000
@@ -112,12 +112,27 @@ def test_a_reloaded_run_trains_on_new_maps(tmp_path):
         assert unchanged.sum(-1).min() >= unchanged.shape[-1] // 3
 
 
-def test_a_checkpoint_without_a_count_of_steps_reloads_on_new_maps(tmp_path):
-    first, second = (experiment_of(BenchMARLTask("rover_classic_v0"), tmp_path) for _ in range(2))
-    checkpoint = first.state_dict()
-    checkpoint["collector"]["env_state_dict"].clear()
-    second.load_state_dict(checkpoint)
-    assert not first_batch(first)["state"][:, 0].equal(first_batch(second)["state"][:, 0])
+class Starts(Callback):
+    """Keeps the first state of each episode of four steps."""
+
+    def on_setup(self):
+        self.states = []
+
+    def on_batch_collected(self, batch):
+        self.states.append(batch["state"][:, ::4].flatten(0, 1))
+
+
+@pytest.mark.parametrize("collect_with_grad", [False, True])
+def test_a_run_that_is_restored_into_a_new_task_trains_on_new_maps(collect_with_grad, tmp_path):
+    states, checkpoint = [], None
+    for n_iterations in (1, 2, 3):
+        task, starts = BenchMARLTask("rover_classic_v0", max_cycles=4), Starts()
+        changes = {"max_n_iters": n_iterations, "max_n_frames": None, "restore_file": checkpoint}
+        changes |= {"collect_with_grad": collect_with_grad, "exclude_buffer_from_checkpoint": True}
+        experiment_of(task, tmp_path, callbacks=[starts], **changes).run()
+        checkpoint = str(next(tmp_path.rglob(f"checkpoint_{4000 * n_iterations}.pt")))
+        states += starts.states
+    assert len(torch.cat(states).unique(dim=0)) == 3000
 
 
 def test_the_caller_and_the_id_prevail_over_the_tasks_preferences(own_id, tmp_path):
@@ -143,9 +158,10 @@ def test_a_lambda_as_dynamics_trains_and_reloads(tmp_path):
     assert (env.scene().poi_values == 7).all()
 
 
-def test_without_the_state_a_critic_reads_the_agents_as_a_set(tmp_path):
+@pytest.mark.parametrize("critic", [DeepsetsConfig, GnnConfig])
+def test_without_the_state_a_critic_reads_the_agents_as_a_set_or_a_graph(critic, tmp_path):
     task = BenchMARLTask("rover_classic_v0", state=False, max_cycles=4)
-    experiment = experiment_of(task, tmp_path, critic=DeepsetsConfig.get_from_yaml())
+    experiment = experiment_of(task, tmp_path, critic=critic.get_from_yaml())
     experiment.run()
     assert experiment.total_frames == 4000 and experiment.state_spec is None
 
