@@ -4,7 +4,9 @@ Each name is loaded when it is first used. Every id is a name too, as in Petting
 `from rover_envs import rover_classic_v0` gives a module with `parallel_env()` and `env()`.
 """
 
+import ast
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rover_envs.api import ecosystem as _ecosystem
@@ -51,31 +53,16 @@ if TYPE_CHECKING:
 
 __version__ = "0.2.0"
 
-_NAMES_BY_MODULE = {
-    "predator_prey_env.batch": "PredatorPreyBatch",
-    "predator_prey_env.config": "PredatorPreyConfig",
-    "predator_prey_env.scene": "Beliefs",
-    "rover_envs.api.aec_env": "BatchAECEnv",
-    "rover_envs.api.learning": "RandomPlay evaluate learning_settings uniform_actions",
-    "rover_envs.api.make": "make_aec_env make_batch make_env make_vec",
-    "rover_envs.api.parallel_env": "BatchParallelEnv",
-    "rover_envs.api.registry": "list_envs make_config register",
-    "rover_envs.api.team_env": "TeamEnv",
-    "rover_envs.api.vector_env": "BatchVectorEnv",
-    "rover_envs.core.batch": "Batch Info Renderer Step",
-    "rover_envs.core.policies": "Act BatchPolicy Policy play_out rollout",
-    "rover_envs.rovers.batch": "RoverBatch",
-    "rover_envs.rovers.config": "RoverConfig",
-    "rover_envs.rovers.dynamics": "Movables",
-    "rover_envs.rovers.scene": "Scene",
-    "rover_envs.rovers.scoring.counterfactuals": "counterfactual",
-    "rover_envs.rovers.scoring.objectives": "Objectives",
-    "rover_envs.rovers.scoring.rules": "Attendance TeamRule Terms",
-    "rover_envs.rovers.tables": "PoiType RoverType Tables",
-    "rover_envs.rovers.tasks": "RoverId",
-    "rover_envs.rovers.trajectories": "Episode",
+# The imports above, which only a type checker follows, also say where to load each name from.
+_HOMES = {
+    alias.name: node.module
+    for node in ast.walk(ast.parse(Path(__file__).read_bytes()))
+    if isinstance(node, ast.ImportFrom)
+    for alias in node.names
+    if alias.asname == alias.name
 }
-_HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
+_HOMES |= {f"make_{kind}": "rover_envs.api.make" for kind in ("aec_env", "batch", "env", "vec")}
+_HOMES["register"] = "rover_envs.api.registry"
 
 if not TYPE_CHECKING:  # or else a type checker would accept any name at all
     __all__ = sorted(_HOMES)

@@ -71,10 +71,11 @@ def is_module(name):
     "config",
     [
         "predator_prey_env.config",
+        "rover_envs.api.adapter",
         *(f"rover_envs.rovers.{name}" for name in ("config", "settings", "tables")),
     ],
 )
-def test_no_circle_of_imports_passes_through_the_settings(config):
+def test_no_circle_of_imports_passes_through_the_settings_or_the_adapters(config):
     reached = set()
     new = {config}
     while new:

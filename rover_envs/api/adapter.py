@@ -4,15 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Generic, TypeAlias, TypeVar, cast
+from typing import TYPE_CHECKING, Generic, TypeAlias, TypeVar, cast, overload
+
+import numpy as np
+from gymnasium import spaces
+
+from rover_envs.api.display import Display
+from rover_envs.core.batch import Batch, Info, Record, one_world
 
 if TYPE_CHECKING:
-    import numpy as np
-
-    from predator_prey_env.config import PredatorPreyConfig
-    from rover_envs.api.display import Display
-    from rover_envs.core.batch import Batch
+    import predator_prey_env
+    from predator_prey_env import PredatorPreyConfig
     from rover_envs.rovers.config import RoverConfig
+    from rover_envs.rovers.scene import Scene
+    from rover_envs.rovers.scoring.objectives import Objectives
+    from rover_envs.rovers.trajectories import Episode
 
 ConfigT = TypeVar("ConfigT", covariant=True)
 EitherConfig: TypeAlias = "RoverConfig | PredatorPreyConfig"
@@ -44,6 +50,42 @@ class BatchAdapter(Generic[ConfigT]):
     def max_cycles(self, value: int) -> None:
         self._batch.max_cycles = value
 
+    @overload
+    def objectives(self: BatchAdapter[RoverConfig]) -> Objectives: ...
+    @overload
+    def objectives(self: BatchAdapter[PredatorPreyConfig]) -> predator_prey_env.Objectives: ...
+    def objectives(self) -> object:
+        """The objectives so far, whatever the reward mode. An env of many worlds has a row each."""
+        return self._own_part(self._batch.objectives())
+
+    @overload
+    def scene(self: BatchAdapter[RoverConfig]) -> Scene: ...
+    @overload
+    def scene(self: BatchAdapter[PredatorPreyConfig]) -> predator_prey_env.Scene: ...
+    def scene(self) -> object:
+        """Where everything is, as named arrays. An env of many worlds has a row each."""
+        return self._own_part(self._batch.scene())
+
+    @overload
+    def episode(self: BatchAdapter[RoverConfig], world: int = 0) -> Episode: ...
+    @overload
+    def episode(
+        self: BatchAdapter[PredatorPreyConfig], world: int = 0
+    ) -> predator_prey_env.Episode: ...
+    def episode(self, world: int = 0) -> object:
+        """One world's trajectories so far. Needs `record_trajectories=True`.
+
+        Args:
+            world: The number of the world, in an env of many.
+
+        Returns:
+            Its episode, without an axis of worlds.
+        """
+        return self._batch.episode(world)
+
+    def _own_part(self, record: Record) -> Record:
+        return record
+
     @cached_property
     def _action_shape(self) -> tuple[int, ...]:
         """The shape of one agent's action."""
@@ -58,6 +100,38 @@ class BatchAdapter(Generic[ConfigT]):
             raise
 
 
+class OneWorld(BatchAdapter[ConfigT]):
+    """For an adapter of a single world: nothing has an axis of worlds."""
+
+    @cached_property
+    def state_space(self) -> spaces.Box:
+        """The space of `state()`."""
+        return self._batch.state_space
+
+    def state(self) -> np.ndarray:
+        """The global state, for centralised critics."""
+        return self._batch.state()[0]
+
+    def metrics(self) -> dict[str, float]:
+        """Measures of the episode so far, by name."""
+        return as_numbers(self._batch.metrics())
+
+    def _own_part(self, record: Record) -> Record:
+        return one_world(record, 0)
+
+
+class ManyWorlds(BatchAdapter[ConfigT]):
+    """For an adapter of many worlds: each array has a row per world."""
+
+    def state(self) -> np.ndarray:
+        """The global states that go with the latest observations, for centralised critics."""
+        return self._batch.state()
+
+    def metrics(self) -> Info:
+        """Measures of each world's episode so far, by name."""
+        return self._batch.metrics()
+
+
 class Displayed:
     """For an adapter that shows its first world."""
 
@@ -70,6 +144,11 @@ class Displayed:
     def close(self) -> None:
         """Close the window, if there is one."""
         self._display.close()
+
+
+def as_numbers(info: Info) -> dict[str, float]:
+    """The info of a batch of one world, as Python numbers."""
+    return {name: values.item() for name, values in info.items()}
 
 
 def require_scalar_rewards(config: object, trainer: str) -> None:

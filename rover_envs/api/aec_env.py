@@ -4,16 +4,14 @@ from collections.abc import Mapping
 from operator import attrgetter
 
 import numpy as np
-from gymnasium import spaces
 from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
 from rover_envs.api.adapter import ConfigT
-from rover_envs.api.parallel_env import BatchParallelEnv
-from rover_envs.api.views import OneWorld
+from rover_envs.api.parallel_env import BatchParallelEnv, NamedAgents
 
 
-class BatchAECEnv(OneWorld[ConfigT], OrderEnforcingWrapper):
+class BatchAECEnv(NamedAgents[ConfigT], OrderEnforcingWrapper):
     """Agents hand in their actions one by one, and the world moves after the last."""
 
     # PettingZoo's wrapper finds these only after a failed lookup, which took most of a turn.
@@ -33,17 +31,6 @@ class BatchAECEnv(OneWorld[ConfigT], OrderEnforcingWrapper):
 
     def __str__(self) -> str:
         return str(self.env)
-
-    def reward_space(self, agent: str) -> spaces.Box:
-        """An agent's rewards. Needs `vector_rewards=True`.
-
-        Args:
-            agent: Its name.
-
-        Returns:
-            A box with an entry per POI type.
-        """
-        return self.unwrapped.reward_space(agent)
 
 
 class _VectorTurns(parallel_to_aec_wrapper):

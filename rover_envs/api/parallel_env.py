@@ -10,19 +10,37 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike
 from pettingzoo import ParallelEnv
 
-from rover_envs.api.adapter import ConfigT, Displayed
+from rover_envs.api.adapter import ConfigT, Displayed, OneWorld, as_numbers
 from rover_envs.api.display import Display, RenderMode, metadata_of
 from rover_envs.api.generators import only_seed, seeded
-from rover_envs.api.views import OneWorld, as_numbers
 from rover_envs.core.batch import Batch, Info, Step
-from rover_envs.core.validation import numeric_array, unknown
+from rover_envs.core.validation import known_keys, numeric_array, one_of
 
 Observations: TypeAlias = dict[str, np.ndarray]
 Infos: TypeAlias = dict[str, dict[str, float]]
 Results: TypeAlias = tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]
 
 
-class BatchParallelEnv(OneWorld[ConfigT], Displayed, ParallelEnv):
+class NamedAgents(OneWorld[ConfigT]):
+    """What both of PettingZoo's forms offer."""
+
+    reward_spaces: dict[str, spaces.Box]
+
+    def reward_space(self, agent: str) -> spaces.Box:
+        """An agent's rewards. Needs `vector_rewards=True`.
+
+        Args:
+            agent: Its name.
+
+        Returns:
+            A box with an entry per POI type.
+        """
+        if not self.reward_spaces:
+            raise ValueError("reward_space() needs the rovers' setting vector_rewards=True")
+        return self.reward_spaces[one_of("agent", agent, self.reward_spaces)]
+
+
+class BatchParallelEnv(NamedAgents[ConfigT], Displayed, ParallelEnv):
     """One world of either domain, from `make_env`. All agents act at once and leave together.
 
     Attributes:
@@ -38,7 +56,7 @@ class BatchParallelEnv(OneWorld[ConfigT], Displayed, ParallelEnv):
         # A space each, so that seeding one agent's sampling leaves the others' alone.
         self.action_spaces = {agent: copy(batch.action_space) for agent in batch.agents}
         self.observation_spaces = dict.fromkeys(batch.agents, batch.observation_space)
-        self.reward_spaces: dict[str, spaces.Box] = (
+        self.reward_spaces = (
             {} if batch.reward_space is None else dict.fromkeys(batch.agents, batch.reward_space)
         )
         self._batch = batch
@@ -60,7 +78,7 @@ class BatchParallelEnv(OneWorld[ConfigT], Displayed, ParallelEnv):
         Returns:
             A box, which is the same for all agents.
         """
-        return self.observation_spaces[self._known(agent)]
+        return self.observation_spaces[one_of("agent", agent, self.observation_spaces)]
 
     def action_space(self, agent: str) -> spaces.Space:
         """An agent's actions.
@@ -71,20 +89,7 @@ class BatchParallelEnv(OneWorld[ConfigT], Displayed, ParallelEnv):
         Returns:
             A space of its own, so that seeding its `sample` leaves the others' alone.
         """
-        return self.action_spaces[self._known(agent)]
-
-    def reward_space(self, agent: str) -> spaces.Box:
-        """An agent's rewards. Needs `vector_rewards=True`.
-
-        Args:
-            agent: Its name.
-
-        Returns:
-            A box with an entry per POI type.
-        """
-        if not self.reward_spaces:
-            raise ValueError("reward_space() needs the rovers' setting vector_rewards=True")
-        return self.reward_spaces[self._known(agent)]
+        return self.action_spaces[one_of("agent", agent, self.action_spaces)]
 
     def reset(
         self, seed: int | None = None, options: Mapping[str, object] | None = None
@@ -137,36 +142,24 @@ class BatchParallelEnv(OneWorld[ConfigT], Displayed, ParallelEnv):
             self._infos(info),
         )
 
-    def _known(self, agent: str) -> str:
-        if agent not in self.action_spaces:
-            raise unknown("agent", agent, self._batch.agents)
-        return agent
-
     def _stacked(self, actions: Mapping[str, ArrayLike]) -> np.ndarray:
         """The actions as one array. Anything unusual takes the slower path that names the agent."""
         agents = self._batch.agents
+        shape = self._action_shape
         try:
             stacked = np.array([actions[agent] for agent in agents])
+            if len(actions) == len(agents):
+                return numeric_array("actions", stacked, (len(agents), *shape))[None]
         except (LookupError, TypeError, ValueError, RuntimeError):
-            return self._stacked_with_care(actions)
-        if (
-            len(actions) != len(agents)
-            or stacked.shape[1:] != self._action_shape
-            or stacked.dtype.kind not in "fiu"
-        ):
-            return self._stacked_with_care(actions)
-        return stacked[None]
-
-    def _stacked_with_care(self, actions: Mapping[str, ArrayLike]) -> np.ndarray:
+            pass
         if not isinstance(actions, Mapping):
             raise TypeError(f"actions must be a dict by agent name, not {type(actions).__name__}")
-        for agent in actions:
-            self._known(agent)
+        known_keys("agent", actions, agents)
         rows = []
-        for agent in self._batch.agents:
+        for agent in agents:
             if agent not in actions:
                 raise ValueError(f"missing action for {agent}")
-            rows.append(numeric_array(f"the action of {agent}", actions[agent], self._action_shape))
+            rows.append(numeric_array(f"the action of {agent}", actions[agent], shape))
         return np.array([rows])
 
     def _observations(self, observations: np.ndarray) -> Observations:

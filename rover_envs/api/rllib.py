@@ -13,7 +13,7 @@ from ray.rllib.env.multi_agent_episode import MultiAgentEpisode
 from ray.rllib.utils.metrics.metrics_logger import MetricsLogger
 from ray.tune.registry import register_env
 
-from rover_envs.api.adapter import BatchAdapter, EitherConfig, agent_type, require_scalar_rewards
+from rover_envs.api.adapter import EitherConfig, OneWorld, agent_type, require_scalar_rewards
 from rover_envs.api.make import make_env
 from rover_envs.api.parallel_env import BatchParallelEnv
 from rover_envs.api.portable import PortableId
@@ -52,8 +52,8 @@ class TeamScore(RLlibCallback):
             metrics_logger.log_value(name, float(value), reduce="mean")
 
 
-class RLlibEnv(BatchAdapter[EitherConfig], MultiAgentEnv):
-    """One world. `env` is the PettingZoo env inside, for its `state()` and `metrics()`.
+class RLlibEnv(OneWorld[EitherConfig], MultiAgentEnv):
+    """One world. `env` is the PettingZoo env inside.
 
     Args:
         env_id: Any of `list_envs()`.
@@ -69,7 +69,8 @@ class RLlibEnv(BatchAdapter[EitherConfig], MultiAgentEnv):
         self._batch = self.env._batch
         require_scalar_rewards(self.config, "RLlib")
         agents = self.env.possible_agents
-        self.possible_agents, self.agents = list(agents), list(agents)
+        self.possible_agents = list(agents)
+        self.agents = list(agents)
         self.observation_spaces = {name: self.env.observation_space(name) for name in agents}
         self.action_spaces = {name: self.env.action_space(name) for name in agents}
         self.observation_space = spaces.Dict(dict(self.env.observation_spaces))

@@ -5,16 +5,15 @@ that is only known to be a `str` counts as a rover id, unless its settings say o
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import field
 from enum import Enum
-from typing import Literal, ParamSpec, Protocol, TypeAlias, TypeVar, overload
+from typing import Generic, Literal, ParamSpec, TypeAlias, TypeVar, dataclass_transform, overload
 
 from numpy.typing import ArrayLike
 
 import predator_prey_env
-from predator_prey_env.batch import PredatorPreyBatch
 from predator_prey_env.config import PredatorPreyConfig, RewardMode
-from rover_envs import Episode, Movables, Objectives, Scene
+from rover_envs.api.adapter import ConfigT
 from rover_envs.api.aec_env import BatchAECEnv
 from rover_envs.api.display import RenderMode
 from rover_envs.api.parallel_env import BatchParallelEnv
@@ -22,96 +21,87 @@ from rover_envs.api.vector_env import Autoreset, BatchVectorEnv
 from rover_envs.core.rewards import Batched
 from rover_envs.rovers.batch import RoverBatch
 from rover_envs.rovers.config import RoverConfig
+from rover_envs.rovers.dynamics import Movables
+from rover_envs.rovers.scene import Scene
 from rover_envs.rovers.scoring.modes import Difference, RewardName
+from rover_envs.rovers.scoring.objectives import Objectives
 from rover_envs.rovers.tasks import RoverId
+from rover_envs.rovers.trajectories import Episode
 
 _PreyId: TypeAlias = Literal["predator_prey_v0"]
 
 _Rover = ParamSpec("_Rover")
 _Prey = ParamSpec("_Prey")
-_RoverEnv_co = TypeVar("_RoverEnv_co", covariant=True)
-_PreyEnv_co = TypeVar("_PreyEnv_co", covariant=True)
+_RoverEnv = TypeVar("_RoverEnv")
+_PreyEnv = TypeVar("_PreyEnv")
 
-class _Maker(Protocol[_Rover, _Prey, _RoverEnv_co, _PreyEnv_co]):
+class _Maker(Generic[_Rover, _Prey, _RoverEnv, _PreyEnv]):
+    def __init__(
+        self,
+        rover_keywords: Callable[_Rover, object],
+        prey_keywords: Callable[_Prey, object],
+        rover_env: type[_RoverEnv],
+        prey_env: type[_PreyEnv],
+    ) -> None: ...
     @overload
     def __call__(
         self, env_id: _PreyId, *args: _Prey.args, **settings: _Prey.kwargs
-    ) -> _PreyEnv_co: ...
+    ) -> _PreyEnv: ...
     @overload
     def __call__(
         self, env_id: RoverId | str, *args: _Rover.args, **settings: _Rover.kwargs
-    ) -> _RoverEnv_co: ...
+    ) -> _RoverEnv: ...
     @overload
-    def __call__(self, env_id: str, *args: _Prey.args, **settings: _Prey.kwargs) -> _PreyEnv_co: ...
-
-def _maker(
-    rover_keywords: Callable[_Rover, object],
-    prey_keywords: Callable[_Prey, object],
-    rover_env: type[_RoverEnv_co],
-    prey_env: type[_PreyEnv_co],
-) -> _Maker[_Rover, _Prey, _RoverEnv_co, _PreyEnv_co]: ...
+    def __call__(self, env_id: str, *args: _Prey.args, **settings: _Prey.kwargs) -> _PreyEnv: ...
 
 # A config does not import what it configures, so the arguments of a user's functions are named
 # here. "module:name" is left out, or a type checker would let any misspelt reward pass.
 _OwnReward: TypeAlias = Difference | Batched[Scene, Objectives] | Callable[[Episode], ArrayLike]
 
-@dataclass(frozen=True, kw_only=True)
-class _RoverKeywords(RoverConfig):
+@dataclass_transform(frozen_default=True, kw_only_default=True, field_specifiers=(field,))
+class _Keywords:
+    """A subclass takes its fields, and those of its bases, as keywords."""
+
+class _RoverKeywords(_Keywords, RoverConfig):
     dynamics: Callable[[Movables], object] | None = ...
     reward_mode: RewardName | _OwnReward = ...
 
-@dataclass(frozen=True, kw_only=True)
-class _PreyKeywords(PredatorPreyConfig):
+class _PreyKeywords(_Keywords, PredatorPreyConfig):
     reward_mode: RewardMode | Batched[predator_prey_env.Scene, predator_prey_env.Objectives] = ...
 
-@dataclass(frozen=True, kw_only=True)
-class _Rendered:
+class _Rendered(_Keywords):
     render_mode: RenderMode | None = ...
 
-@dataclass(frozen=True)
-class _Worlds:
-    n_worlds: int = ...
-
-@dataclass(frozen=True, kw_only=True)
-class _Batched(_Worlds):
+class _Worlds(_Keywords):
+    n_worlds: int = field(default=1, kw_only=False)
     n_threads: int = ...
+
+class _Batched(_Worlds):
     reuse_buffers: bool = ...
 
-@dataclass(frozen=True, kw_only=True)
 class _Vector(_Rendered, _Worlds):
-    n_threads: int = ...
     autoreset_mode: Autoreset | Enum = ...
 
-@dataclass(frozen=True)
 class _RoverSingle(_Rendered, _RoverKeywords): ...
-
-@dataclass(frozen=True)
 class _PreySingle(_Rendered, _PreyKeywords): ...
-
-@dataclass(frozen=True)
 class _RoverBatched(_Batched, _RoverKeywords): ...
-
-@dataclass(frozen=True)
 class _PreyBatched(_Batched, _PreyKeywords): ...
-
-@dataclass(frozen=True)
 class _RoverVector(_Vector, _RoverKeywords): ...
-
-@dataclass(frozen=True)
 class _PreyVector(_Vector, _PreyKeywords): ...
 
-make_env = _maker(
+make_env = _Maker(
     _RoverSingle, _PreySingle, BatchParallelEnv[RoverConfig], BatchParallelEnv[PredatorPreyConfig]
 )
-make_aec_env = _maker(
+make_aec_env = _Maker(
     _RoverSingle, _PreySingle, BatchAECEnv[RoverConfig], BatchAECEnv[PredatorPreyConfig]
 )
-make_batch = _maker(_RoverBatched, _PreyBatched, RoverBatch, PredatorPreyBatch)
-make_vec = _maker(
+make_batch = _Maker(_RoverBatched, _PreyBatched, RoverBatch, predator_prey_env.PredatorPreyBatch)
+make_vec = _Maker(
     _RoverVector, _PreyVector, BatchVectorEnv[RoverConfig], BatchVectorEnv[PredatorPreyConfig]
 )
 
-class _Register(Protocol[_Rover, _Prey]):
+class _Register(Generic[_Rover, _Prey]):
+    def __init__(self, rover: Callable[_Rover, object], prey: Callable[_Prey, object]) -> None: ...
     @overload
     def __call__(
         self, env_id: str, base: RoverId | str, *args: _Rover.args, **settings: _Rover.kwargs
@@ -121,27 +111,16 @@ class _Register(Protocol[_Rover, _Prey]):
         self, env_id: str, base: str, *args: _Prey.args, **settings: _Prey.kwargs
     ) -> None: ...
 
-def _register(
-    rover_keywords: Callable[_Rover, object], prey_keywords: Callable[_Prey, object]
-) -> _Register[_Rover, _Prey]: ...
+register = _Register(_RoverKeywords, _PreyKeywords)
 
-register = _register(_RoverKeywords, _PreyKeywords)
+class _IdModule(Generic[_Rover, ConfigT]):
+    parallel_env: Callable[_Rover, BatchParallelEnv[ConfigT]]
+    env: Callable[_Rover, BatchAECEnv[ConfigT]]
+    raw_env: Callable[_Rover, BatchAECEnv[ConfigT]]
+    def __init__(self, keywords: Callable[_Rover, object], config: type[ConfigT]) -> None: ...
 
-class _IdModule(Protocol[_Rover, _RoverEnv_co]):
-    def parallel_env(
-        self, *args: _Rover.args, **settings: _Rover.kwargs
-    ) -> BatchParallelEnv[_RoverEnv_co]: ...
-    def env(self, *args: _Rover.args, **settings: _Rover.kwargs) -> BatchAECEnv[_RoverEnv_co]: ...
-    def raw_env(
-        self, *args: _Rover.args, **settings: _Rover.kwargs
-    ) -> BatchAECEnv[_RoverEnv_co]: ...
-
-def _id_module(
-    keywords: Callable[_Rover, object], config: type[_RoverEnv_co]
-) -> _IdModule[_Rover, _RoverEnv_co]: ...
-
-_rover_module = _id_module(_RoverSingle, RoverConfig)
+_rover_module = _IdModule(_RoverSingle, RoverConfig)
 rover_classic_v0 = rover_required_v0 = rover_encouraged_v0 = rover_heterogeneous_v0 = _rover_module
 rover_depleting_v0 = rover_hidden_v0 = rover_ordered_v0 = rover_timed_v0 = _rover_module
 rover_moving_v0 = rover_typed_v0 = _rover_module
-predator_prey_v0 = _id_module(_PreySingle, PredatorPreyConfig)
+predator_prey_v0 = _IdModule(_PreySingle, PredatorPreyConfig)

@@ -9,11 +9,10 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
-from rover_envs.api.adapter import Displayed, EitherConfig
+from rover_envs.api.adapter import Displayed, EitherConfig, OneWorld, as_numbers
 from rover_envs.api.display import Display, RenderMode, metadata_of
 from rover_envs.api.generators import only_seed
 from rover_envs.api.make import new_batch
-from rover_envs.api.views import OneWorld, as_numbers
 from rover_envs.core.batch import Step
 from rover_envs.core.validation import flag, numeric_array
 

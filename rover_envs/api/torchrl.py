@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from itertools import groupby
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -11,14 +10,12 @@ from tensordict import TensorDict, TensorDictBase
 from torchrl.data import Bounded, Categorical, Composite, MultiCategorical, TensorSpec, Unbounded
 from torchrl.envs import EnvBase
 
-from rover_envs.api.adapter import Displayed, EitherConfig, agent_type
+from rover_envs.api.adapter import Displayed, EitherConfig, ManyWorlds, agent_type
 from rover_envs.api.display import Display, RenderMode
 from rover_envs.api.make import new_batch
-from rover_envs.api.views import ManyWorlds
 from rover_envs.core.batch import Info, Step
 from rover_envs.core.validation import flag, numeric_array, optional, whole_number
 
-_Default = TypeVar("_Default")
 _CPU = torch.device("cpu")
 _ENDINGS = ("done", "terminated", "truncated")
 
@@ -118,7 +115,7 @@ class TorchRLEnv(ManyWorlds[EitherConfig], Displayed, EnvBase):
     ) -> TensorDictBase:
         if set_state:
             raise ValueError("a world cannot be set from a tensordict: pass a layout in options")
-        worlds = _mask(tensordict, "_reset", None)
+        worlds = _mask(tensordict, "_reset")
         chosen = slice(None) if worlds is None else worlds
         observations, info = self._restart(worlds, options)
         self._ended[chosen] = self._awaiting_seed[chosen] = False
@@ -140,19 +137,21 @@ class TorchRLEnv(ManyWorlds[EitherConfig], Displayed, EnvBase):
         return self._batch.reset(self._next_seed, options, seeded)
 
     def _step(self, tensordict: TensorDictBase) -> TensorDictBase:
-        stepping = _mask(tensordict, "_step", None)
+        stepping = _mask(tensordict, "_step")
         if stepping is not None and not (stepping | self._ended).all():
             raise ValueError("all worlds step together: `_step` may leave out only ended ones")
-        if self._ended.all() and not _mask(tensordict, "done", self._ended).all():
+        done = _mask(tensordict, "done") if self._ended.all() else None
+        if done is not None and not done.all():
             # The last world ended inside a frame skip. Like the others, it stays as it is.
             return self._after(self._last._replace(rewards=np.zeros_like(self._last.rewards)))
         actions = [self._actions_of(group, tensordict) for group in self.group_map]
-        step = self._batch.step(actions[0] if len(actions) == 1 else np.concatenate(actions, 1))
+        step = self._batch.step(np.concatenate(actions, axis=1))
         return self._deliver(self._after, step)
 
     def _after(self, step: Step) -> TensorDictBase:
         self._display.update()
-        terminated, truncated = step.terminated[:, :1].copy(), step.truncated[:, :1].copy()
+        terminated = step.terminated[:, :1].copy()
+        truncated = step.truncated[:, :1].copy()
         done = terminated | truncated
         if done.any():
             self._ended = done[:, 0].copy()
@@ -171,30 +170,29 @@ class TorchRLEnv(ManyWorlds[EitherConfig], Displayed, EnvBase):
     def _tensordict(
         self, by_agent: Mapping[str, np.ndarray], info: Info, *endings: np.ndarray
     ) -> TensorDictBase:
-        entries: dict[str, object] = dict(
-            zip(_ENDINGS, map(torch.from_numpy, endings), strict=True)
-        )
+        entries: dict[str, object] = dict(zip(_ENDINGS, endings, strict=True))
         if self._has_state:
-            entries["state"] = torch.from_numpy(self._batch.state())
+            entries["state"] = self._batch.state()
         columns = np.array(list(info.values()), np.float32)[..., None]
-        entries["info"] = _nest(
-            dict(zip(info, map(torch.from_numpy, columns), strict=True)), self.batch_size
-        )
+        entries["info"] = _nest(dict(zip(info, columns, strict=True)), self.batch_size)
         for group, (agents, shape) in self._groups.items():
             own = {name: np.ascontiguousarray(each[:, agents]) for name, each in by_agent.items()}
-            entries[group] = _nest({name: torch.from_numpy(own[name]) for name in own}, shape)
+            entries[group] = _nest(own, shape)
         result = _nest(entries, self.batch_size)
         return result if self.device == _CPU else result.to(self.device)
 
 
 def _nest(entries: dict, batch_size: torch.Size) -> TensorDict:
     """As TorchRL's own envs do, skip the checks of shapes, which cost more than a step."""
+    for name, each in entries.items():
+        if type(each) is np.ndarray:
+            entries[name] = torch.from_numpy(each)
     return TensorDict._new_unsafe(entries, batch_size, _CPU, nested=False)
 
 
-def _mask(tensordict: TensorDictBase | None, key: str, default: _Default) -> np.ndarray | _Default:
+def _mask(tensordict: TensorDictBase | None, key: str) -> np.ndarray | None:
     mask = None if tensordict is None else tensordict.get(key, None)
-    return default if mask is None else mask.cpu().numpy().reshape(-1)
+    return None if mask is None else mask.cpu().numpy().reshape(-1)
 
 
 def _spec_of(space: spaces.Space) -> TensorSpec:

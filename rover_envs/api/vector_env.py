@@ -10,10 +10,9 @@ import numpy as np
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
-from rover_envs.api.adapter import ConfigT
+from rover_envs.api.adapter import ConfigT, ManyWorlds
 from rover_envs.api.display import Display, RenderMode, metadata_of
 from rover_envs.api.generators import SlotGenerators
-from rover_envs.api.views import ManyWorlds
 from rover_envs.core.batch import Batch, Info, Step
 from rover_envs.core.memory import require_room
 from rover_envs.core.rng import Seed
@@ -65,7 +64,8 @@ class BatchVectorEnv(ManyWorlds[ConfigT], gymnasium.vector.VectorEnv):
 
         self.agents = batch.agents
         self.info_names = tuple(batch.info_types)
-        self.n_worlds, self.n_agents = batch.n_worlds, len(batch.agents)
+        self.n_worlds = batch.n_worlds
+        self.n_agents = len(batch.agents)
         self.num_envs = self.n_worlds * self.n_agents
         self.single_observation_space = batch.observation_space
         self.single_action_space = batch.action_space
