@@ -16,10 +16,10 @@ from predator_prey_env.link import Link
 from predator_prey_env.observation_fields import observation_layout, observation_names
 from predator_prey_env.scene import Beliefs, Scene
 from predator_prey_env.scoring.metrics import coordination_quality
-from predator_prey_env.scoring.objectives import Objectives, objectives_of
+from predator_prey_env.scoring.objectives import Objectives
 from predator_prey_env.state import NOBODY
 from predator_prey_env.trajectories import Episode, capture_cells_of
-from rover_envs.core.batch import Batch, Info, Renderer, one_world
+from rover_envs.core.batch import Batch, Info, Renderer
 from rover_envs.core.layouts import checked_arrays
 from rover_envs.core.rewards import Batched, pay_objective
 from rover_envs.core.state import State
@@ -147,8 +147,14 @@ class PredatorPreyBatch(Batch):
         if self._recorder is not None:
             self._recorder.record(self._scene())
         if link.live is not None:
-            link.update_beliefs(link.live, stepping)
+            link.update_live_beliefs(stepping)
         return n_running
+
+    def _objectives(self, worlds: slice) -> Objectives:
+        by_mode = self._state.arrays.worlds.objectives[worlds].swapaxes(0, 1)
+        system, local, difference = by_mode.copy()
+        available = np.full(len(system), float(self.config.n_prey))
+        return Objectives(system[:, 0], local, difference, available)
 
     def _write_scene(self, first: int, scene: Scene) -> None:
         scenes.WRITE_SCENE.run(*self._link.worlds_and_params, first, scene)
@@ -183,7 +189,7 @@ class PredatorPreyBatch(Batch):
             Fields with a leading axis of worlds.
         """
         self._require_reset("objectives")
-        return objectives_of(self._state.arrays.worlds, self._link.params, slice(None))
+        return self._objectives(slice(None))
 
     def episode(self, world: int = 0) -> Episode:
         """One world's episode so far. It needs the setting `record_trajectories=True`.
@@ -194,13 +200,10 @@ class PredatorPreyBatch(Batch):
         Returns:
             The scene at the start and after each step, and the objectives.
         """
-        recorder = self._require_recording()
         world = self._number(world)
-        worlds = self._state.arrays.worlds
-        recorded = recorder.scenes(world, one_world(self._scene(world, 1), 0))
-        objectives = objectives_of(worlds, self._link.params, slice(world, world + 1))
-        captures = capture_cells_of(worlds.animals[world, len(self.agents) :])
-        return Episode(self.config, recorded, one_world(objectives, 0), self.agents, captures)
+        recorded, objectives = next(self._recordings([world]))
+        captures = capture_cells_of(self._state.arrays.worlds.animals[world, len(self.agents) :])
+        return Episode(self.config, recorded, objectives, self.agents, captures)
 
     def beliefs(self, worlds: slice = slice(None)) -> Beliefs:
         """All that each predator knows of where the others are. Its observation is a digest.
@@ -211,7 +214,7 @@ class PredatorPreyBatch(Batch):
         Returns:
             Arrays of (worlds, predators, animals, ...).
         """
-        return self._link.report_beliefs(self._numbers("beliefs", worlds)).beliefs
+        return self._link.beliefs(self._numbers("beliefs", worlds))
 
     def live_beliefs(self) -> Beliefs:
         """The `beliefs()` of all worlds, in arrays that every later reset and step overwrites.
@@ -222,9 +225,7 @@ class PredatorPreyBatch(Batch):
             Arrays of (worlds, predators, animals, ...). Do not write to them.
         """
         self._require_reset("live_beliefs")
-        if self._link.live is None:
-            self._link.live = self._link.report_beliefs(np.arange(self.n_worlds))
-        return self._link.live.beliefs
+        return self._link.live_beliefs()
 
     def heard(self, worlds: slice = slice(None)) -> np.ndarray:
         """Whose message each predator accepted in the last step.

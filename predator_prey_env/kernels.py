@@ -244,7 +244,8 @@ def _advance_kernel(dense: bool, one_word: bool, extras: bool) -> Kernel:
             if extras and layout.message_size:
                 write_symbols(grid, layout, worlds.headers[world, then], news.heard, slots, seen)
 
-            running, won = _is_running(episode, params), episode["captured"] == params.n_prey
+            running = _is_running(episode, params)
+            won = episode["captured"] == params.n_prey
             for predator in range(params.n_predators):
                 out.terminated[world, predator] = won
                 out.truncated[world, predator] = not (running or won)

@@ -27,7 +27,8 @@ def start_cells(layout: Layout, config: PredatorPreyConfig) -> np.ndarray:
 
 
 def _check_room(given: np.ndarray, config: PredatorPreyConfig, prey_are_drawn: bool) -> None:
-    size, where = config.grid_size, " in world {}" if len(given) > 1 else ""
+    size = config.grid_size
+    where = " in world {}" if len(given) > 1 else ""
     numbers = np.sort(given[..., 0] * size + given[..., 1])
     for world, place in np.argwhere(numbers[:, 1:] == numbers[:, :-1]):
         count = (numbers[world] == numbers[world, place]).sum()

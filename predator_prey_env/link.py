@@ -7,7 +7,7 @@ from predator_prey_env.grid import is_dense
 from predator_prey_env.kernels import Actions, Arrays, Simulation, advance_kernel
 from predator_prey_env.messages.channel import reception_table
 from predator_prey_env.observation_fields import observation_layout
-from predator_prey_env.scene import BeliefReport, beliefs_kernel, new_belief_report
+from predator_prey_env.scene import BeliefReport, Beliefs, beliefs_kernel, new_belief_report
 from predator_prey_env.state import NOBODY, new_params
 from rover_envs.core.packed import pack
 from rover_envs.core.threads import run_over_worlds, shares_of
@@ -23,7 +23,7 @@ class Link:
         self.given_actions = pack(Actions(arrays.actions, np.array(config.action_counts)))
         self.advance = advance_kernel(config)
         self.live: BeliefReport | None = None  # which each reset and step brings up to date
-        self._report = beliefs_kernel(is_dense(config.n_animals))
+        self._dense = is_dense(config.n_animals)
         shared = (
             self.params,
             observation_layout(config),
@@ -41,13 +41,23 @@ class Link:
             for share, scratch in zip(shares, arrays.threads, strict=True)
         ]
 
-    def report_beliefs(self, numbers: np.ndarray) -> BeliefReport:
+    def beliefs(self, numbers: np.ndarray) -> Beliefs:
         report = new_belief_report(numbers, self.params)
-        self.update_beliefs(report, stepping=True)
-        return report
+        kernel = beliefs_kernel(self._dense, False)
+        run_over_worlds(kernel, len(numbers), len(self.simulations), self.simulations[0], report)
+        return report.beliefs
 
-    def update_beliefs(self, report: BeliefReport, stepping: bool) -> None:
+    def live_beliefs(self) -> Beliefs:
+        if self.live is None:
+            self.live = new_belief_report(np.arange(len(self.actions)), self.params)
+            self._packed_live = pack(self.live)
+            self.update_live_beliefs(stepping=False)
+        return self.live.beliefs
+
+    def update_live_beliefs(self, stepping: bool) -> None:
+        assert self.live is not None
         if not stepping:
-            report.steps[:] = NOBODY
-        n_threads = len(self.simulations)
-        run_over_worlds(self._report, len(report.numbers), n_threads, self.simulations[0], report)
+            self.live.steps[:] = NOBODY
+        kernel = beliefs_kernel(self._dense, True)
+        parts = self.simulations[0], self._packed_live
+        run_over_worlds(kernel, len(self.actions), len(self.simulations), *parts)

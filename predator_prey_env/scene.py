@@ -91,7 +91,8 @@ WRITE_SCENE = Kernel(_write_scene, short_loops=True)
 
 def heard_in(worlds: Worlds, params: Params, numbers: np.ndarray) -> np.ndarray:
     _, arrived = ring_places(worlds.episodes["step"][numbers], params.message_delay)
-    n, words = params.n_predators, worlds.heard[numbers, arrived].astype("<u8")
+    n = params.n_predators
+    words = worlds.heard[numbers, arrived].astype("<u8")
     rows = words.reshape(len(words), n, words.shape[1] // n).view(np.uint8)
     heard = np.unpackbits(rows, -1, n, "little")
     return (heard.swapaxes(1, 2) if is_dense(n + params.n_prey) else heard).astype(bool, order="C")
@@ -112,8 +113,8 @@ def new_belief_report(numbers: np.ndarray, params: Params) -> BeliefReport:
 
 
 @cache
-def beliefs_kernel(dense: bool) -> Kernel:
-    """Brings a `BeliefReport` up to date."""
+def beliefs_kernel(dense: bool, packed: bool) -> Kernel:
+    """Brings a `BeliefReport` up to date. One that is `packed` is of another type."""
     kind = ways(dense)[1]
     believed, knows_capture = kind.believed, kind.knows_capture
 
@@ -138,4 +139,4 @@ def beliefs_kernel(dense: bool) -> Kernel:
                     out.positions[row, predator, number, 1] = (y + 1) * (sure > 0) - 1
         return 0
 
-    return Kernel(report_beliefs, variant=f"{dense=}")
+    return Kernel(report_beliefs, variant=f"{dense=} {packed=}")

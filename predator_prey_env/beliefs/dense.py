@@ -42,7 +42,8 @@ def believed(
     store: Store, world: int, predator: int, number: int, step: int, lifetime: int
 ) -> tuple[int, int, float]:
     """The x, y and confidence of one belief. It means nothing if its holder `knows_capture`."""
-    beliefs, at = store.beliefs[world], number * _BELIEF_LENGTH + predator
+    beliefs = store.beliefs[world]
+    at = number * _BELIEF_LENGTH + predator
     strength, left = beliefs[np.uint64(at + _STRENGTH)], beliefs[np.uint64(at + _STEPS_LEFT)]
     x, y = int(beliefs[np.uint64(at + _X)]), int(beliefs[np.uint64(at + _Y)])
     return x, y, confidence(strength, left, lifetime)
@@ -86,7 +87,8 @@ def learn(
         seen = news.sensed[number] & predators
         told = _told_strength(news.told_sensed[number] & predators, n_predators, room.doubts)
         left = lanes.maximum(lanes.load(beliefs, at + _STEPS_LEFT) - 1, 0)
-        newer, sees = (told > 0) & (left < told_left), lanes.from_bits(seen)
+        newer = (told > 0) & (left < told_left)
+        sees = lanes.from_bits(seen)
         x = lanes.where(newer, told_cells[0, number], lanes.load(beliefs, at + _X))
         y = lanes.where(newer, told_cells[1, number], lanes.load(beliefs, at + _Y))
         strength = lanes.where(newer, told, lanes.load(beliefs, at + _STRENGTH))

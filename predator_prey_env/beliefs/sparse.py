@@ -196,7 +196,8 @@ def fill_slots(
             slot = shown + layout.prey_slots if is_mate else shown - shown_mates
             rank = room.nearest[np.uint64(shown if is_mate else n_mates + slot)]
             slots[np.uint64(slot), predator] = rank
-            belief, at = beliefs[np.uint64(number_in(rank))], np.uint32(SLOT_LENGTH * (1 + slot))
+            belief = beliefs[np.uint64(number_in(rank))]
+            at = np.uint32(SLOT_LENGTH * (1 + slot))
             x, y = _cell(belief)
             out[at] = np.float32(offset(own["x"], x, size)) * scale
             out[at + 1] = np.float32(offset(own["y"], y, size)) * scale

@@ -42,17 +42,20 @@ def broadcast(
         for other in range(one):
             chance = chance_between(grid, reception, one, other)
             chances[np.uint64(one * _ROW + other)] = chances[np.uint64(other * _ROW + one)] = chance
-        speaks, own_message = np.uint64(headers[one]["symbol"] != SILENT), one * (_ROW + 1)
+        speaks = np.uint64(headers[one]["symbol"] != SILENT)
+        own_message = one * (_ROW + 1)
         speakers |= bit_of(one) * speaks
         relays[word_of(own_message)] |= bit_of(own_message) * speaks
         heard[one] = EMPTY
     received = 0
     for _ in range(min(ttl, n_predators)):
         for word in range(len(relays)):
-            transmissions, onward = relays[word], EMPTY
+            transmissions = relays[word]
+            onward = EMPTY
             while transmissions:
                 pair, transmissions = pop(transmissions, word)
-                sender, origin, arrivals = pair % _ROW, pair // _ROW, EMPTY
+                sender, origin = pair % _ROW, pair // _ROW
+                arrivals = EMPTY
                 for receiver in range(n_predators):
                     chance = chances[np.uint64(sender * _ROW + receiver)]
                     got = arrives(key, n_predators, origin, sender, receiver, chance)

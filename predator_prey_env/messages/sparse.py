@@ -65,7 +65,8 @@ def broadcast(
         copies[predator]["origin"] = copies[predator]["holder"] = predator
         radio.n_links[predator] *= headers[predator]["symbol"] != SILENT
         heard[entry(grid, predator, word_of(predator))] = bit_of(predator)
-    n_sent, n_copies, received = 0, n_predators, 0
+    n_copies = n_predators
+    n_sent = received = 0
     for hop in range(1, min(ttl, n_predators) + 1):
         first, n_sent = n_sent, n_copies
         for copy in copies[first:n_sent]:

@@ -4,8 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from predator_prey_env.state import Params, Worlds
-
 
 class Objectives(NamedTuple):
     """The sums of each mode's rewards, without shaping. A batch adds a leading axis of worlds."""
@@ -18,8 +16,3 @@ class Objectives(NamedTuple):
     """Per predator: summed over the steps, what G gained, less what it would have without it."""
     available: np.ndarray
     """The most that G can be: the number of prey."""
-
-
-def objectives_of(worlds: Worlds, params: Params, span: slice) -> Objectives:
-    system, local, difference = worlds.objectives[span].swapaxes(0, 1).copy()
-    return Objectives(system[:, 0], local, difference, np.full(len(system), float(params.n_prey)))

@@ -1,7 +1,7 @@
 """What a simulator of many worlds offers, and the bookkeeping that both domains share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property
@@ -102,10 +102,10 @@ class Batch(ABC):
         self._interrupted = self._in_call = False
         self._all_worlds = np.ones(self.n_worlds, np.bool_)
 
-    def __getstate__(self) -> Parcel:
+    def __getstate__(self) -> Parcel | dict[str, Any]:
         return wrap(vars(self) | {"_link": None, "_buffers": None, "_in_call": False}, Batch)
 
-    def __setstate__(self, parcel: Parcel) -> None:
+    def __setstate__(self, parcel: Parcel | dict[str, Any]) -> None:
         vars(self).update(unwrap(parcel))
         self._all_worlds = self._all_worlds.copy()  # unpickled, it can be read-only
         self._relink()
@@ -219,11 +219,17 @@ class Batch(ABC):
         if not self._seeded:
             raise RuntimeError(f"{method}() was called before reset()")
 
-    def _require_recording(self) -> Recorder:
+    def _recordings(self, worlds: list[int]) -> Iterator[tuple[Any, Any]]:
+        """The scenes and objectives of each of some worlds, whose numbers rise."""
         if self._recorder is None:
             raise RuntimeError("episode() needs the setting record_trajectories=True")
         self._require_reset("episode")
-        return self._recorder
+        first, stop = worlds[0], worlds[-1] + 1
+        scene = self._scene(first, stop - first)
+        objectives = self._objectives(slice(first, stop))
+        for world in worlds:
+            scenes = self._recorder.scenes(world, one_world(scene, world - first))
+            yield scenes, one_world(objectives, world - first)
 
     def _selection(self, worlds: ArrayLike | None) -> np.ndarray:
         if worlds is None:
@@ -282,7 +288,7 @@ class Batch(ABC):
     def _scene(self, first: int = 0, count: int | None = None) -> Any:
         """Of `count` worlds from `first`; by default of all."""
         specs = self._scene_specs
-        if count is not None:
+        if count is not None and count != self.n_worlds:
             specs = [((count, *shape[1:]), dtype) for shape, dtype in specs]
         scene = tuple.__new__(self.scene_type, [*starmap(np.empty, specs)])
         self._write_scene(first, scene)
@@ -309,6 +315,10 @@ class Batch(ABC):
     @abstractmethod
     def _relink(self) -> None:
         """Join the arrays of `_state` to the kernels, in `_link`."""
+
+    @abstractmethod
+    def _objectives(self, worlds: slice) -> tuple[np.ndarray, ...]:
+        """For a slice with a start and a stop."""
 
     @abstractmethod
     def _write_scene(self, first: int, scene: Any) -> None:

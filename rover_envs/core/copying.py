@@ -17,6 +17,7 @@ import numpy as np
 
 from rover_envs.core.config import Config
 from rover_envs.core.rewards import FunctionReward
+from rover_envs.core.user_code import is_import_path
 
 _WRAPPERS = Config, FunctionReward  # alone, each would pickle its functions apart from the others
 _ATOMS = {type(None), bool, int, float, str, bytes}
@@ -27,15 +28,20 @@ class Parcel(NamedTuple):
     left_out: list[object]  # what `pickled` refers to by number
 
 
-def wrap(attributes: dict[str, Any], batch_type: type) -> Parcel:
+def wrap(attributes: dict[str, Any], batch_type: type) -> Parcel | dict[str, Any]:
     """A batch's attributes, in a form that both `deepcopy` and `pickle` copy in full."""
+    settings = vars(attributes["config"]).values()
+    if not any(callable(s) or isinstance(s, FunctionReward) or is_import_path(s) for s in settings):
+        return attributes  # a parcel would take longer than all the rest of the copy
     file = io.BytesIO()
     pickler = _Wrapping(file, batch_type)
     pickler.dump(attributes)
     return Parcel(file.getvalue(), pickler.left_out)
 
 
-def unwrap(parcel: Parcel) -> dict[str, Any]:
+def unwrap(parcel: Parcel | dict[str, Any]) -> dict[str, Any]:
+    if isinstance(parcel, dict):
+        return parcel
     unpickler = _Unwrapping(io.BytesIO(parcel.pickled))
     unpickler.left_out = parcel.left_out
     return unpickler.load()

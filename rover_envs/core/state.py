@@ -10,6 +10,7 @@ A domain declares its arrays as the defaults of named tuples, which may be neste
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, Self, TypeVar, cast
@@ -70,6 +71,7 @@ class State(Generic[Arrays]):
                     end += (math.prod(shape) * dtype.itemsize // CACHE_LINE + 1) * CACHE_LINE
             self._ends[lifetime] = end
         self.memory = aligned_zeros((end,), np.uint8)
+        self._episode_memory = self.memory[: self._ends[EPISODE]]
         placed = zip(specs, self._starts, strict=True)
         views = (np.ndarray(*spec, self.memory, start) for spec, start in placed)
         self.arrays: Arrays = _shaped_like(declared, views)
@@ -81,10 +83,13 @@ class State(Generic[Arrays]):
         # An unpickled array can be read-only, or share the original's memory, as with joblib.
         self.memory[:] = memory
 
+    def __deepcopy__(self, memo: object) -> Self:
+        return copy(self)  # which has memory of its own already
+
     def clear(self, worlds: np.ndarray | None = None) -> None:
         """Zero all that lasts for an episode, in the worlds of a mask or in all."""
         if worlds is None:
-            self.memory[: self._ends[EPISODE]].fill(0)
+            self._episode_memory.fill(0)
         else:
             _CLEAR.run(self.memory, self._episode_runs, worlds)
 

@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
-from rover_envs.core.batch import Batch, Info, Renderer, one_world
+from rover_envs.core.batch import Batch, Info, Renderer
 from rover_envs.core.layouts import Layout
 from rover_envs.core.rewards import checked_objective, pay_objective
 from rover_envs.core.state import State
@@ -111,7 +111,6 @@ class RoverBatch(Batch):
         Returns:
             Its episode so far.
         """
-        self._require_recording()
         return next(self._episodes([self._number(world)]))
 
     def state(self) -> np.ndarray:
@@ -182,14 +181,8 @@ class RoverBatch(Batch):
         return objectives_of(totals, self._link.totals, available, worlds, len(self.agents))
 
     def _episodes(self, worlds: list[int]) -> Iterator[Episode]:
-        """For numbers in rising order. The scenes and objectives of all are read at once."""
-        recorder = self._require_recording()
-        span = slice(worlds[0], worlds[-1] + 1)
-        scene, objectives = self.scene(span), self._objectives(span)
-        for world in worlds:
-            scenes = recorder.scenes(world, one_world(scene, world - span.start))
-            own = one_world(objectives, world - span.start)
-            yield Episode(self.config, scenes, own, self._tables, self.agents)
+        for scenes, objectives in self._recordings(worlds):
+            yield Episode(self.config, scenes, objectives, self._tables, self.agents)
 
     def _checked_layout(self, layout: Any) -> Layout:
         if isinstance(layout, dict) and not layout:

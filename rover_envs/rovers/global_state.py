@@ -45,7 +45,8 @@ def state_scales(tables: Tables) -> StateScales:
 
 
 def state_space(tables: Tables) -> spaces.Box:
-    config, any_number = tables.config, (-np.inf, np.inf)
+    config = tables.config
+    any_number = (-np.inf, np.inf)
     unit, signed = (0, 1), (-1, 1)
     place = unit if config.walls else any_number
     paid = (0, np.inf) if all(kind.team_rule.is_built_in for kind in tables.pois) else any_number

@@ -40,7 +40,8 @@ def walls_of(tables: Tables) -> np.ndarray:
 
 
 def new_motion(tables: Tables, worlds: Worlds, commands: np.ndarray) -> Motion:
-    speeds, config = cyclic(tables.per_rover("max_speed")), tables.config
+    speeds = cyclic(tables.per_rover("max_speed"))
+    config = tables.config
     jitter = noise.new_noise(config.action_noise)
     return Motion(worlds, commands, speeds, walls_of(tables), config.frame == "world", jitter)
 
@@ -61,14 +62,16 @@ def _clip(values: Lanes, low: np.float32, high: np.float32) -> Lanes:
 @jit
 def _move(motion: Motion, block: Block, forward: Lanes, left: Lanes) -> None:
     """Move each rover that has not failed, and turn it to the direction that it was sent in."""
-    worlds, rovers, one = motion.worlds, motion.worlds.rovers, np.float32(1)
+    worlds, rovers = motion.worlds, motion.worlds.rovers
+    one = np.float32(1)
     step, advanced, _ = gather((worlds.step, worlds.advanced, worlds.step), block)
     active = lanes.where(read(rovers, LAST_ACTIVE, block) < step, 0.0, read(rovers, ACTIVE, block))
     write(rovers, ACTIVE, block, active)
     moving = active * advanced
     forward, left = _clip(forward, -one, one) * moving, _clip(left, -one, one) * moving
     cos, sin = frame_of(rovers, block, motion.world_frame)
-    speed, walls = lanes.load(motion.max_speed, block.rover), motion.walls
+    speed = lanes.load(motion.max_speed, block.rover)
+    walls = motion.walls
     x = read(rovers, X, block) + (forward * cos - left * sin) * speed
     y = read(rovers, Y, block) + (forward * sin + left * cos) * speed
     write(rovers, X, block, _clip(x, walls[0, X], walls[1, X]))
@@ -86,7 +89,8 @@ def _move(motion: Motion, block: Block, forward: Lanes, left: Lanes) -> None:
 @cache
 def rover_motion_kernel(noisy: bool) -> Kernel:
     def move_rovers(first: int, stop: int, motion: Motion) -> None:
-        worlds, n_rovers = motion.worlds, motion.commands.shape[2]
+        worlds = motion.worlds
+        n_rovers = motion.commands.shape[2]
         for world in range(np.uint64(first), np.uint64(stop)):  # unsigned indices cost less
             worlds.advanced[world] = running = worlds.step[world] < worlds.end_step[world]
             worlds.step[world] += running

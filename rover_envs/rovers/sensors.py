@@ -112,7 +112,8 @@ def sensor_kernel(kind: SensorKind) -> Kernel:
             lanes.store(totals, sector * WIDTH, reading)
 
     def sense(first: int, stop: int, sensors: Sensors, observations: np.ndarray) -> None:
-        worlds, n_rovers = sensors.worlds, observations.shape[1]
+        worlds = sensors.worlds
+        n_rovers = observations.shape[1]
         for start in range(first * n_rovers, stop * n_rovers, WIDTH):
             block = block_at(start, stop * n_rovers, n_rovers)
             pose = pose_of(worlds.rovers, block, sensors.world_frame)

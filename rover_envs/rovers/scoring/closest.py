@@ -143,7 +143,8 @@ def _note_passes(state: Scoring, world: Index, poi: Index, now: int) -> bool:
         rover = team[index]
         squared = visits.sq_distance_now(state, world, poi, rover)
         if passes[STEP, rover] == 0 or squared < passes[SQ_DISTANCE, rover]:
-            passes[SQ_DISTANCE, rover], passes[STEP, rover] = squared, state.worlds.step[world] + 1
+            passes[SQ_DISTANCE, rover] = squared
+            passes[STEP, rover] = state.worlds.step[world] + 1
             closer = True
     return closer
 

@@ -15,7 +15,8 @@ from rover_envs.rovers.scoring.rules import Attendance, Score, Terms
 from rover_envs.rovers.scoring.state import FIRST, Params, Scoring
 
 _LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
-_EXTREME, _ROOT = 1e30, 1 / 40
+_EXTREME = 1e30
+_ROOT = 1 / 40
 
 
 class RuleCode(NamedTuple):

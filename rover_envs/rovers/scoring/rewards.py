@@ -63,7 +63,8 @@ def _objective(state: Rewards, world: Index, first: int, stop: int, start: int) 
 
 @jit
 def _change(state: Rewards, world: Index, entry: int, stop: int, start: int) -> Lanes:
-    earned, paid = _objective(state, world, entry, stop, start), state.paid[world, np.uint64(entry)]
+    earned = _objective(state, world, entry, stop, start)
+    paid = state.paid[world, np.uint64(entry)]
     change = earned - lanes.load(paid, start)
     lanes.store(paid, start, earned)
     return change * state.unit[world]
@@ -98,7 +99,8 @@ def reward_kernel(vector: bool) -> Kernel:
     pay = _pay_vector if vector else _pay_number
 
     def reward(first: int, stop: int, state: Rewards, out: Outputs) -> int:
-        worlds, totals, n_running = state.worlds, state.totals, 0
+        worlds, totals = state.worlds, state.totals
+        n_running = 0
         _zero(out.rewards[first:stop])
         _zero(out.terminated[first:stop])
         _zero(out.truncated[first:stop])

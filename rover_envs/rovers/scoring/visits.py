@@ -46,7 +46,8 @@ def find_visitors(
         count = min(len(actives) - start, WIDTH)
         x, y = lanes.load_first(xs, start, count), lanes.load_first(ys, start, count)
         x = lanes.where(lanes.load_first(actives, start, count) > 0.0, x, np.inf)
-        word, shift = visitors[word_of(start)], np.uint64(start & 63)
+        word = visitors[word_of(start)]
+        shift = np.uint64(start & 63)
         earlier = (ONE << shift) - ONE
         for poi in range(len(sq_radius)):
             bits = lanes.to_bits(sq_length(poi_x[poi] - x, poi_y[poi] - y) < sq_radius[poi])
@@ -130,7 +131,8 @@ def visits_at(
     state: Scoring, tracks: Visits | Edits, world: Index, slot: int, poi: Index, start: int
 ) -> Lanes:
     """The squared distances of the visits that the rovers from `start` made; infinite for none."""
-    place, positions = poi_position(state, world, poi, slot), tracks.positions[world, slot]
+    place = poi_position(state, world, poi, slot)
+    positions = tracks.positions[world, slot]
     bits = tracks.visitors[world, slot, word_of(start), poi] >> np.uint64(start & 63)
     dx, dy = place[X] - lanes.load(positions[X], start), place[Y] - lanes.load(positions[Y], start)
     return lanes.where(lanes.from_bits(bits), sq_length(dx, dy), np.inf)
