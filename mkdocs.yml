@@ -72,7 +72,7 @@ nav:
       - Credit assignment: credit.md
       - Team rules and episodes: extending.md
   - Baselines:
-      - Rover learners: learners.md
+      - Learners: learners.md
       - The benchmark: benchmark.md
       - OpenMAS agents: openmas.md
   - Trainers:

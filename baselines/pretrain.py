@@ -3,22 +3,23 @@
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import get_args
+from typing import Literal, get_args
 
 import tyro
 
 from baselines.benchmark import score
 from baselines.experiments.command_line import ResultsFolder, run_command
-from baselines.neuroevolution import train
 from baselines.storage import Json
+from baselines.training.train import train
 from rover_envs import RoverId
 
-_IDS = get_args(RoverId)
+Id = Literal[RoverId, "predator_prey_v0"]
+_IDS = get_args(Id)
 _LONG = {"steps_per_update": 65_536, "minibatch_size": 2048, "entropy_bonus": 0.005}
 _LONGER = _LONG | {"steps_per_update": 131_072, "minibatch_size": 4096}
-# Each id's arguments of `train`, besides PPO and difference rewards. They were tuned on seed 100.
+# Each id's arguments of `train`, besides PPO. They were tuned on seed 100.
 RECIPES: dict[str, dict[str, Json]] = {
-    **{env_id: {"episodes": 80_000, "options": _LONG} for env_id in _IDS},
+    **{env_id: {"episodes": 80_000, "options": _LONG} for env_id in get_args(RoverId)},
     "rover_required_v0": {"episodes": 15_000, "n_sectors": 8},
     "rover_encouraged_v0": {
         "episodes": 52_000,
@@ -32,12 +33,13 @@ RECIPES: dict[str, dict[str, Json]] = {
         "options": _LONG | {"discount": 0.6, "learning_rate": 0.003},
     },
     "rover_classic_v0": {"episodes": 150_000, "options": _LONGER},
+    "predator_prey_v0": {"episodes": 20_000, "reward_mode": "local", "max_cycles": 100},
 }
 
 
 @dataclass(frozen=True)
 class Args:
-    env_ids: tyro.conf.Positional[tuple[RoverId, ...]] = _IDS
+    env_ids: tyro.conf.Positional[tuple[Id, ...]] = _IDS
     """By default all."""
     seed: int = 0
     """The shipped teams are those of seed 0."""
@@ -55,9 +57,11 @@ def main(args: Args) -> None:
     changes: dict[str, Json] = {} if args.episodes is None else {"episodes": args.episodes}
     teams = {}
     for env_id in args.env_ids:
-        start, recipe = time.process_time(), RECIPES[env_id] | changes
+        start = time.process_time()
+        recipe = RECIPES[env_id] | changes
         teams[env_id] = team = train(env_id, [args.seed], learner="ppo", **recipe).teams[0]
-        seconds, share = time.process_time() - start, score(env_id, team).iqm
+        seconds = time.process_time() - start
+        share = score(env_id, team).iqm
         print(f"{env_id}: {share:.1%} after {seconds:.0f} CPU-seconds", flush=True)
     out = folder.claim()
     for env_id, team in teams.items():

@@ -8,13 +8,14 @@ from typing import Literal
 
 import numpy as np
 
+from baselines import Team, Training, run_random, train
 from baselines.experiments.command_line import ResultsFolder, parse_flags
 from baselines.experiments.parallel import in_batches, run_seeds, run_with_progress
 from baselines.experiments.plots import new_figure, plot_bands
 from baselines.experiments.statistics import binned, estimate, final_scores
 from baselines.experiments.tables import csv_text
 from baselines.experiments.video import write_video
-from baselines.neuroevolution import PRESETS, Team, Training, run_random, train
+from baselines.neuroevolution import PRESETS
 
 FILES = ("summary.json", "curves.csv", "curves.png", "team.npz", "team.gif")
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from baselines import Training, train
 from baselines.experiments.command_line import ResultsFolder, parse_flags
 from baselines.experiments.parallel import run_seeds, run_with_progress
 from baselines.experiments.plots import new_figure, plot_bands
 from baselines.experiments.statistics import binned, estimate, final_scores
-from baselines.neuroevolution import Training, train
 from rover_envs import Scene, credit
 
 ENV_ID = "rover_classic_v0"

@@ -1,11 +1,15 @@
 """For writing learners as fast and as careful as the simulators. `baselines` is built on it."""
 
+from rover_envs.api.display import Display
+from rover_envs.api.learning import LEARNING_SETTINGS, batch_for
 from rover_envs.api.registry import registrations
+from rover_envs.core.config import Config
 from rover_envs.core.fingerprint import OWN_PACKAGES, Reach, fingerprint, is_users_own
 from rover_envs.core.jit import Kernel, jit
 from rover_envs.core.legends import fitted_legend
 from rover_envs.core.memory import aligned_zeros, allocate, require_room
 from rover_envs.core.packed import pack
+from rover_envs.core.policies import for_another_play, is_policy, with_any_interface
 from rover_envs.core.rng import random_index, random_word, seed_streams, uniform
 from rover_envs.core.simd import lanes
 from rover_envs.core.validation import (
@@ -24,17 +28,23 @@ from rover_envs.core.validation import (
 )
 
 __all__ = [
+    "LEARNING_SETTINGS",
     "OWN_PACKAGES",
     "CheckedFields",
+    "Config",
+    "Display",
     "Kernel",
     "Reach",
     "aligned_zeros",
     "allocate",
     "as_array",
+    "batch_for",
     "bounded_array",
     "fingerprint",
     "fitted_legend",
     "flag",
+    "for_another_play",
+    "is_policy",
     "is_users_own",
     "jit",
     "known_keys",
@@ -53,4 +63,5 @@ __all__ = [
     "uniform",
     "whole",
     "whole_number",
+    "with_any_interface",
 ]

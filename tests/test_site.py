@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 from importlib import import_module
+from pkgutil import resolve_name
 from typing import get_args
 
 import pytest
@@ -94,7 +95,10 @@ def site(tmp_path_factory):
 def test_the_reference_has_every_public_name(site):
     reference = "".join(text for name, text in site.items() if name.startswith("reference/"))
     shown = set(re.findall(r'<h\d id="([\w.]+)" class="doc doc-heading"', reference))
-    assert sorted(public_names() - shown) == []
+    names = public_names()
+    described = [resolve_name(name) for name in names & shown]  # some have two public names
+    missing = [name for name in names - shown if resolve_name(name) not in described]
+    assert sorted(missing) == []
 
 
 @pytest.mark.slow

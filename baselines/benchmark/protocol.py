@@ -4,11 +4,11 @@ from typing import get_args
 
 import numpy as np
 
+from baselines import run_random, train
 from baselines.benchmark.scoring import TEST_SEEDS, shares_of
 from baselines.benchmark.table import Benchmark
 from baselines.experiments.figures import Points
 from baselines.experiments.sweep import Cell
-from baselines.neuroevolution import run_random, train
 from baselines.planner import planner_scores
 from rover_envs import RoverId
 
@@ -26,7 +26,7 @@ def benchmark_runs(cell: Cell, seeds: list[int]) -> dict[str, np.ndarray]:
     elif cell["learner"] == "random":
         tested = [run_random(env_id, TEST_SEEDS, 1).shares[:, 0]] * len(seeds)
     else:
-        tested = [shares_of(env_id, team, {}) for team in train(seeds=seeds, **cell).teams]
+        tested = [shares_of(env_id, team) for team in train(seeds=seeds, **cell).teams]
     return {"tested": np.array(tested)}
 
 

@@ -1,31 +1,21 @@
 """The benchmark's test: one episode in each of the same worlds."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from baselines.benchmark.interquartile import interquartile_mean
-from baselines.neuroevolution.episodes import complete_settings, episodic_batch, play_episode
-from baselines.neuroevolution.team import INTERFACE, Team
+from rover_envs import Policy, make_config, play_out
+from rover_envs.toolkit import batch_for, for_another_play, is_policy, with_any_interface
 
 TEST_SEEDS = range(10**9, 10**9 + 200)
 """The seed of each test world, as `reset` takes it. Train on others."""
 
-Policy: TypeAlias = Team | Callable[[np.ndarray], ArrayLike]
-_CHANNEL = "comm_range", "loss_probability"
-# These change neither the world of a seed nor G, so a test can do without them.
-_FOR_TRAINING = (
-    *("reward_mode", "reward_timing", "scale_rewards", "vector_rewards", "influence_radius"),
-    *("poi_change_fraction", "record_trajectories"),
-)
-
 
 @dataclass(frozen=True)
 class Score:
-    """A result that compares with the benchmark's table. All are shares of the available value."""
+    """A result that compares with the benchmark's table. All are shares of the most to be had."""
 
     iqm: float
     """The interquartile mean over the runs. For a single run, that run's mean."""
@@ -41,34 +31,31 @@ def score(env_id: str, policies: Policy | Sequence[Policy], **settings: object) 
     """Play the benchmark's test worlds, with the id's own rules and sizes.
 
     Args:
-        env_id: A rover id.
-        policies: One policy, or a list with one per training run. Each is a `Team`, or a function
-            from observations (worlds, rovers, features) to actions (worlds, rovers, ...), which
-            is called for one step after another from the start.
+        env_id: Any of `list_envs()`.
+        policies: Any policy, or a list with one per training run.
         **settings: Those of sensors, actions and messages that the policies need. A `Team` brings
-            its own. Settings of the reward are ignored, and any that change the task are refused.
+            its own. Those of the reward change no score, and any that change the task are refused.
 
     Returns:
         The interquartile mean, its interval, and every episode's share.
     """
     runs = list(policies) if isinstance(policies, Sequence) else [policies]
-    if not runs or not all(map(callable, runs)):
+    if not runs or not all(map(is_policy, runs)):
         raise TypeError(f"expected a Team, a function or a list of them, not {policies!r}")
-    own = {name: value for name, value in settings.items() if name not in _FOR_TRAINING}
-    plain, given = complete_settings(env_id, {}), complete_settings(env_id, own)
-    for name in own:
-        if name not in (*INTERFACE, *_CHANNEL) and given[name] != plain[name]:
-            raise ValueError(f"{name} would change the benchmark's task: use `evaluate` for that")
-    shares = np.array([shares_of(env_id, policy, own) for policy in runs])
+    # One that is listed twice must not carry its memory from one play into the next.
+    identities = list(map(id, runs))
+    runs = [for_another_play(each) if identities.count(id(each)) > 1 else each for each in runs]
+    shares = np.array([shares_of(env_id, policy, **settings) for policy in runs])
     return Score(*interquartile_mean(shares), shares)
 
 
-def shares_of(env_id: str, policy: Policy, settings: Mapping[str, object]) -> np.ndarray:
+def shares_of(env_id: str, policy: Policy, **settings: object) -> np.ndarray:
     """What `policy` earns in each test world of the id with these `settings`."""
-    if isinstance(policy, Team):
-        channel = {name: value for name, value in policy.settings.items() if name in _CHANNEL}
-        settings = {**policy.interface, **channel, **settings}
-    batch = episodic_batch(env_id, len(TEST_SEEDS), complete_settings(env_id, settings))
-    # The batch overwrites its observations, which a policy with memory may want to keep.
-    act = policy.policy_for(batch) if isinstance(policy, Team) else lambda seen: policy(seen.copy())
-    return play_episode(batch, batch.reset(seed=TEST_SEEDS)[0], act)[1]["team_score_share"]
+    batch = batch_for(env_id, policy, len(TEST_SEEDS), settings | {"reward_mode": "system"})
+    task = batch.config.task_settings
+    plain = make_config(env_id, {}).task_settings
+    if changed := [name for name in task if task[name] != plain.get(name)]:
+        names = ", ".join([name for name in changed if name in settings] or changed)
+        raise ValueError(f"{names} would change the benchmark's task: use `evaluate` for that")
+    observations, _ = batch.reset(seed=TEST_SEEDS)
+    return play_out(batch, with_any_interface(policy, batch), observations)[1]["team_score_share"]

@@ -1,21 +1,24 @@
-"""The sweep function for the rover tasks."""
+"""The sweep function for training, on any id."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
 from baselines.experiments.parallel import run_seeds
-from baselines.neuroevolution import evaluate, run_random, train
-from baselines.neuroevolution.episodes import complete_settings, count_layouts, settings_of_worlds
 from baselines.planner import planner_scores
+from baselines.policies.team import evaluate
 from baselines.storage import Json
+from baselines.training.random_play import run_random
+from baselines.training.train import train
+from baselines.training.worlds import count_layouts, settings_of_worlds
+from rover_envs import make_config
 from rover_envs.toolkit import whole_number
 
 _LEARNERS_OWN = ("learner", "options", "hidden_size", "n_layers", "start")
 
 
 def rover_runs(cell: Mapping[str, Json], seeds: list[int]) -> dict[str, np.ndarray]:
-    """Train or play one team per seed.
+    """Train or play one team per seed, in either domain.
 
     Args:
         cell: `env_id` and any other arguments of `train`, env settings included. `learner` may
@@ -32,10 +35,11 @@ def rover_runs(cell: Mapping[str, Json], seeds: list[int]) -> dict[str, np.ndarr
     playing = {
         name: arguments.pop(name) for name in ("episodes", "curriculum") if name in arguments
     }
-    env_id, learner = arguments.pop("env_id"), learning.get("learner")
+    env_id = arguments.pop("env_id")
+    learner = learning.get("learner")
     if isinstance(learning.get("start"), list | tuple):
         raise TypeError("a cell's start must be one team, since its runs are made in any order")
-    layout = complete_settings(env_id, arguments).get("layout")  # it may be the id's own
+    layout = arguments.get("layout", make_config(env_id, {}).layout)
     settings = arguments | ({"layout": layout} if layout else {})
     if "curriculum" in playing:
         playing["curriculum"] = [(n, _for_runs(each, seeds)) for n, each in playing["curriculum"]]

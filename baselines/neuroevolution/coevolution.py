@@ -4,22 +4,23 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from baselines.neuroevolution.learner import Learner
-from baselines.neuroevolution.networks import Network
+from baselines.neuroevolution.step_sizes import StepSize
+from baselines.policies.network import Network
+from baselines.training.learner import Learner
 from rover_envs.toolkit import real_number, whole_number
 
 
 class Coevolution(Learner):
-    """Each rover has its own population, and a generation takes `population` episodes.
+    """Each agent has its own population, and a generation takes `population` episodes.
 
     Teams are drawn at random, so that every network is scored once per generation, survivors
     included. The better half then survives, and each survivor leaves a mutated copy: a share
     `mutation_rate` of its weights gets Gaussian noise of size `sigma`.
 
     Args:
-        population: Networks per rover, an even number.
+        population: Networks per agent, an even number.
         mutation_rate: The share of a child's weights that changes.
-        sigma: The standard deviation of a change.
+        sigma: The standard deviation of a change: by default 1, and less from a team.
     """
 
     biases = True
@@ -32,21 +33,25 @@ class Coevolution(Learner):
         *,
         population: int = 20,
         mutation_rate: float = 0.1,
-        sigma: float = 1.0,
+        sigma: float | None = None,
     ) -> None:
         super().__init__(network, types, generators)
         self._size = whole_number("population", population, 2, 1000)
         if self._size % 2:
             raise ValueError(f"population must be even, not {self._size}")
         self._rate = real_number("mutation_rate", mutation_rate, 0, 1)
-        self._sigma = real_number("sigma", sigma, 0, 1000)
+        self._sigma = StepSize("sigma", sigma, generators, default=1, share=0.1)
         self._weights = self.random_weights(len(self.rovers), self._size)
         self._scores = np.zeros(self._weights.shape[:3])
         self._champions = self._weights[:, :, 0].copy()
         self._team = 0  # team k is member k of every population
 
     def start_from(self, weights: np.ndarray) -> None:
-        self._weights[...], self._champions[...] = weights[:, :, None], weights
+        self._weights[...] = weights[:, :, None]
+        self._champions[...] = weights
+
+    def refine(self, weights: np.ndarray) -> None:
+        self._sigma.fit_to(weights)
 
     def propose(self) -> np.ndarray:
         return self._weights[:, :, self._team]
@@ -62,7 +67,9 @@ class Coevolution(Learner):
         return self._champions
 
     def _next_generation(self, run: int, generator: np.random.Generator) -> None:
-        weights, rovers, half = self._weights[run], self.rovers[:, None], self._size // 2
+        weights = self._weights[run]
+        rovers = self.rovers[:, None]
+        half = self._size // 2
         # Members stand in random order, so ties are broken at random.
         ranking = np.argsort(-self._scores[run], axis=1, kind="stable")
         survivors = weights[rovers, ranking[:, :half]]
@@ -70,6 +77,7 @@ class Coevolution(Learner):
         children = survivors.copy()
         mutated = np.flatnonzero(generator.random(children.size, np.float32) < self._rate)
         noise = generator.standard_normal(len(mutated), np.float32)
-        children.reshape(-1)[mutated] += self._sigma * noise
+        children.reshape(-1)[mutated] += float(self._sigma.by_run[run]) * noise
         teams = generator.permuted(ranking, axis=1)
-        weights[rovers, teams[:, :half]], weights[rovers, teams[:, half:]] = survivors, children
+        weights[rovers, teams[:, :half]] = survivors
+        weights[rovers, teams[:, half:]] = children

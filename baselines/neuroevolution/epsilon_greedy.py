@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from baselines.neuroevolution.learner import Learner
-from baselines.neuroevolution.networks import Network
 from baselines.neuroevolution.noise import clipped_cauchy, fill_bits, streams_from
+from baselines.neuroevolution.step_sizes import StepSize
+from baselines.policies.network import Network
+from baselines.training.learner import Learner
 from rover_envs.toolkit import Kernel, random_index, real_number, uniform, whole_number
 
 
@@ -21,20 +22,27 @@ class _Populations(NamedTuple):
 
 
 def _breed(
-    populations: _Populations, epsilon: float, streams: np.ndarray, bits: np.ndarray
+    populations: _Populations,
+    epsilon: float,
+    scales: np.ndarray,
+    streams: np.ndarray,
+    bits: np.ndarray,
 ) -> None:
     for run in range(populations.scores.shape[0]):
+        scale = np.float32(scales[run])
         for rover in range(populations.scores.shape[1]):
-            scores, parent, worst = populations.scores[run, rover], 0, 0
+            scores = populations.scores[run, rover]
+            parent = worst = 0
             for member in range(len(scores)):
                 parent = member if scores[member] > scores[parent] else parent
                 worst = member if scores[member] < scores[worst] else worst
             if uniform(streams[run]) < epsilon:
                 parent = random_index(streams[run], len(scores))
             fill_bits(streams[run], bits)
-            weights, child = populations.weights[run, rover], populations.children[run, rover]
+            weights = populations.weights[run, rover]
+            child = populations.children[run, rover]
             for index in range(len(child)):
-                child[index] = weights[parent, index] + clipped_cauchy(bits[index])
+                child[index] = weights[parent, index] + scale * clipped_cauchy(bits[index])
             for index in range(len(child)):
                 weights[worst, index] = child[index]
             populations.worst[run, rover] = worst
@@ -44,13 +52,14 @@ _BREED = Kernel(_breed)
 
 
 class EpsilonGreedy(Learner):
-    """Each rover mutates its best network, or with chance `epsilon` any, and replaces its worst.
+    """Each agent mutates its best network, or with chance `epsilon` any, and replaces its worst.
 
     Args:
-        population: Networks per rover.
+        population: Networks per agent.
         epsilon: The chance of a random parent.
         score_decay: The share that every stored score loses per episode. The paper never scores a
             network twice, so without this a lucky score lasts.
+        mutation_scale: Multiplies the paper's noise: by default 1, and less from a team.
     """
 
     def __init__(
@@ -62,10 +71,12 @@ class EpsilonGreedy(Learner):
         population: int = 10,
         epsilon: float = 0.1,
         score_decay: float = 0.0,
+        mutation_scale: float | None = None,
     ) -> None:
         super().__init__(network, types, generators)
         self._epsilon = real_number("epsilon", epsilon, 0, 1)
         self._retention = 1 - real_number("score_decay", score_decay, 0, 0.999)
+        self._scale = StepSize("mutation_scale", mutation_scale, generators, default=1, share=0.02)
         size = whole_number("population", population, 2, 1000)
         weights = self.random_weights(len(self.rovers), size)
         self._populations = _Populations(
@@ -80,8 +91,11 @@ class EpsilonGreedy(Learner):
     def start_from(self, weights: np.ndarray) -> None:
         self._populations.weights[...] = weights[:, :, None]
 
+    def refine(self, weights: np.ndarray) -> None:
+        self._scale.fit_to(weights)
+
     def propose(self) -> np.ndarray:
-        _BREED.run(self._populations, self._epsilon, self._streams, self._bits)
+        _BREED.run(self._populations, self._epsilon, self._scale.by_run, self._streams, self._bits)
         return self._populations.children
 
     def learn(self, scores: np.ndarray) -> None:

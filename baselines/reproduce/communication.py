@@ -1,73 +1,38 @@
 """What is communication worth? A study for each domain; docs/communication.md has the results."""
 
 import re
-from collections.abc import Sequence
-from functools import partial
 from operator import itemgetter
 
 import numpy as np
 
-from baselines import actor_critic
 from baselines.experiments.figures import Experiment, Measure, Points
 from baselines.experiments.parallel import run_seeds
 from baselines.experiments.sweep import Arrays, Cell
-from baselines.neuroevolution import train
-from baselines.neuroevolution.episodes import Policy
 from baselines.reproduce.scrambling import channel_scores
+from baselines.training.train import train
 from rover_envs import make_batch
 
-_ROVER_CHANNELS = re.compile("_flagged_|^heading_|^signal_")
+_CHANNELS = re.compile("_flagged_|^heading_|^signal_|_symbol_")
 
 
-def predator_runs(cell: Cell, seeds: list[int]) -> Arrays:
-    """Train an actor-critic per seed, and test it with `channel_scores`.
-
-    Args:
-        cell: `env_id`, the `options` of `actor_critic.train`, a number of new `test_worlds`, and
-            the env's settings.
-        seeds: One per run.
-
-    Returns:
-        Each run's share of the prey captured, by condition.
-    """
-    settings = dict(cell)
-    env_id, options, n_worlds = map(settings.pop, ("env_id", "options", "test_worlds"))
-    batch = make_batch(env_id, n_worlds, reuse_buffers=True, **settings)
-    channel = [i for i, name in enumerate(batch.observation_names) if "_symbol_" in name]
-    runs = []
-    for seed in seeds:
-        new_policy = partial(_sampling, actor_critic.train(seed, **options, **settings), seed)
-        runs.append(channel_scores(batch, run_seeds(seed, n_worlds), new_policy, channel))
-    return _by_condition(runs)
-
-
-def rover_channel_runs(cell: Cell, seeds: list[int]) -> Arrays:
-    """Train a rover team per seed, and test it with `channel_scores`.
+def channel_runs(cell: Cell, seeds: list[int]) -> Arrays:
+    """Train a team per seed, and test it with `channel_scores`.
 
     Args:
         cell: A number of new `test_worlds`, and the arguments of `train`.
         seeds: One per run.
 
     Returns:
-        Each run's share of the available value, by condition.
+        Each run's mean share, by condition.
     """
     arguments = dict(cell)
-    n_worlds, runs = arguments.pop("test_worlds"), []
+    n_worlds = arguments.pop("test_worlds")
+    runs = []
     for seed, team in zip(seeds, train(seeds=seeds, **arguments).teams, strict=True):
         env_id, settings = team.env_arguments()
         batch = make_batch(env_id, n_worlds, reuse_buffers=True, **settings)
-        names = batch.observation_names
-        channel = [i for i, name in enumerate(names) if _ROVER_CHANNELS.search(name)]
-        new_policy = partial(team.policy_for, batch)
-        runs.append(channel_scores(batch, run_seeds(seed, n_worlds), new_policy, channel))
-    return _by_condition(runs)
-
-
-def _sampling(policy: actor_critic.Policy, seed: int) -> Policy:
-    return partial(policy.act, generator=np.random.default_rng([seed, 1]))
-
-
-def _by_condition(runs: Sequence[dict[str, float]]) -> Arrays:
+        channel = [i for i, name in enumerate(batch.observation_names) if _CHANNELS.search(name)]
+        runs.append(channel_scores(batch, run_seeds(seed, n_worlds), team, channel))
     return {name: np.array([run[name] for run in runs]) for name in runs[0]}
 
 
@@ -80,7 +45,8 @@ _LOST: dict[str, Measure] = {
 # With no fading and no relays, the range and the loss are just what the settings say.
 _HUNT: Cell = {
     "env_id": "predator_prey_v0",
-    "options": {"updates": 800},
+    "learner": "ppo",
+    "episodes": 4000,
     "test_worlds": 256,
     "max_cycles": 100,
     "reward_mode": "local",
@@ -134,6 +100,6 @@ _ROVERS = [
 ]
 
 STUDIES = {
-    "pursuit-symbols": Experiment(predator_runs, _PREDATORS, runs=6, batch_size=1),
-    "rover-information": Experiment(rover_channel_runs, _ROVERS, runs=8),
+    "pursuit-symbols": Experiment(channel_runs, _PREDATORS, runs=6, batch_size=1),
+    "rover-information": Experiment(channel_runs, _ROVERS, runs=8),
 }

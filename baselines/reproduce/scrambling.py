@@ -1,15 +1,14 @@
 """Tests of whether a policy uses a channel: play the same worlds with it intact and falsified."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from baselines.neuroevolution.episodes import Policy
-from rover_envs import Batch
+from rover_envs import Batch, BatchPolicy, rollout
 
 
 def channel_scores(
-    batch: Batch, seeds: Sequence[int], new_policy: Callable[[], Policy], channel: Sequence[int]
+    batch: Batch, seeds: Sequence[int], policy: BatchPolicy, channel: Sequence[int]
 ) -> dict[str, float]:
     """The team's mean share in the worlds of `seeds`, "intact", "scrambled" and "garbled".
 
@@ -20,7 +19,7 @@ def channel_scores(
     Args:
         batch: With a world per seed.
         seeds: At least two.
-        new_policy: Makes the policy, so that each condition starts from the same random state.
+        policy: It starts afresh in each condition.
         channel: The entries of an observation that come from the channel.
 
     Returns:
@@ -32,9 +31,9 @@ def channel_scores(
         "scrambled": (channel, ()),
         "garbled": ((), sent),
     }
-    intact = _play(batch, seeds, new_policy(), (), ())
+    intact = _play(batch, seeds, policy, (), ())
     return {"intact": intact} | {
-        name: _play(batch, seeds, new_policy(), *parts) if any(map(len, parts)) else intact
+        name: _play(batch, seeds, policy, *parts) if any(map(len, parts)) else intact
         for name, parts in falsified.items()
     }
 
@@ -58,13 +57,20 @@ def from_other_worlds(array: np.ndarray, entries: Sequence[int], worlds: np.ndar
 
 
 def _play(
-    batch: Batch, seeds: Sequence[int], policy: Policy, read: Sequence[int], sent: Sequence[int]
+    batch: Batch,
+    seeds: Sequence[int],
+    policy: BatchPolicy,
+    read: Sequence[int],
+    sent: Sequence[int],
 ) -> float:
-    observations, info = batch.reset(seed=list(seeds))
+    observations, _ = batch.reset(seed=list(seeds))
+    act = policy.policy_for(batch)
     running = np.arange(batch.n_worlds)  # a world that has ended would give a frozen channel
-    while batch.n_running:
-        actions = policy(from_other_worlds(observations, read, running))
-        step = batch.step(from_other_worlds(actions, sent, running))
-        observations, info = step.observations, step.info
+
+    def misled(observations: np.ndarray) -> np.ndarray:
+        actions = act(from_other_worlds(observations, read, running))
+        return from_other_worlds(np.asarray(actions), sent, running)
+
+    for _, step in rollout(batch, misled, observations):
         running = np.flatnonzero(~(step.terminated | step.truncated)[:, 0])
-    return float(info["team_score_share"].mean())
+    return float(step.info["team_score_share"].mean())

@@ -1,22 +1,21 @@
 """What every trainer needs: settings that suit gradient methods, and one way to score a policy."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from gymnasium import spaces
 from gymnasium.vector.utils import batch_space
 
-from rover_envs.api.make import new_batch
-from rover_envs.api.registry import make_config
+from rover_envs.api.registry import batch_class, make_config
 from rover_envs.core.batch import Batch, Info
 from rover_envs.core.config import Settings
-from rover_envs.core.policies import Act, Policy, play_out
+from rover_envs.core.policies import Act, Policy, TrainedTeam, play_out, with_any_interface
 from rover_envs.core.validation import whole_number
 
 EVALUATION_SEED = 10**9  # far from any that a trainer derives from a small seed
 
-_LEARNING_SETTINGS = {
+LEARNING_SETTINGS: dict[str, object] = {
     "log_readings": True,
     "observe_time": True,
     "observe_type": True,
@@ -25,6 +24,8 @@ _LEARNING_SETTINGS = {
     "shaping_reward": 0.02,
     "collision_penalty": 0.0025,  # at the default, standing still pays sooner than hunting
 }
+"""What a gradient learner prefers, in either domain."""
+_CHEAPEST_REWARD = {"reward_mode": "system", "reward_timing": "episode"}
 
 
 def learning_settings(env_id: str) -> Settings:
@@ -34,13 +35,11 @@ def learning_settings(env_id: str) -> Settings:
         env_id: Any of `list_envs()`.
 
     Returns:
-        Settings for that id. They leave the team's score on a given map as it is.
+        Settings for that id. They leave the team's score on a given map as it is. Where the id
+        itself sets one of them, it has the id's value.
     """
-    config = make_config(env_id, {})
-    settings = {name: value for name, value in _LEARNING_SETTINGS.items() if hasattr(config, name)}
-    if "observe_type" in settings and len(config.rover_counts) == 1:
-        del settings["observe_type"]
-    return dict(settings)
+    config = make_config(env_id, {}, preferred=LEARNING_SETTINGS)
+    return {name: getattr(config, name) for name in LEARNING_SETTINGS if hasattr(config, name)}
 
 
 def uniform_actions(batch: Batch, seed: int) -> Iterator[np.ndarray]:
@@ -76,28 +75,53 @@ class RandomPlay:
         return lambda observations: next(actions)
 
 
+def batch_for(
+    env_id: str, policy: Policy | None, n_worlds: int, settings: Mapping[str, object]
+) -> Batch:
+    """A batch to watch or score a policy in.
+
+    Args:
+        env_id: Any of `list_envs()`.
+        policy: If it has an `interface`, the batch has those settings.
+        n_worlds: How many worlds.
+        settings: The user's, which prevail.
+
+    Returns:
+        The batch. Unless `settings` or the id say otherwise, it pays the cheapest reward.
+    """
+    interface = getattr(policy, "interface", None)
+    config = make_config(env_id, settings, inherited=interface, preferred=_CHEAPEST_REWARD)
+    return batch_class(env_id)(config, n_worlds, reuse_buffers=isinstance(policy, TrainedTeam))
+
+
 def evaluate(
     env_id: str,
     policy: Policy | None,
-    n_episodes: int = 256,
-    seed: int = EVALUATION_SEED,
+    n_episodes: int | None = None,
+    seed: int | Sequence[int] | np.ndarray | None = None,
     **settings: object,
 ) -> Info:
     """Play one whole episode in each of many new worlds.
 
     Args:
         env_id: Any of `list_envs()`.
-        policy: Maps observations (worlds, agents, features) to actions (worlds, agents, ...). None
-            acts uniformly at random.
-        n_episodes: How many worlds.
-        seed: Decides the worlds. The default is far from those that training uses.
+        policy: Any policy. A `Team` brings its `interface`. None acts uniformly at random.
+        n_episodes: How many worlds: by default 256, or one for each of a list of seeds.
+        seed: One number for all the worlds, or one for each. By default they count up from 10⁹,
+            as the benchmark's do, far from those that training uses.
         **settings: The settings of the id.
 
     Returns:
         Each world's last info and metrics, by name.
     """
-    seed = whole_number("seed", seed, 0)
-    batch = new_batch(env_id, settings, whole_number("n_episodes", n_episodes, 1))
+    if n_episodes is None:
+        n_episodes = np.size(seed) if np.ndim(seed) else 256  # type: ignore[arg-type]
+    n_episodes = whole_number("n_episodes", n_episodes, 1)
+    if seed is None:
+        seed = range(EVALUATION_SEED, EVALUATION_SEED + n_episodes)
+    batch = batch_for(env_id, policy, n_episodes, settings)
     observations, _ = batch.reset(seed=seed)
-    _, info = play_out(batch, RandomPlay(seed) if policy is None else policy, observations)
+    if policy is None:
+        policy = RandomPlay(np.ravel(seed)[0])
+    _, info = play_out(batch, with_any_interface(policy, batch), observations)
     return info | batch.metrics()

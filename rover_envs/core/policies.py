@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from types import FunctionType
-from typing import Protocol, TypeAlias
+from typing import Protocol, TypeAlias, TypeGuard, runtime_checkable
 
 import cloudpickle
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rover_envs.core.batch import Batch, Info, Step
+from rover_envs.core.config import Settings
 from rover_envs.core.user_code import name_of, snapshot
 
 Act: TypeAlias = Callable[[np.ndarray], ArrayLike]
@@ -22,11 +23,26 @@ class BatchPolicy(Protocol):
         """A function for the episodes that `batch` is about to play. It may keep memory."""
 
 
+@runtime_checkable
+class TrainedTeam(Protocol):
+    """A policy that knows its env and keeps no observations, as `baselines.Team` does."""
+
+    @property
+    def interface(self) -> Settings:
+        """The settings of its sensors, messages and actions."""
+
+    def policy_for(self, batch: Batch, *, strict: bool = True) -> Act:
+        """A function that drives `batch`. If `strict`, a batch of another interface is refused."""
+
+    def env_arguments(self, **changes: object) -> tuple[str, Settings]:
+        """The id and the settings of its env, with any `changes` to them."""
+
+
 Policy: TypeAlias = Act | BatchPolicy
 """A function from a batch's observations to its actions, or an object with `policy_for(batch)`."""
 
 
-def is_policy(value: object) -> bool:
+def is_policy(value: object) -> TypeGuard[Policy]:
     """Whether `value` has either form of a policy."""
     return hasattr(value, "policy_for") or callable(value)
 
@@ -36,6 +52,11 @@ def act_of(policy: Policy, batch: Batch) -> Act:
     if not is_policy(policy):
         raise TypeError(f"a policy is a function or has policy_for(batch), unlike {policy!r}")
     return policy.policy_for(batch) if hasattr(policy, "policy_for") else policy
+
+
+def with_any_interface(policy: Policy, batch: Batch) -> Policy:
+    """For a batch that has the policy's interface but for what the user chose to change."""
+    return policy.policy_for(batch, strict=False) if isinstance(policy, TrainedTeam) else policy
 
 
 def for_another_play(policy: Policy) -> Policy:

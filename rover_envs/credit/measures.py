@@ -1,6 +1,6 @@
-"""A reward's alignment with G, and its sensitivity to a rover's own actions."""
+"""A reward's alignment with G, and its sensitivity to an agent's own actions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,9 +8,10 @@ import numpy as np
 
 from rover_envs.api.learning import EVALUATION_SEED
 from rover_envs.api.registry import make_config
+from rover_envs.core.config import Config
+from rover_envs.core.policies import Policy, TrainedTeam, for_another_play, is_policy
 from rover_envs.core.validation import one_of, real_number, whole_number
-from rover_envs.credit.replays import Outcome, Policy, Replays, TrainedTeam
-from rover_envs.rovers.config import RoverConfig
+from rover_envs.credit.replays import Outcome, Replays
 
 # Shares of the numbers' size, below which a change is rounding. G's is the larger, so that a change
 # which counts for G also counts for a reward that follows G.
@@ -31,10 +32,10 @@ class Share(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Measures:
-    """What changes of path did to a reward and to G. Each array is (worlds, measured rovers)."""
+    """What changes of path did to a reward and to G. Each array is (worlds, measured agents)."""
 
     own: np.ndarray
-    """The change in a rover's summed reward when only its actions changed."""
+    """The change in an agent's summed reward when only its actions changed."""
     others: np.ndarray
     """The change in it when those of all the others changed instead."""
     system: np.ndarray
@@ -42,7 +43,7 @@ class Measures:
 
     @property
     def alignment(self) -> Share:
-        """Of a rover's own changes that move G, the share that moves its reward the same way."""
+        """Of an agent's own changes that move G, the share that moves its reward the same way."""
         return _share(np.sign(self.own) * np.sign(self.system) > 0, self.system != 0)
 
     @property
@@ -52,7 +53,7 @@ class Measures:
 
     @property
     def responsiveness(self) -> Share:
-        """The share of a rover's own changes that moves its reward at all."""
+        """The share of an agent's own changes that moves its reward at all."""
         return _share(self.own != 0, np.ones(self.own.shape))
 
     def __repr__(self) -> str:
@@ -66,7 +67,7 @@ def measure(
     task: str | TrainedTeam,
     policy: Policy | None = None,
     *,
-    change: float | Policy | TrainedTeam = 0.1,
+    change: float | Policy = 0.1,
     n_worlds: int = 64,
     seed: int = EVALUATION_SEED,
     agents: Sequence[str] | None = None,
@@ -74,42 +75,52 @@ def measure(
 ) -> Measures:
     """Measure the reward that `reward_mode` names, around the way in which a policy behaves.
 
-    The policy plays each world twice. Then the first play is replayed for each rover: with that
-    rover's actions taken from the second, and with those of all the others. Nobody reacts.
+    The policy plays each world twice. Then the first play is replayed for each agent: with that
+    agent's actions taken from the second, and with those of all the others. Nobody reacts.
 
     Args:
-        task: A rover id; or a trained `Team`, which brings its id, its settings and its policy.
-        policy: With an id: maps observations (worlds, agents, features) to actions. None acts
-            uniformly at random.
-        change: The chance that an action of the second play is a random one; or the policy or
-            team that plays it.
+        task: Any id; or a trained `Team`, which brings its id, its settings and its policy.
+        policy: With an id, any policy. Each play starts with the memory that it has now. None
+            acts uniformly at random.
+        change: The chance that an action of the second play is a random one; or the policy that
+            plays it.
         n_worlds: How many worlds.
         seed: Decides the worlds and the random actions.
-        agents: The names of the rovers to measure; by default all.
+        agents: The names of the agents to measure; by default all.
         **settings: The env's, `reward_mode` among them. A vector reward is summed.
 
     Returns:
         The changes, and the measures that follow from them.
     """
-    first: Policy | TrainedTeam | None = policy
-    if isinstance(policy, TrainedTeam):
-        raise TypeError("a team brings its own env: call measure(team), with no id")
+    complete = settings
     if isinstance(task, TrainedTeam):
         if policy is not None:
             raise TypeError("a team brings its own policy: give an id with a policy, or a team")
-        first, (task, settings) = task, task.env_arguments(**settings)
-    elif not (policy is None or callable(policy)):
+        policy = task
+        task, complete = task.env_arguments(**settings)
+    elif not (policy is None or is_policy(policy)):
         raise TypeError(f"policy must be a function or None, not {policy!r}. Is it a reward_mode?")
-    config = make_config(task, settings)
-    if not isinstance(config, RoverConfig):
-        raise ValueError(f"{task} is not a rover task")
-    second, chance = (change, 0) if callable(change) else (first, change)
-    chance = real_number("change", chance, 0, 1)
+    config = make_config(task, complete, inherited=getattr(policy, "interface", None))
+    replays = Replays(task, config, n_worlds, whole_number("seed", seed, 0))
+    measured = _numbers_of(agents, replays.agents)
 
-    replays = Replays(config, n_worlds, whole_number("seed", seed, 0))
-    rovers = _numbers_of(agents, replays.agents)
-    replays.record(first, second, chance)
-    return _changes(replays, rovers)
+    second = policy
+    chance = 0.0
+    if is_policy(change):
+        second = change
+        _require_interface(change, config, settings)
+    else:
+        chance = real_number("change", change, 0, 1)
+    # The first play may change what both share, so the second is copied before it.
+    replays.record(policy, None if second is None else for_another_play(second), chance)
+    return _changes(replays, measured)
+
+
+def _require_interface(policy: Policy, config: Config, given: Mapping[str, object]) -> None:
+    """Both plays are in one env, which has the interface of the first."""
+    for name, value in getattr(policy, "interface", {}).items():
+        if name not in given and config.interface.get(name) != value:
+            raise ValueError(f"the policy of `change` needs {name}={value!r}, unlike the first")
 
 
 def _numbers_of(agents: Sequence[str] | None, known: tuple[str, ...]) -> list[int]:
@@ -120,26 +131,26 @@ def _numbers_of(agents: Sequence[str] | None, known: tuple[str, ...]) -> list[in
     return [known.index(one_of("agent", agent, known)) for agent in agents]
 
 
-def _changes(replays: Replays, rovers: list[int]) -> Measures:
+def _changes(replays: Replays, agents: list[int]) -> Measures:
     everyone = np.arange(len(replays.agents))
     before = replays.play(everyone < 0)
     if not np.array_equal(before.system, replays.play(everyone < 0).system):
         raise ValueError(
-            "the same actions gave another G, so no change can be traced to a rover: "
+            "the same actions gave another G, so no change can be traced to an agent: "
             "`dynamics` must do the same whenever it is given the same"
         )
     columns = []
-    for rover in rovers:
-        own, others = replays.play(everyone == rover), replays.play(everyone != rover)
+    for agent in agents:
+        own, others = replays.play(everyone == agent), replays.play(everyone != agent)
         size = np.maximum(before.system_size, own.system_size)
         system = _unless_rounding(own.system - before.system, _SYSTEM_ROUNDING * size)
-        columns.append([_gain(before, own, rover), _gain(before, others, rover), system])
+        columns.append([_gain(before, own, agent), _gain(before, others, agent), system])
     return Measures(*np.stack(columns, axis=2))
 
 
-def _gain(before: Outcome, after: Outcome, rover: int) -> np.ndarray:
+def _gain(before: Outcome, after: Outcome, agent: int) -> np.ndarray:
     size = np.maximum(abs(before.rewards), abs(after.rewards)).max(axis=1)
-    return _unless_rounding((after.rewards - before.rewards)[:, rover], _REWARD_ROUNDING * size)
+    return _unless_rounding((after.rewards - before.rewards)[:, agent], _REWARD_ROUNDING * size)
 
 
 def _unless_rounding(change: np.ndarray, rounding: np.ndarray) -> np.ndarray:
@@ -147,11 +158,11 @@ def _unless_rounding(change: np.ndarray, rounding: np.ndarray) -> np.ndarray:
 
 
 def _share(part: np.ndarray, whole: np.ndarray) -> Share:
-    """The rovers of one world are not independent, so the error is that of a ratio over worlds."""
-    part, whole, n_worlds = part.sum(axis=1), whole.sum(axis=1), len(whole)
+    """The agents of one world are not independent, so the error is that of a ratio over worlds."""
+    part, whole = part.sum(axis=1), whole.sum(axis=1)
     value = error = np.nan
     if whole.any():
         value = part.sum() / whole.sum()
     if np.count_nonzero(whole) > 1:
-        error = np.sqrt(n_worlds) * np.std((part - value * whole) / whole.sum(), ddof=1)
+        error = np.sqrt(len(whole)) * np.std((part - value * whole) / whole.sum(), ddof=1)
     return Share(float(value), float(error))

@@ -1,34 +1,20 @@
-"""Two plays of the same worlds, and replays in which each rover follows one of them."""
+"""Two plays of the same worlds, and replays in which each agent follows one of them."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import replace
-from typing import NamedTuple, Protocol, TypeAlias, runtime_checkable
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from rover_envs.api.learning import uniform_actions
+from rover_envs.api.registry import batch_class
+from rover_envs.core.batch import Batch
+from rover_envs.core.config import Config
 from rover_envs.core.memory import allocate
+from rover_envs.core.policies import Policy, act_of, play_out, rollout, with_any_interface
 from rover_envs.core.validation import numeric_array
-from rover_envs.rovers.batch import RoverBatch
-from rover_envs.rovers.config import RoverConfig
-
-Policy: TypeAlias = Callable[[np.ndarray], ArrayLike]
-
-
-@runtime_checkable
-class TrainedTeam(Protocol):
-    """A policy that knows its env, as a `Team` of `baselines.neuroevolution` does."""
-
-    def __call__(self, observations: Mapping[str, ArrayLike]) -> Mapping[str, ArrayLike]:
-        """The action of each agent of one world, by name."""
-
-    def env_arguments(self, **changes: object) -> tuple[str, dict[str, object]]:
-        """The id and the settings of its env, with any `changes` to them."""
 
 
 class Outcome(NamedTuple):
-    rewards: np.ndarray  # (worlds, rovers), summed over the episode
+    rewards: np.ndarray  # (worlds, agents), summed over the episode
     system: np.ndarray
     system_size: np.ndarray  # of the terms that G and D are summed from
 
@@ -36,57 +22,56 @@ class Outcome(NamedTuple):
 class Replays:
     """Noise and failures follow from the seed, so a rover that keeps its actions keeps its path."""
 
-    def __init__(self, config: RoverConfig, n_worlds: int, seed: int) -> None:
-        config = replace(config, reward_timing="episode")  # one payment adds no rounding
-        self._batch = batch = RoverBatch(config, n_worlds, reuse_buffers=True)
-        self.agents, self._seed, space = batch.agents, seed, batch.action_space
+    def __init__(self, env_id: str, config: Config, n_worlds: int, seed: int) -> None:
+        def batch_with(reuse_buffers: bool, **changes: object) -> Batch:
+            own = {name: value for name, value in changes.items() if hasattr(config, name)}
+            return batch_class(env_id)(config.changed(own), n_worlds, 1, reuse_buffers)
+
+        self._batch = batch = batch_with(True, reward_timing="episode")  # which adds no rounding
+        # A replay may last longer than either play, and needs actions for every step.
+        self._played = batch_with(False, end_when_done=False, reward_mode="system")
+        self.agents = batch.agents
+        self._seed = seed
+        space = batch.action_space
         shape = 2, config.max_cycles, batch.n_worlds, len(self.agents), *(space.shape or ())
         what = f"the actions of {batch.n_worlds:,} worlds"
         self._plays = allocate(what, lambda zeros: zeros(shape, np.dtype(space.dtype)))
 
-    def record(
-        self, first: Policy | TrainedTeam | None, second: Policy | TrainedTeam | None, chance: float
-    ) -> None:
-        """With this `chance`, an action of the second play is a random one."""
-        # A replay may last longer than either play, and needs actions for every step.
-        config = replace(self._batch.config, end_when_done=False, reward_mode="system")
-        batch = RoverBatch(config, self._batch.n_worlds)
+    def record(self, first: Policy | None, second: Policy | None, chance: float) -> None:
+        """With this `chance`, an action of the second play is random. So is all of None's."""
+        batch = self._played
         random_actions = uniform_actions(batch, self._seed)
         rng = np.random.default_rng(self._seed).spawn(1)[0]
-        for play, policy, share in zip(self._plays, (first, second), (0, chance), strict=True):
-            act = _in_each_world(policy, self.agents) if isinstance(policy, TrainedTeam) else policy
+
+        def play(policy: Policy | None, share: float, recorded: np.ndarray) -> None:
             observations, _ = batch.reset(seed=self._seed)
-            for recorded in play:
+            act = None if policy is None else act_of(with_any_interface(policy, batch), batch)
+
+            def mixed(observations: np.ndarray) -> np.ndarray:
                 actions = next(random_actions)
-                if act is not None:
-                    chosen = numeric_array("a policy's actions", act(observations), actions.shape)
-                    actions = _either(rng.random(actions.shape[:2]) < share, actions, chosen)
-                observations = batch.step(actions).observations
-                recorded[...] = actions
+                if act is None:
+                    return actions
+                chosen = numeric_array("a policy's actions", act(observations), actions.shape)
+                return _either(rng.random(actions.shape[:2]) < share, actions, chosen)
+
+            running = np.ones(batch.n_worlds, np.bool_)  # once its hunt is over, a predator stays
+            for number, (actions, step) in enumerate(rollout(batch, mixed, observations)):
+                recorded[number, running] = np.asarray(actions)[running]
+                running = ~(step.terminated | step.truncated)[:, 0]
+
+        play(first, 0, self._plays[0])
+        play(second, chance, self._plays[1])
 
     def play(self, changed: np.ndarray) -> Outcome:
-        """The rovers that this mask marks follow the second play, and the rest the first."""
+        """The agents that this mask marks follow the second play, and the rest the first."""
         batch = self._batch
-        batch.reset(seed=self._seed)
-        rewards = np.zeros((batch.n_worlds, len(self.agents)))
-        for first, second in zip(*self._plays, strict=True):
-            if running := batch.n_running:
-                paid = batch.step(_either(changed[None], second, first)).rewards
-                if batch.n_running < running:
-                    rewards += np.atleast_3d(paid).sum(axis=2)
-        objectives = batch.objectives()
-        size = abs(batch.scene().poi_paid).sum(axis=1) + abs(objectives.difference).max(axis=1)
-        return Outcome(rewards, objectives.system, size)
+        actions = (_either(changed[None], new, old) for old, new in zip(*self._plays, strict=True))
+        rewards, _ = play_out(batch, lambda _: next(actions), batch.reset(seed=self._seed)[0])
+        system, local, difference, _ = batch.objectives()
+        size = abs(system) + abs(local).max(axis=1) + abs(difference).max(axis=1)
+        return Outcome(rewards, system, size)
 
 
 def _either(marked: np.ndarray, these: np.ndarray, those: np.ndarray) -> np.ndarray:
-    """`marked` is (worlds, rovers), whatever the shape of one action."""
+    """`marked` is (worlds, agents), whatever the shape of one action."""
     return np.where(marked if these.ndim == 2 else marked[..., None], these, those)
-
-
-def _in_each_world(team: TrainedTeam, agents: tuple[str, ...]) -> Policy:
-    def act(observations: np.ndarray) -> np.ndarray:
-        by_name = (team(dict(zip(agents, world, strict=True))) for world in observations)
-        return np.array([[actions[agent] for agent in agents] for actions in by_name])
-
-    return act

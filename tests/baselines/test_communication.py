@@ -1,12 +1,11 @@
-"""The communication studies: their learner, and their tests of whether a channel is used."""
+"""The communication studies: their runs, and their tests of whether a channel is used."""
 
-from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 
-from baselines import actor_critic
 from baselines.experiments.parallel import run_seeds
 from baselines.neuroevolution import evaluate, train
 from baselines.reproduce import communication
@@ -18,48 +17,13 @@ SMALL = HUNT | {"grid_size": 7, "max_cycles": 20}
 PAY = {"reward_mode": "local", "shaping_reward": 0.02, "collision_penalty": 0}
 
 
-def policy_and_pass():
-    batch, generator = make_batch("predator_prey_v0", 3, **HUNT), np.random.default_rng(0)
-    policy = actor_critic.Policy(batch, generator)
-    policy.layers = [generator.normal(0, 0.2, layer.shape) for layer in policy.layers]
-    return policy, batch.reset(seed=0)[0], generator
-
-
-def test_the_gradient_matches_finite_differences():
-    policy, observations, generator = policy_and_pass()
-    computed = policy.forward(observations)
-    choices = policy.choose(computed, generator)
-    advantages, errors = generator.normal(size=choices.shape), generator.normal(size=24)
-    targets = computed.values + errors
-
-    def objective():
-        now = policy.forward(observations)
-        chosen = now.log_chances[choices + np.array([[0], [5]]), np.arange(24)]
-        entropy = -(np.exp(now.log_chances) * now.log_chances).sum()
-        critics_loss = ((targets - now.values) ** 2).sum() / 2
-        return (advantages * chosen).sum() + 0.003 * entropy - 0.5 * critics_loss
-
-    slopes = policy.gradient(computed, choices, advantages, errors)
-    for layer, slope in zip(policy.layers, slopes, strict=True):
-        step, before = generator.normal(0, 1e-8, layer.shape), objective()
-        layer += step
-        assert objective() - before == pytest.approx((slope * step).sum(), rel=1e-4)
-
-
-def test_choices_follow_their_chances():
-    policy, observations, generator = policy_and_pass()
-    chances = np.exp(policy.forward(observations).log_chances[:, 0])
-    actions = policy.act(np.tile(observations[0, 0], (2500, 8, 1)), generator).reshape(-1, 2)
-    counts = np.concatenate([np.bincount(actions[:, 0]), np.bincount(actions[:, 1])])
-    assert_allclose(counts / len(actions), chances, atol=0.015)
-
-
 def test_predators_learn_and_a_run_depends_on_its_own_seed_alone():
-    def runs(updates, seeds):
-        cell = {"env_id": "predator_prey_v0", "options": {"updates": updates}, "test_worlds": 64}
-        return communication.predator_runs(cell | SMALL | PAY, seeds)
+    def runs(episodes, seeds):
+        cell = {"env_id": "predator_prey_v0", "episodes": episodes, "test_worlds": 64}
+        learner = {"learner": "ppo", "options": {"steps_per_update": 4096}}
+        return communication.channel_runs(cell | learner | SMALL | PAY, seeds)
 
-    together, alone = runs(60, [0, 1]), runs(60, [1])
+    together, alone = runs(1500, [0, 1]), runs(1500, [1])
     assert together["intact"].min() > runs(1, [0])["intact"][0] + 0.15
     assert {name: each[1] for name, each in together.items()} == alone
 
@@ -94,7 +58,7 @@ def test_a_false_channel_stops_only_a_team_that_needs_it(listens, falsified):
         return actions
 
     channel = [place for place, name in enumerate(names) if "symbol" in name]
-    scores = channel_scores(batch, [0, 1], partial(partial, policy), channel)
+    scores = channel_scores(batch, [0, 1], SimpleNamespace(policy_for=lambda _: policy), channel)
     assert scores == {"intact": 1, "scrambled": falsified, "garbled": falsified}
 
 
@@ -109,7 +73,7 @@ def test_a_false_channel_stops_only_a_team_that_needs_it(listens, falsified):
 )
 def test_each_rover_channel_is_found_and_intact_is_the_plain_score(level, changed):
     arguments = {"env_id": "rover_classic_v0", "episodes": 30, "learner": "es", "team_size": 1}
-    arrays = communication.rover_channel_runs(arguments | level | {"test_worlds": 16}, [3])
+    arrays = communication.channel_runs(arguments | level | {"test_worlds": 16}, [3])
     (team,) = train(seeds=[3], **arguments, **level).teams
     assert arrays["intact"] == evaluate(team, run_seeds(3, 16)).mean()
     assert [name for name in arrays if arrays[name] != arrays["intact"]] == changed

@@ -5,7 +5,8 @@ import pytest
 from numpy.testing import assert_array_equal
 from pytest import approx
 
-from baselines.neuroevolution import Evaluator, evaluation
+from baselines.neuroevolution import Evaluator
+from baselines.neuroevolution import evaluator as evaluation
 from tests.baselines.copies import through_shared_memory
 
 ID, SEEDS = "rover_heterogeneous_v0", [7, 3, 5]

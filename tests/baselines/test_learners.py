@@ -7,8 +7,8 @@ from pytest import approx
 from scipy import stats
 
 from baselines.neuroevolution import LEARNERS, Learner, evaluate, run_random, train
-from baselines.neuroevolution.networks import Network
 from baselines.planner import planner_scores
+from baselines.policies.network import Network
 from tests.baselines.copies import through_shared_memory
 
 ID = "rover_encouraged_v0"
@@ -190,7 +190,6 @@ def test_a_shared_policy_goes_on_with_more_rovers():
         ({"episodes": 0}, "episodes must be from 1"),
         ({"episodes": 10**8, "seeds": range(100)}, "would need 74.5 GiB"),
         ({"options": {"population": 1000}, "n_rovers": 10_000, "seeds": [0, 1]}, "would need"),
-        ({"env_id": "predator_prey_v0"}, "not a rover task"),
     ],
 )
 def test_bad_arguments_are_named(arguments, message):

@@ -4,9 +4,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from scipy.special import expit
 
-from baselines.neuroevolution.controllers import Controllers, sigmoid
-from baselines.neuroevolution.networks import Network
 from baselines.neuroevolution.noise import clipped_cauchy
+from baselines.policies.controllers import Controllers, sigmoid
+from baselines.policies.network import Network
 from tests.baselines.copies import through_shared_memory
 
 

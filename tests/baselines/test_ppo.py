@@ -10,11 +10,11 @@ from scipy import stats
 from scipy.optimize import approx_fprime
 from scipy.special import log_softmax
 
+from baselines.gradient import PPO
+from baselines.gradient.exploration import Categorical, Gaussian
+from baselines.gradient.model import Model
+from baselines.gradient.ppo import discounted
 from baselines.neuroevolution import Network, evaluate, run_random, train
-from baselines.neuroevolution.ppo import PPO
-from baselines.neuroevolution.ppo.exploration import Categorical, Gaussian
-from baselines.neuroevolution.ppo.learner import discounted
-from baselines.neuroevolution.ppo.model import Model
 
 CLASSIC = "rover_classic_v0"
 
@@ -86,8 +86,8 @@ def test_the_categoricals_draws_and_slopes_follow_a_softmax_for_each_part():
 
 
 def test_a_sample_stops_pushing_once_its_chance_has_moved_far_enough():
-    learner = PPO(None, None, entropy_bonus=0)
-    learner._policy = Gaussian(spaces.Box(-1, 1, (1,)))
+    learner = PPO(None, [0], [None], entropy_bonus=0)
+    learner._exploration = Gaussian(spaces.Box(-1, 1, (1,)))
     ratios, advantages = np.array([1.1, 1.3, 0.7, 1.3, 0.7]), np.array([2, 2, 2, -2, -2])
     columns = np.array([advantages, [3] * 5, -0.5 - np.log(ratios), [1] * 5])  # a draw of 1
     means, _, critic = 5 * learner._slopes(np.zeros((3, 5)), columns)
@@ -132,7 +132,7 @@ def test_teams_pass_between_learners_and_sizes():
     stages = [(4, {"n_rovers": 6, "max_cycles": 9})]
     first = ppo(env_id="rover_hidden_v0", curriculum=stages, hidden_size=7, n_layers=3).teams[0]
     assert first.network == Network(28, 7, True, 2, n_layers=3, rectified=True)
-    assert first.settings["observe_type"] and not first.settings["scale_rewards"]
+    assert first.settings["observe_type"]
     for learner in ("ppo", "es"):
         still = {"learner": learner, "start": first, "options": {"learning_rate": 0}}
         again = train("rover_hidden_v0", [1], 3, n_rovers=20, **still).teams[0]

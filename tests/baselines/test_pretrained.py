@@ -21,18 +21,17 @@ def test_a_pretrained_team_earns_twice_what_random_rovers_do_in_its_ids_own_task
     assert evaluate(team, seeds).mean() >= 2 * run_random(env_id, seeds, 1).shares.mean() > 0
 
 
-def test_only_the_rover_ids_have_one():
+def test_a_misspelt_id_is_named():
     with pytest.raises(ValueError, match="rover_classic_v0"):
         Team.pretrained("rover_clasic_v0")
-    with pytest.raises(ValueError, match="pretrained"):
-        Team.pretrained("predator_prey_v0")
 
 
 def test_the_recipe_makes_a_team_of_the_shipped_kind_that_can_be_filmed(tmp_path, capsys):
     pretrain.main(pretrain.Args((CLASSIC,), episodes=3, out=tmp_path))
     path, shipped = tmp_path / f"{CLASSIC}.npz", Team.pretrained(CLASSIC)
     made = Team.load(path)
-    assert (made.network, made.make_env().config) == (shipped.network, shipped.make_env().config)
+    assert made.network == shipped.network
+    assert made.make_env().config == shipped.make_env(scale_rewards=True).config
     play.main(play.Args(str(path), tmp_path / "team.gif", seed=3))
     assert f"{evaluate(made, [3])[0]:.1%} of" in capsys.readouterr().out
     with Image.open(tmp_path / "team.gif") as video:

@@ -77,9 +77,9 @@ def test_a_name_in_a_file_is_never_imported(team, tmp_path, monkeypatch):
     (tmp_path / "named.py").write_text("def f(episode): return episode.objectives.local")
     path = tmp_path / "team.npz"
     team.save(path)
-    header, arrays = storage.load(path, "rover team", 3)
+    header, arrays = storage.load(path, "rover team", 4)
     header["settings"]["reward_mode"] = "named:f"
-    storage.save(path, "rover team", 3, header, **arrays)
+    storage.save(path, "rover team", 4, header, **arrays)
     loaded = Team.load(path)
     assert evaluate(loaded, [5]) == evaluate(team, [5])
     with pytest.raises(ValueError, match="reward_mode, which must be passed again"):
@@ -160,3 +160,13 @@ def test_a_failed_write_keeps_the_old_file(tmp_path):
         file.write(b"half")
         raise KeyboardInterrupt
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_team_stored_in_format_4_opens():
+    # Predators that sample. All weights are 0 but the biases of east, log 4, and of symbol 1, 50.
+    team = Team.load(Path(__file__).parent / "stored" / "team_v4.npz")
+    observations, _ = team.make_env().reset(seed=0)
+    actions = np.array([list(team(observations).values()) for _ in range(500)])
+    shares = np.bincount(actions[..., 0].ravel()) / 4000
+    assert shares == approx([1 / 8, 1 / 8, 1 / 8, 1 / 2, 1 / 8], abs=0.025)
+    assert (actions[..., 1] == 1).all()

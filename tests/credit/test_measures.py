@@ -192,8 +192,8 @@ def test_a_team_brings_its_env_its_reward_and_its_policy(tmp_path):
     gain = (evaluate(second, [5]) - evaluate(first, [5])) * env.objectives().available
     assert gain and found.own[0] == approx(gain)
     assert credit.measure(first, n_rovers=4, n_worlds=2).own.shape == (2, 4)
-    with pytest.raises(TypeError, match=r"measure\(team\)"):
-        credit.measure(CLASSIC, first)
+    by_id = credit.measure(CLASSIC, first, change=second, n_worlds=1, seed=5, **alone)
+    assert by_id.system[0] == approx(gain)
     with pytest.raises(TypeError, match="own policy"):
         credit.measure(first, stay)
 
@@ -211,7 +211,6 @@ def test_dynamics_that_do_not_repeat_are_refused():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"task": "predator_prey_v0"}, "not a rover task"),
         ({"policy": "local"}, "reward_mode"),
         ({"policy": lambda observations: [0, 0]}, "policy's actions"),
         ({"policy": lambda seen: stay(seen)[..., 0] + 0.5, "actions": "discrete"}, "whole number"),

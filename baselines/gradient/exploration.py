@@ -28,7 +28,8 @@ class Gaussian:
     team_scale = 2  # a team acts by 2σ(x) − 1, which is tanh(x / 2)
 
     def __init__(self, space: spaces.Box) -> None:
-        self.n_parts, self.n_outputs = space.shape[0], 2 * space.shape[0]
+        self.n_parts = space.shape[0]
+        self.n_outputs = 2 * self.n_parts
 
     def draw(self, outputs: np.ndarray, generator: np.random.Generator) -> np.ndarray:
         """A draw for each part of each action, as (parts, samples)."""
@@ -44,8 +45,11 @@ class Gaussian:
         """The entropy is the action's, and its slope is estimated at the draws."""
         means, unclipped = outputs[: self.n_parts], outputs[self.n_parts :]
         log_spreads = unclipped.clip(*_LOG_SPREADS)
-        free, precision, offsets = log_spreads == unclipped, np.exp(-log_spreads), draws - means
-        noise, squeeze = offsets * precision, -2 * np.tanh(draws)
+        free = log_spreads == unclipped
+        precision = np.exp(-log_spreads)
+        offsets = draws - means
+        noise = offsets * precision
+        squeeze = -2 * np.tanh(draws)
         return Assessment(
             (-0.5 * noise * noise - log_spreads).sum(axis=0),
             np.concatenate([noise * precision, (noise * noise - 1) * free]),

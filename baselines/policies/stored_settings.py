@@ -28,6 +28,15 @@ def require_code(settings: Mapping[str, object]) -> None:
             raise ValueError(f"this team was trained with {note}: give {name}=...")
 
 
+def without_notes(settings: Mapping[str, Json]) -> dict[str, Json]:
+    """`settings` less every note that stands in for the user's code, at any depth."""
+    return {
+        name: without_notes(value) if isinstance(value, Mapping) else value
+        for name, value in settings.items()
+        if isinstance(value, Mapping) or not _note_in(value)
+    }
+
+
 def _without_names(place: str, value: Json) -> Json:
     if isinstance(value, dict):
         return {key: _without_names(f"{place}[{key!r}]", each) for key, each in value.items()}

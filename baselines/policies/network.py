@@ -1,4 +1,4 @@
-"""The shape of a rover's network, and the layout of its weights."""
+"""The shape of an agent's network, and the layout of its weights."""
 
 import math
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from gymnasium import spaces
 
-from rover_envs import Batch, RoverBatch
+from rover_envs import Batch, RoverConfig
 from rover_envs.toolkit import flag, whole_number
 
 MAX_UNITS, MAX_LAYERS = 100_000, 16
@@ -27,9 +27,11 @@ class Network(NamedTuple):
         biases: Whether the units have biases.
         n_outputs: The length of an action, or the number of discrete actions.
         discrete: Whether the action is the number of the largest output, the first among equals.
-            Any outputs after the nine moves choose a symbol in the same way.
+            Any outputs after the moves choose a symbol in the same way.
         n_layers: The number of hidden layers.
         rectified: Whether hidden units give max(x, 0), in place of a sigmoid.
+        n_moves: With discrete actions, how many of the outputs are moves.
+        sampled: Whether a discrete action is drawn from the softmax of the outputs instead.
     """
 
     n_inputs: int
@@ -39,13 +41,19 @@ class Network(NamedTuple):
     discrete: bool = False
     n_layers: int = 1
     rectified: bool = False
+    n_moves: int = 9
+    sampled: bool = False
 
     def fitted_to(self, batch: Batch) -> Self:
         """The same hidden layers, between the observations and the actions of `batch`."""
+        space = batch.action_space
+        discrete = not isinstance(space, spaces.Box)
+        moves = space[0] if isinstance(space, spaces.MultiDiscrete) else space
         return self._replace(
             n_inputs=batch.observation_space.shape[0],
-            n_outputs=spaces.flatdim(batch.action_space),
-            discrete=not isinstance(batch.action_space, spaces.Box),
+            n_outputs=spaces.flatdim(space),
+            discrete=discrete,
+            n_moves=spaces.flatdim(moves) if discrete else self.n_moves,
         ).checked()
 
     def checked(self) -> Self:
@@ -58,6 +66,8 @@ class Network(NamedTuple):
             discrete=flag("discrete", self.discrete),
             n_layers=whole_number("n_layers", self.n_layers, 1, MAX_LAYERS),
             rectified=flag("rectified", self.rectified),
+            n_moves=whole_number("n_moves", self.n_moves, 1, MAX_UNITS),
+            sampled=flag("sampled", self.sampled),
         )
 
     @property
@@ -73,9 +83,11 @@ class Network(NamedTuple):
 
     def layers_of(self, weights: np.ndarray) -> list[np.ndarray]:
         """A vector of `weights` as a matrix per layer, in `layer_shapes`."""
-        layers, start = [], 0
+        layers = []
+        start = 0
         for depth, shape in enumerate(self.layer_shapes):
-            part, start = weights[start:][: math.prod(shape)], start + math.prod(shape)
+            part = weights[start:][: math.prod(shape)]
+            start += len(part)
             layers.append(part.reshape(shape, order="F" if depth < self.n_layers else "C"))
         return layers
 
@@ -94,9 +106,11 @@ class Network(NamedTuple):
         return weights.astype(np.float32)
 
 
-def default_network(batch: RoverBatch, hidden_size: int | None, biases: bool) -> Network:
+def default_network(batch: Batch, hidden_size: int | None, biases: bool) -> Network:
     """The network for a batch. Without a `hidden_size` it has the paper's: 20, or 32 with types."""
     if hidden_size is None:
-        hidden_size = 20 if len(batch.config.rover_counts) == 1 else 32
+        hidden_size = 32 if batch.config.agent_types.any() else 20
     n_hidden = whole_number("hidden_size", hidden_size, 1, MAX_UNITS)
-    return Network(1, n_hidden, biases).fitted_to(batch)
+    # Predators that always act alike in the same place block one another for good.
+    sampled = not isinstance(batch.config, RoverConfig)
+    return Network(1, n_hidden, biases, sampled=sampled).fitted_to(batch)

@@ -1,4 +1,4 @@
-"""Networks as compiled code that drives a batch, sixteen rovers at a time."""
+"""Networks as compiled code that drives a batch, sixteen agents at a time."""
 
 import math
 from typing import TypeAlias
@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from baselines.neuroevolution.networks import Network
+from baselines.policies.network import Network
 from rover_envs.toolkit import (
     Kernel,
     aligned_zeros,
@@ -19,7 +19,6 @@ from rover_envs.toolkit import (
 
 WIDTH, multiply_add = lanes.WIDTH, lanes.multiply_add
 Lanes: TypeAlias = lanes.Lanes
-_MOVES = 9  # of a rover with discrete actions
 _AT_ONCE = 4  # hidden units that share each load of an input
 
 
@@ -85,13 +84,20 @@ def _output_pair(
 
 @jit
 def _largest_output(
-    network: Network, weights: np.ndarray, hidden: np.ndarray, start: int, stop: int
+    network: Network,
+    weights: np.ndarray,
+    hidden: np.ndarray,
+    luck: np.ndarray,
+    start: int,
+    stop: int,
 ) -> Lanes:
-    """Its number, counted from `start`."""
+    """Its number, counted from `start`. `luck` has a row of lanes to add to each output."""
     best, choice = lanes.splat(-np.inf), lanes.splat(0.0)
     for first in range(start, stop, 2):
         for place, total in enumerate(_output_pair(network, weights, hidden, first)):
             if first + place < stop:
+                if network.sampled:
+                    total = total + lanes.load(luck, (first + place) * WIDTH)
                 choice = lanes.where(total > best, lanes.splat(first + place - start), choice)
                 best = lanes.maximum(total, best)
     return choice
@@ -102,25 +108,36 @@ def _act(
     blocks: np.ndarray,
     observations: np.ndarray,
     units: np.ndarray,
+    noise: np.ndarray,
     actions: np.ndarray,
 ) -> None:
-    """The rovers of all worlds lie along one axis. The blocks repeat if there are too few."""
-    inputs, n_outputs, block = units[0], network.n_outputs, 0
+    """The agents of all worlds lie along one axis. The blocks repeat if there are too few."""
+    inputs = units[0]
+    n_outputs = network.n_outputs
+    block = 0
+    luck = units[-1]
     for start in range(0, len(observations), WIDTH):
-        weights, n_lanes = blocks[block], min(WIDTH, len(observations) - start)
+        weights = blocks[block]
+        n_lanes = min(WIDTH, len(observations) - start)
         block = block + 1 if block + 1 < len(blocks) else 0
         for lane in range(n_lanes):
             seen = observations[start + lane]
             for feature in range(network.n_inputs):
                 inputs[np.uint64(feature * WIDTH + lane)] = seen[feature]
         hidden, n_inputs = inputs, network.n_inputs
-        for depth in range(1, len(units)):
+        for depth in range(1, len(units) - 1):
             weights = weights[_hidden_layer(network, weights, n_inputs, hidden, units[depth]) :]
             hidden, n_inputs = units[depth], network.n_hidden
         if network.discrete:
-            move = _largest_output(network, weights, hidden, 0, min(n_outputs, _MOVES))
-            if n_outputs > _MOVES:
-                symbol = _largest_output(network, weights, hidden, _MOVES, n_outputs)
+            for lane in range(n_lanes * network.sampled):
+                own = noise[(start + lane) % len(noise)]
+                for output in range(n_outputs):
+                    luck[np.uint64(output * WIDTH + lane)] = own[output]
+            move = _largest_output(
+                network, weights, hidden, luck, 0, min(n_outputs, network.n_moves)
+            )
+            if n_outputs > network.n_moves:
+                symbol = _largest_output(network, weights, hidden, luck, network.n_moves, n_outputs)
                 lanes.store_rows(actions, 2 * start, n_lanes, 2, (move, symbol))
             else:
                 lanes.store_first(actions, start, n_lanes, move)
@@ -138,55 +155,66 @@ _INTERLEAVE, _ACT = Kernel(_interleave), Kernel(_act)
 
 
 class Controllers:
-    """The networks that drive every rover of a batch. Each thread needs its own.
+    """The networks that drive every agent of a batch. Each thread needs its own.
+
+    Networks that sample use the same draws in every world, which start again with each `load`. So
+    an episode depends on its own world and weights alone.
 
     Args:
         network: The shape that they share.
         n_worlds: The batch's number of worlds.
-        n_rovers: The rovers in each.
-        weights: (rovers, weights), for a team that drives every world. Without them, `load` gives
+        n_agents: The agents in each.
+        weights: (agents, weights), for a team that drives every world. Without them, `load` gives
             each world its own.
     """
 
     def __init__(
-        self, network: Network, n_worlds: int, n_rovers: int, weights: ArrayLike | None = None
+        self, network: Network, n_worlds: int, n_agents: int, weights: ArrayLike | None = None
     ) -> None:
         self._network = network = network.checked()
-        self._rovers = whole_number("n_worlds", n_worlds, 1), whole_number("n_rovers", n_rovers, 1)
-        self._observations_shape = (*self._rovers, network.n_inputs)
-        count, self._team = self._rovers[0] * self._rovers[1], None
+        self._size = whole_number("n_worlds", n_worlds, 1), whole_number("n_agents", n_agents, 1)
+        self._observations_shape = (*self._size, network.n_inputs)
+        count = math.prod(self._size)
+        self._team = None
         if weights is not None:
-            team = self._team = _kernel_input("weights", weights, (n_rovers, network.n_weights))
+            team = self._team = _kernel_input("weights", weights, (n_agents, network.n_weights))
             count = min(count, WIDTH if (team == team[0]).all() else math.lcm(len(team), WIDTH))
         most_units = max(network.n_inputs, network.n_hidden) + _AT_ONCE
         # Units are taken several at once, so the last of them may read past the weights.
         overrun = (-network.n_hidden % _AT_ONCE) * most_units
         overrun += network.discrete or network.n_outputs % 2
         shape = lanes.padded(count) // WIDTH, (network.n_weights + overrun) * WIDTH
-        what = f"the networks of {count:,} rovers"
+        what = f"the networks of {count:,} agents"
         self._blocks = allocate(what, lambda zeros: zeros(shape, np.float32))
-        self._units = aligned_zeros((1 + network.n_layers, most_units * WIDTH), np.float32)
+        # A row for the inputs, for each hidden layer, and for the noise on the outputs.
+        row = max(most_units, network.n_outputs) * WIDTH
+        self._units = aligned_zeros((2 + network.n_layers, row), np.float32)
+        self._noise = np.zeros((self._size[1], network.n_outputs), np.float32)
         self._units[:] = 1  # the bias input is never overwritten
-        per_rover = 1 + (network.n_outputs > _MOVES) if network.discrete else network.n_outputs
-        self._actions = np.empty((*self._rovers, per_rover), np.float32)
+        self._speaks = network.n_outputs > network.n_moves
+        per_agent = 1 + self._speaks if network.discrete else network.n_outputs
+        self._actions = np.empty((*self._size, per_agent), np.float32)
         self._given: object = object()
+        self._generator: np.random.Generator | None = None
         if self._team is not None:
             self._take(self._team[np.arange(count) % len(self._team)])
 
     def __reduce__(self) -> tuple[object, ...]:
         """Unpickled arrays may be read-only or shared, so a copy takes only their values."""
-        return Controllers, (self._network, *self._rovers, self._team), self._blocks
+        state = self._blocks, self._generator
+        return Controllers, (self._network, *self._size, self._team), state
 
-    def __setstate__(self, blocks: np.ndarray) -> None:
-        self._blocks[...] = blocks
+    def __setstate__(self, state: tuple[np.ndarray, np.random.Generator | None]) -> None:
+        self._blocks[...], self._generator = state
 
     def load(self, weights: ArrayLike) -> None:
-        """Take `weights` of shape (worlds, rovers, weights)."""
+        """Take `weights` of shape (worlds, agents, weights)."""
         if self._team is not None:
             raise RuntimeError("these controllers were made for one team, and take no other")
-        self._take(_kernel_input("weights", weights, (*self._rovers, self._network.n_weights)))
+        self._take(_kernel_input("weights", weights, (*self._size, self._network.n_weights)))
 
     def _take(self, weights: np.ndarray) -> None:
+        self._generator = np.random.default_rng(0) if self._network.sampled else None
         if not _INTERLEAVE.run(weights, self._blocks):
             self._blocks[...] = 0
             raise ValueError("a weight is NaN, or too large for float32")
@@ -196,11 +224,13 @@ class Controllers:
         if observations is not self._given:  # a batch that reuses its buffers is checked once
             self._seen = _kernel_input("observations", observations, self._observations_shape)
             self._given = observations if _fits_kernels(observations) else object()
-        _ACT.run(self._network, self._blocks, self._seen, self._units, self._actions)
+        if self._generator is not None:
+            self._noise[...] = self._generator.gumbel(size=self._noise.shape)
+        _ACT.run(self._network, self._blocks, self._seen, self._units, self._noise, self._actions)
         if not self._network.discrete:
             return self._actions
         choices = self._actions.astype(np.int64)
-        return choices if self._network.n_outputs > _MOVES else choices[..., 0]
+        return choices if self._speaks else choices[..., 0]
 
 
 def _fits_kernels(value: object) -> bool:

@@ -1,4 +1,4 @@
-"""Scores for a trained team, and for the candidates of an outside optimiser."""
+"""Scores for the candidates of an outside optimiser."""
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -9,53 +9,32 @@ import joblib
 import numpy as np
 from numpy.typing import ArrayLike
 
-from baselines.neuroevolution.controllers import Controllers
-from baselines.neuroevolution.episodes import (
+from baselines.policies.controllers import Controllers
+from baselines.policies.network import default_network
+from baselines.policies.stored_settings import has_code
+from baselines.policies.team import LARGEST_WEIGHT, Team
+from baselines.training.worlds import (
     Seeds,
     checked_seeds,
-    complete_settings,
     count_layouts,
     episodic_batch,
-    play_episode,
     settings_of_worlds,
 )
-from baselines.neuroevolution.networks import default_network
-from baselines.neuroevolution.stored_settings import has_code
-from baselines.neuroevolution.team import LARGEST_WEIGHT, Team
-from rover_envs import RoverBatch
+from rover_envs import Batch, RoverBatch, make_config, play_out
 from rover_envs.toolkit import allocate, as_array, bounded_array, flag, require_room, whole_number
 
 _WEIGHTS_PER_BATCH = 2**18  # so that a batch's networks stay in the processor's cache
-
-
-def evaluate(team: Team, seeds: Seeds, **changes: object) -> np.ndarray:
-    """Play one episode in the new world of each seed.
-
-    Args:
-        team: It acts without exploration.
-        seeds: One per world.
-        **changes: Settings to change, such as `n_rovers` for a policy that a type shares. Rules and
-            dynamics of your own that a file could not hold go here too. No reward is needed.
-
-    Returns:
-        The share of the available value that the team earns in each world.
-    """
-    seeds = checked_seeds(seeds)
-    env_id, settings = team.env_arguments(**changes | {"reward_mode": "system"})
-    batch = episodic_batch(env_id, len(seeds), settings)
-    policy = team.policy_for(batch)
-    return play_episode(batch, batch.reset(seed=seeds)[0], policy)[1]["team_score_share"]
 
 
 class Scores(NamedTuple):
     """How each candidate did in each world. Every field has leading axes of (candidates, seeds).
 
     Attributes:
-        system: G.
-        share: G over the available value.
-        objectives: (rovers): each rover's objective under the env's `reward_mode`.
-        system_by_type: (POI types): the parts of G.
-        positions: (rovers, 2): where the rovers ended.
+        system: The team's score: G, or the prey captured.
+        share: That over the most that it could be.
+        objectives: (agents): each agent's objective under the env's `reward_mode`.
+        system_by_type: (POI types): the parts of G. Predators have one.
+        positions: (agents, 2): where the agents ended.
     """
 
     system: np.ndarray
@@ -69,9 +48,9 @@ class Evaluator:
     """Scores flat vectors of weights, for any optimiser that asks and tells.
 
     Args:
-        env_id: A rover id.
-        hidden_size: By default 20 with one type of rover, and otherwise 32.
-        shared: Whether a candidate holds a network per rover type, or one per rover.
+        env_id: Any of `list_envs()`.
+        hidden_size: By default 20 with one type of agent, and otherwise 32.
+        shared: Whether a candidate holds a network per type of agent, or one per agent.
         n_threads: By default one per core, or just one if the settings hold code of your own.
         **settings: The env's.
 
@@ -89,7 +68,8 @@ class Evaluator:
         n_threads: int | None = None,
         **settings: object,
     ) -> None:
-        self._env_id, self._settings = env_id, complete_settings(env_id, settings)
+        self._env_id = env_id
+        self._settings = dict(vars(make_config(env_id, settings)))
         if n_threads is None:
             n_threads = 1 if has_code(self._settings) else joblib.cpu_count()
         self._n_threads = whole_number("n_threads", n_threads, 1)
@@ -97,12 +77,16 @@ class Evaluator:
         self._one_world = settings_of_worlds(self._settings, 0)
         batch = self._new_batch(1)
         self.network = default_network(batch, hidden_size, biases=True)
-        self._agents, self._n_poi_types = batch.agents, len(self._settings["pois"] or [None])
+        self._agents = batch.agents
+        self._n_poi_types = len(self._settings.get("pois") or [None])
+        self._positions = (
+            "rover_positions" if isinstance(batch, RoverBatch) else "predator_positions"
+        )
         by_type = flag("shared", shared)
-        self._owners = batch.config.rover_types if by_type else np.arange(len(batch.agents))
+        self._owners = batch.config.agent_types if by_type else np.arange(len(batch.agents))
         self._n_networks = int(self._owners[-1]) + 1
         self.n_weights = self._n_networks * self.network.n_weights
-        self._idle: list[tuple[RoverBatch, Controllers]] = []
+        self._idle: list[tuple[Batch, Controllers]] = []
 
     def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"_idle": []}
@@ -117,16 +101,18 @@ class Evaluator:
         Returns:
             The scores. Each depends on its own candidate and seed alone.
         """
-        seeds, weights = checked_seeds(seeds), self._networks_of(candidates)
+        seeds = checked_seeds(seeds)
+        weights = self._networks_of(candidates)
         if self._n_layouts not in (1, len(seeds)):
             raise ValueError(f"got {len(seeds)} seeds for a layout of {self._n_layouts} worlds")
-        n_worlds, n_rovers = len(weights) * len(seeds), len(self._agents)
-        shapes = (), (), (n_rovers,), (self._n_poi_types,), (n_rovers, 2)
+        n_worlds = len(weights) * len(seeds)
+        n_agents = len(self._agents)
+        shapes = (), (), (n_agents,), (self._n_poi_types,), (n_agents, 2)
         scores = allocate(
             f"the scores of {n_worlds:,} episodes",
             lambda zeros: Scores(*(zeros((n_worlds, *shape), np.float64) for shape in shapes)),
         )
-        most = max(1, _WEIGHTS_PER_BATCH // (n_rovers * self.network.n_weights))
+        most = max(1, _WEIGHTS_PER_BATCH // (n_agents * self.network.n_weights))
         rounds = -(-n_worlds // (most * self._n_threads))
         size = -(-n_worlds // (rounds * self._n_threads))
         # All batches have one size, so that they can be kept. The last may overlap the one before.
@@ -138,7 +124,8 @@ class Evaluator:
 
     def random_candidates(self, count: int, seed: int) -> np.ndarray:
         """New candidates as (count, n_weights), drawn from `seed` as the learners draw theirs."""
-        generator, count = np.random.default_rng(seed), whole_number("count", count, 1)
+        generator = np.random.default_rng(seed)
+        count = whole_number("count", count, 1)
         drawn = (2, count, self.n_weights), np.float64  # and then scaled
         require_room(f"drawing {count:,} candidates", [drawn])
         return self.network.random_weights(generator, count, self._n_networks).reshape(count, -1)
@@ -155,10 +142,10 @@ class Evaluator:
         array = bounded_array("candidates", array, shape, -LARGEST_WEIGHT, LARGEST_WEIGHT)
         return array.astype(np.float32).reshape(len(array), self._n_networks, -1)
 
-    def _new_batch(self, n_worlds: int) -> RoverBatch:
+    def _new_batch(self, n_worlds: int) -> Batch:
         return episodic_batch(self._env_id, n_worlds, self._one_world)
 
-    def _take_batch(self, size: int) -> tuple[RoverBatch, Controllers]:
+    def _take_batch(self, size: int) -> tuple[Batch, Controllers]:
         with suppress(IndexError):
             batch, controllers = self._idle.pop()
             if batch.n_worlds == size:
@@ -175,9 +162,10 @@ class Evaluator:
             settings_of_worlds(self._settings, worlds)["layout"] if self._n_layouts > 1 else None
         )
         observations, _ = batch.reset([seeds[world] for world in worlds], {"layout": layout})
-        objectives, info = play_episode(batch, observations, controllers.act)
-        by_type = batch.objectives().system_by_type
-        results = info["team_score"], info["team_score_share"], objectives, by_type
-        for field, values in zip(scores, (*results, batch.scene().rover_positions), strict=True):
+        objectives, info = play_out(batch, controllers.act, observations)
+        by_type = getattr(batch.objectives(), "system_by_type", info["team_score"][:, None])
+        ends = getattr(batch.scene(), self._positions)
+        results = info["team_score"], info["team_score_share"], objectives, by_type, ends
+        for field, values in zip(scores, results, strict=True):
             field[start : start + size] = values
         self._idle.append((batch, controllers))

@@ -1,43 +1,41 @@
-"""A trained team: a policy for a `ParallelEnv` that can be saved and loaded."""
+"""A trained team: a policy for any env of its interface, which can be saved and loaded."""
 
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
-from typing import Literal, Self, get_args
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+import rover_envs
 from baselines import storage
-from baselines.neuroevolution.controllers import Controllers
-from baselines.neuroevolution.episodes import changed_settings, complete_settings
-from baselines.neuroevolution.networks import Network
-from baselines.neuroevolution.stored_settings import require_code, without_code
+from baselines.policies.controllers import Controllers
+from baselines.policies.network import Network
+from baselines.policies.stored_settings import require_code, without_code, without_notes
 from baselines.storage import Json
-from rover_envs import Batch, BatchParallelEnv, RoverId, list_envs, make_env
-from rover_envs.toolkit import bounded_array, known_keys, numeric_array, one_of
+from baselines.training.worlds import Seeds, checked_seeds
+from rover_envs import Act, Batch, BatchParallelEnv, list_envs, make_config, make_env
+from rover_envs.toolkit import bounded_array, numeric_array, one_of
 
-_KIND, _FORMAT_VERSION = "rover team", 3
+_KIND = "rover team"  # in the files of both domains
+_FORMAT_VERSION = 4
+_PRETRAINED = Path(__file__).parent / "pretrained"
 LARGEST_WEIGHT = 1e30
-# The settings that give a network's inputs and outputs their meaning.
-INTERFACE = (
-    *("n_sectors", "sectors", "angular_weighting", "sensor_falloff", "sensor_scale"),
-    *("sensor_floor", "sensor_reduce", "empty_reading", "log_readings", "memory_steps"),
-    *("observe_time", "observe_type", "frame", "actions", "announce_headings", "signal_size"),
-)
 
 
 class Team:
-    """One network per rover, with the id and settings of the env that it was trained on.
+    """One network per agent, with the id and settings of the env that it was trained on.
 
-    Where all rovers of a type have the same weights, it drives any number of that type.
+    Where all agents of a type have the same weights, it drives any number of that type.
 
     Args:
         env_id: The env's id.
         settings: The env's settings.
-        agents: The rovers' names.
-        network: The shape of each rover's network.
-        weights: (rovers, weights).
+        agents: The agents' names.
+        network: The shape of each agent's network.
+        weights: (agents, weights).
     """
 
     def __init__(
@@ -48,10 +46,13 @@ class Team:
         network: Network,
         weights: ArrayLike,
     ) -> None:
-        self.env_id, self.agents, self.network = env_id, tuple(agents), network.checked()
+        self.env_id = env_id
+        self.agents = tuple(agents)
+        self.network = network.checked()
         self.settings: dict[str, Json] = dict(settings)
-        shape, limit = (len(self.agents), self.network.n_weights), LARGEST_WEIGHT
-        self.weights = bounded_array("weights", weights, shape, -limit, limit).astype(np.float32)
+        shape = len(self.agents), self.network.n_weights
+        weights = bounded_array("weights", weights, shape, -LARGEST_WEIGHT, LARGEST_WEIGHT)
+        self.weights = weights.astype(np.float32)
         self.weights.flags.writeable = False
         self._rows = {agent: row for row, agent in enumerate(self.agents)}
         self._rows_by_type: dict[str, list[int]] = {}
@@ -68,11 +69,13 @@ class Team:
             raise TypeError(f"expected a dict of observations, not {type(observations).__name__}")
         if not observations:
             return {}
-        agents, own = tuple(observations), self._per_thread
+        agents = tuple(observations)
+        own = self._per_thread
         if getattr(own, "agents", None) != agents:
             controllers = Controllers(self.network, 1, len(agents), self.weights_of(agents))
             vars(own).update(agents=agents, controllers=controllers)
-        rows, shape = [*observations.values()], (self.network.n_inputs,)
+        rows = [*observations.values()]
+        shape = (self.network.n_inputs,)
         if not all(type(row) is np.ndarray and row.shape == shape for row in rows):
             named = observations.items()
             rows = [numeric_array(f"the observation of {a}", row, shape) for a, row in named]
@@ -84,8 +87,17 @@ class Team:
 
     @property
     def interface(self) -> dict[str, Json]:
-        """The settings of its sensors and actions, which it needs in any world."""
-        return {name: value for name, value in self.settings.items() if name in INTERFACE}
+        """The settings of its sensors, messages and actions, which it needs in any world."""
+        return dict(self._interface)
+
+    @cached_property
+    def _interface(self) -> dict[str, Json]:
+        return make_config(self._known_id(), {}, inherited=without_notes(self.settings)).interface
+
+    def differences(self, interface: Mapping[str, object]) -> list[str]:
+        """The names of the settings in which another `interface` differs from its own."""
+        own = self._interface
+        return [name for name in {**own, **interface} if own.get(name) != interface.get(name)]
 
     def weights_of(self, agents: Iterable[str]) -> np.ndarray:
         """The weights that drive these agents, as (agents, weights)."""
@@ -102,7 +114,7 @@ class Team:
             if kind not in shared:
                 raise ValueError(
                     f"this team has no network for {agent}: only a policy that a type shares, as "
-                    '"es" and "ppo" train it, drives more rovers than it was trained with'
+                    '"es" and "ppo" train it, drives more agents than it was trained with'
                 )
             return shared[kind]
 
@@ -115,23 +127,39 @@ class Team:
             raise ValueError(f"this team has a {self.network}, but these settings need a {needed}")
         return self.weights_of(batch.agents)
 
-    def policy_for(self, batch: Batch) -> Callable[[ArrayLike], np.ndarray]:
-        """This team as a function from the observations of `batch` to its actions.
+    def policy_for(self, batch: Batch, *, strict: bool = True) -> Act:
+        """This team as a function from a batch's observations to its actions.
 
-        Each call overwrites the actions that the last one gave, so each thread needs its own.
+        Args:
+            batch: Made with the team's `interface`.
+            strict: False lets the team play with another interface of the same shape.
+
+        Returns:
+            A function whose every call overwrites the last actions, so each thread needs its own.
         """
         weights = self.weights_for(batch)
+        if strict and (names := self.differences(batch.config.interface)):
+            trained = ", ".join(f"{name}={self._interface.get(name)!r}" for name in names)
+            raise ValueError(
+                f"this team was trained with {trained}, unlike this batch: "
+                "make the batch with **team.interface, or pass strict=False"
+            )
         return Controllers(self.network, batch.n_worlds, len(weights), weights).act
 
     def env_arguments(self, **changes: object) -> tuple[str, dict[str, Json]]:
         """The id and the complete settings of the team's env, with any `changes` to them."""
         require_code(self.settings | changes)
-        env_id = self.env_id
-        if env_id not in list_envs() and "task" in self.settings:
-            env_id = "rover_required_v0"  # its own was registered elsewhere, and these are complete
-        defaults = complete_settings(env_id, {})
-        own = {**defaults, **known_keys("setting", self.settings, defaults)}
-        return env_id, changed_settings(own, changes)
+        env_id = self._known_id()
+        config = make_config(env_id, changes, inherited=without_notes(self.settings))
+        return env_id, dict(vars(config))
+
+    def _known_id(self) -> str:
+        """If its id was registered in another program, any of the domain serves as well."""
+        if self.env_id not in list_envs():
+            for setting, env_id in ("task", "rover_required_v0"), ("n_prey", "predator_prey_v0"):
+                if setting in self.settings:  # then they are complete
+                    return env_id
+        return self.env_id
 
     def make_env(
         self, render_mode: Literal["human", "rgb_array"] | None = None, **changes: object
@@ -162,18 +190,35 @@ class Team:
     def load(cls, path: storage.PathLike) -> Self:
         """The team that `save` wrote at `path`. Nothing that the file names is ever imported."""
         # Earlier versions lack only fields of the network that have defaults.
-        header, arrays = storage.load(path, _KIND, 1, 2, _FORMAT_VERSION)
+        header, arrays = storage.load(path, _KIND, 1, 2, 3, _FORMAT_VERSION)
         try:
-            settings, network = (
-                without_code(header.pop("settings")),
-                Network(**header.pop("network")),
-            )
+            settings = without_code(header.pop("settings"))
+            network = Network(**header.pop("network"))
             return cls(**header, settings=settings, network=network, weights=arrays["weights"])
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise ValueError(f"{path} is not a whole {_KIND}: {error}") from error
 
     @classmethod
     def pretrained(cls, env_id: str) -> Self:
-        """The team that comes with the package for a rover id. `baselines.pretrain` made it."""
-        name = one_of("id with a pretrained team", env_id, get_args(RoverId))
-        return cls.load(Path(__file__).parent / "pretrained" / f"{name}.npz")
+        """The team that comes with the package for an id. `baselines.pretrain` made it."""
+        shipped = sorted(path.stem for path in _PRETRAINED.glob("*.npz"))
+        name = one_of("id with a pretrained team", env_id, shipped)
+        return cls.load(_PRETRAINED / f"{name}.npz")
+
+
+def evaluate(team: Team, seeds: Seeds, **changes: object) -> np.ndarray:
+    """Play one episode of the team's own task in the new world of each seed.
+
+    Args:
+        team: It acts without exploration.
+        seeds: One per world.
+        **changes: Settings to change, such as `n_rovers` for a policy that a type shares. Rules and
+            dynamics of your own that a file could not hold go here too. No reward is needed.
+
+    Returns:
+        The share of the available value, or of the prey, that the team earns in each world.
+    """
+    env_id, settings = team.env_arguments(**changes | {"reward_mode": "system"})
+    settings.pop("reward_timing", None)  # the faster one is used, since no reward is read
+    episodes = rover_envs.evaluate(env_id, team, seed=checked_seeds(seeds), **settings)
+    return episodes["team_score_share"]

@@ -5,11 +5,11 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from baselines.neuroevolution.networks import Network
-from baselines.neuroevolution.ppo.layers import ADD_GRADIENT, BACKWARD, FORWARD, ROWS
+from baselines.gradient.layers import ADD_GRADIENT, BACKWARD, FORWARD, ROWS
+from baselines.policies.network import Network
+from baselines.training.adam import Adam
 from rover_envs.toolkit import allocate, lanes
 
-_BETA_1, _BETA_2 = 0.9, 0.99  # Adam's
 _LONGEST_GRADIENT = 0.5
 _FIRST_OUTPUT_WEIGHTS = 0.002  # small, so that the first policy prefers nothing
 
@@ -36,8 +36,10 @@ class Model:
     def __init__(
         self, network: Network, n_outputs: int, most_samples: int, generator: np.random.Generator
     ) -> None:
-        self._network, self._n_outputs, self._updates = network, n_outputs, 0
-        hidden, rows = lanes.padded(network.n_hidden), in_whole_rows(most_samples)
+        self._network = network
+        self._n_outputs = n_outputs
+        hidden = lanes.padded(network.n_hidden)
+        rows = in_whole_rows(most_samples)
         sizes = [network.n_inputs, *[hidden] * network.n_layers, lanes.padded(n_outputs)]
         shapes = [(in_whole_rows(n_in + 1), n_out) for n_in, n_out in pairwise(sizes)]
         ends = list(accumulate(map(math.prod, shapes)))
@@ -45,15 +47,16 @@ class Model:
         flat, self._units, self._slopes = allocate(
             f"a network of {network.n_weights:,} weights for {most_samples:,} samples",
             lambda zeros: (
-                zeros((4, ends[-1]), np.float32),
+                zeros((2, ends[-1]), np.float32),
                 [zeros(shape, np.float32) for shape in units],
                 [zeros((rows, size), np.float32) for size in sizes[1:]],
             ),
         )
-        self._weights, self._gradient, self._momentum, self._second_moment = flat
+        self._weights, self._gradient = flat
+        self._adam = Adam(self._weights.shape, beta_2=0.99, epsilon=1e-6)
         self.layers, self.gradient = (
             [part.reshape(shape) for part, shape in zip(np.split(row, ends), shapes, strict=False)]
-            for row in flat[:2]
+            for row in flat
         )
         self._biases = sizes[:-1]  # the row of each layer that holds them
         for inputs, bias in zip(self._units, self._biases, strict=False):
@@ -74,7 +77,8 @@ class Model:
 
     def forward(self, inputs: np.ndarray) -> np.ndarray:
         """From (samples, inputs) to a new array of (outputs, samples)."""
-        count, units = len(inputs), self._units
+        count = len(inputs)
+        units = self._units
         units[0][:count, : inputs.shape[1]] = inputs
         for depth, (layer, bias) in enumerate(zip(self.layers, self._biases, strict=True)):
             floor = 0.0 if depth < self._network.n_layers else -math.inf
@@ -86,7 +90,8 @@ class Model:
         """Fill `gradient`, given the slope at each output of the latest `forward`."""
         n_used, count = slopes.shape
         rows = in_whole_rows(count)
-        self._slopes[-1][:count, :n_used], self._slopes[-1][count:rows] = slopes.T, 0
+        self._slopes[-1][:count, :n_used] = slopes.T
+        self._slopes[-1][count:rows] = 0
         self._gradient[...] = 0
         for depth in reversed(range(len(self.layers))):
             inputs, after = self._units[depth][:rows], self._slopes[depth][:rows]
@@ -98,16 +103,9 @@ class Model:
 
     def ascend(self, learning_rate: float) -> None:
         """One step of Adam up the clipped gradient."""
-        self._updates += 1
-        gradient, count = self._gradient, self._updates
-        gradient *= _LONGEST_GRADIENT / max(math.sqrt(np.square(gradient).sum()), _LONGEST_GRADIENT)
-        self._momentum += (1 - _BETA_1) * (gradient - self._momentum)
-        self._second_moment += (1 - _BETA_2) * (gradient * gradient - self._second_moment)
-        if count % 256 == 0:  # a dead unit's moments would become subnormal numbers, which are slow
-            for moment in (self._momentum, self._second_moment):
-                moment[abs(moment) < 1e-20] = 0
-        rate = learning_rate * math.sqrt(1 - _BETA_2**count) / (1 - _BETA_1**count)
-        self._weights += rate * self._momentum / (np.sqrt(self._second_moment) + 1e-6)
+        length = math.sqrt(np.square(self._gradient).sum())
+        self._gradient *= _LONGEST_GRADIENT / max(length, _LONGEST_GRADIENT)
+        self._weights += self._adam.step(self._gradient, learning_rate)
 
     def _places(self) -> list[tuple[np.ndarray, ...]]:
         shapes = self._network.layer_shapes

@@ -1,0 +1,127 @@
+"""What the training loop asks of a learner."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from typing import ClassVar
+
+import numpy as np
+
+from baselines.policies.controllers import Controllers
+from baselines.policies.network import Network
+from baselines.training.experience import Experience, experience_of
+from baselines.training.stages import Stage
+from rover_envs import Info, make_batch, play_out
+from rover_envs.toolkit import allocate
+
+
+class Learner(ABC):
+    """Improves the weights of several independent runs, one round after another.
+
+    An evolutionary learner writes `propose`, `learn` and `best`, and a round is one episode. Any
+    other writes `train_round` and `best`. A subclass takes its own options as keyword arguments.
+    Run r may use only `generators[r]`, so that its result does not depend on the runs beside it.
+
+    Args:
+        network: The shape of every agent's network.
+        types: The number of each agent's type, in rising order.
+        generators: One per run.
+
+    Attributes:
+        biases: Whether its networks have biases.
+        rectified: Whether their hidden units are rectified, or sigmoids.
+        n_layers: Their hidden layers, unless the user says.
+        hidden_size: The units in each, unless the user says. None is the rover paper's.
+        shared: Whether `best` gives all agents of a type the same weights.
+        side_by_side: Whether one learner makes all the runs. Otherwise each run has its own.
+        any_team_size: Whether it carries on when a curriculum changes the number of agents.
+            Otherwise a new learner starts from its best.
+        env_defaults: Env settings that it prefers. The user, a starting team and the id prevail.
+    """
+
+    biases: ClassVar[bool] = False
+    rectified: ClassVar[bool] = False
+    n_layers: ClassVar[int] = 1
+    hidden_size: ClassVar[int | None] = None
+    shared: ClassVar[bool] = False
+    side_by_side: ClassVar[bool] = True
+    any_team_size: ClassVar[bool] = False
+    # Random predators capture nothing, and a penalty for collisions teaches them to stand still.
+    env_defaults: ClassVar[Mapping[str, object]] = {"shaping_reward": 0.02, "collision_penalty": 0}
+
+    def __init__(
+        self, network: Network, types: np.ndarray, generators: Sequence[np.random.Generator]
+    ) -> None:
+        self.network = network
+        self.types = types
+        self.generators = generators
+        self.runs = np.arange(len(generators))[:, None]
+        self.rovers = np.arange(len(types))
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        """Unpickled arrays may be read-only, or shared with another copy."""
+        vars(self).update(deepcopy(state))
+
+    def random_weights(self, *shape: int) -> np.ndarray:
+        """New networks, as (runs, *shape, weights)."""
+        size = (len(self.generators), *shape, self.network.n_weights)
+        weights = allocate(f"networks of shape {size}", lambda zeros: zeros(size, np.float32))
+        for run, generator in enumerate(self.generators):
+            weights[run] = self.network.random_weights(generator, *shape)
+        return weights
+
+    def prepare(self, stages: Sequence[Stage]) -> None:
+        """Make room for the `stages` that it is about to play. Called once, before all else."""
+        self.__controllers = Controllers(self.network, len(self.generators), len(self.types))
+
+    def start_from(self, weights: np.ndarray) -> None:
+        """Begin the search at `weights`, of shape (runs, agents, weights)."""
+        raise NotImplementedError(
+            f"{type(self).__name__} needs a start_from method for a warm start"
+        )
+
+    def refine(self, weights: np.ndarray) -> None:  # noqa: B027
+        """Follows `start_from` where `weights` are a user's team: a chance to take small steps."""
+
+    def train_round(self, stage: Stage, done: int) -> Info:
+        """Play some episodes in each run, and learn from them.
+
+        Args:
+            stage: What to play.
+            done: How many of its episodes each run has played. At least one is left.
+
+        Returns:
+            The last info of each episode, as arrays of (runs,) or (runs, episodes).
+        """
+        controllers = self.__controllers
+        controllers.load(self.propose())
+        seeds = None if done else stage.seeds
+        if type(self).study is Learner.study:
+            scores, info = play_out(stage.batch, controllers.act, stage.batch.reset(seeds)[0])
+        else:
+            if not done:  # the stage's own batch may hold rewards back until the end
+                n_runs = len(stage.seeds)
+                self.__batch = make_batch(
+                    stage.env_id, n_runs, reuse_buffers=True, **stage.settings
+                )
+            observations, _ = self.__batch.reset(seeds)
+            experience, info = experience_of(self.__batch, controllers.act, observations)
+            scores = np.atleast_3d(experience.rewards.sum(axis=1)).sum(axis=2)
+            self.study(experience)
+        self.learn(scores)
+        return info
+
+    def propose(self) -> np.ndarray:
+        """The weights to try in the next episode, as (runs, agents, weights)."""
+        raise NotImplementedError(f"{type(self).__name__} needs a propose or train_round method")
+
+    def study(self, experience: Experience) -> None:  # noqa: B027
+        """Write this to be given the `experience` of each episode, just before `learn`."""
+
+    def learn(self, scores: np.ndarray) -> None:
+        """Take the objective (runs, agents) that each agent earned with what was proposed."""
+        raise NotImplementedError(f"{type(self).__name__} needs a learn or train_round method")
+
+    @abstractmethod
+    def best(self) -> np.ndarray:
+        """The weights to keep, with no exploration, as (runs, agents, weights)."""

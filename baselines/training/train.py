@@ -1,0 +1,231 @@
+"""Training, for every id and every learner."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import groupby
+from typing import TypeAlias
+
+import numpy as np
+
+from baselines.policies.network import Network, default_network
+from baselines.policies.team import Team
+from baselines.storage import Json
+from baselines.training.curves import Training, empty_training, record
+from baselines.training.learner import Learner
+from baselines.training.stages import Curriculum, Stage, stages_of
+from baselines.training.worlds import Seeds, checked_seeds, settings_of_worlds
+from rover_envs import Batch, Info, make_config
+from rover_envs.toolkit import known_keys, one_of, require_room
+
+Progress: TypeAlias = Callable[[int], object]
+_COPIES = 4  # of each network: a trial, its noise, the compiled form and the team's
+
+
+def train(
+    env_id: str,
+    seeds: Seeds,
+    episodes: int = 3000,
+    *,
+    learner: str | type[Learner] = "paper",
+    options: Mapping[str, object] | None = None,
+    hidden_size: int | None = None,
+    n_layers: int | None = None,
+    start: Team | Sequence[Team] | None = None,
+    curriculum: Curriculum = (),
+    progress: Progress | None = None,
+    **settings: object,
+) -> Training:
+    """Train one team per seed. Each agent is scored by the env's `reward_mode`.
+
+    An exception that cuts the runs short, Ctrl-C among them, carries the `Training` so far as its
+    attribute `training`. That has a team for each run that had begun.
+
+    Args:
+        env_id: Any of `list_envs()`.
+        seeds: One per run. A run's result depends on its own seed alone.
+        episodes: The episodes of each run, those of the curriculum included.
+        learner: "paper", "ccea", "es", "ppo", or a subclass of `Learner`.
+        options: The learner's own arguments.
+        hidden_size: The units in a hidden layer. By default 64 for PPO, and for the others the
+            rover paper's: 20 with one type of agent, and otherwise 32.
+        n_layers: The hidden layers. By default 2 for PPO, and otherwise 1.
+        start: A team to begin from, or one per run. Its network is kept, and so is its `interface`
+            but for the settings that you give.
+        curriculum: Pairs of a number of episodes and changes to the settings, played first.
+        progress: Told how many more episodes are done, over all runs.
+        **settings: The env's.
+
+    Returns:
+        The learning curves, and the teams. These have the plain settings, not a curriculum's.
+    """
+    kind = _learner_class(learner)
+    seeds = checked_seeds(seeds)
+    own_options = _checked_options(kind, options)
+    teams = _starting_teams(start, len(seeds), settings)
+    inherited = teams[0].interface if teams else None
+    config = make_config(env_id, settings, inherited=inherited, preferred=kind.env_defaults)
+    stages = stages_of(env_id, config, seeds, episodes, curriculum)
+    network = _network(stages[0].batch, kind, hidden_size, n_layers, teams)
+    _check_stages(stages, kind, network)
+    weights = np.stack([team.weights_for(stages[0].batch) for team in teams]) if teams else None
+    training = empty_training(len(seeds), sum(stage.episodes for stage in stages))
+
+    size = len(seeds) if kind.side_by_side else 1
+    for first in range(0, len(seeds), size):
+        rows = slice(first, first + size)
+        runs = _Runs(kind, own_options, network, stages[-1])
+        played = 0
+        try:
+            own = stages if kind.side_by_side else [stage.of_run(first) for stage in stages]
+            for stage, info in runs.rounds(own, None if weights is None else weights[rows]):
+                count = record(training, rows, played, stage, info)
+                played += count
+                if progress:
+                    progress(count * size)
+            training.teams.extend(runs.teams(first))
+        except BaseException as error:
+            with suppress(Exception):  # the learner itself may be what failed
+                training.teams[first:] = runs.teams(first) if played else []
+            vars(error)["training"] = training
+            if first or played:
+                error.add_note("The curves and teams so far are in this exception's `training`.")
+            raise
+    return training
+
+
+class _Runs:
+    """Runs that are made side by side, and the learner that is making them."""
+
+    def __init__(
+        self, kind: type[Learner], options: Mapping[str, Json], network: Network, plain: Stage
+    ) -> None:
+        self._kind = kind
+        self._options = options
+        self._network = network
+        self._plain = plain
+        self._learner: Learner | None = None
+
+    def rounds(self, stages: list[Stage], start: np.ndarray | None) -> Iterator[tuple[Stage, Info]]:
+        """Train from `start`, and yield each round's stage and info."""
+        # These are independent of the worlds that are drawn from the same seeds.
+        generators = [np.random.default_rng(seed).spawn(1)[0] for seed in stages[0].seeds]
+        played = [stage for stage in stages if stage.episodes]
+        for _, group in groupby(played, lambda each: self._kind.any_team_size or each.batch.agents):
+            same_team = list(group)
+            types = same_team[0].batch.config.agent_types
+            learner = self._kind(self._network, types, generators, **self._options)
+            learner.prepare(same_team)
+            weights = start if self._learner is None else self._best_for(types)
+            if weights is not None:
+                learner.start_from(weights)
+                if start is not None:
+                    learner.refine(weights)
+            self._learner = learner
+            for stage in same_team:
+                done = 0
+                while done < stage.episodes:
+                    info = learner.train_round(stage, done)
+                    done += info["team_score_share"].size // len(generators)
+                    yield stage, info
+
+    def teams(self, first: int) -> list[Team]:
+        """Each run's best so far, under the plain settings. `first` is the first run's number."""
+        env_id, settings, _, _, batch = self._plain
+        return [
+            Team(env_id, settings_of_worlds(settings, run), batch.agents, self._network, weights)
+            for run, weights in enumerate(self._best_for(batch.config.agent_types), first)
+        ]
+
+    def _best_for(self, types: np.ndarray) -> np.ndarray:
+        """In a team of another size, each agent takes the network of the first of its type."""
+        assert self._learner is not None
+        best = np.asarray(self._learner.best())
+        if np.array_equal(types, self._learner.types):
+            return best
+        return best[:, np.searchsorted(self._learner.types, types)]
+
+
+def _learner_class(learner: str | type[Learner]) -> type[Learner]:
+    from baselines import gradient, neuroevolution  # here, because they import this module
+
+    if isinstance(learner, str):
+        built_in = neuroevolution.LEARNERS | gradient.LEARNERS
+        return built_in[one_of("learner", learner, built_in)]
+    if not (isinstance(learner, type) and issubclass(learner, Learner)):
+        raise TypeError(f"learner must be a name or a subclass of Learner, not {learner!r}")
+    return learner
+
+
+def _checked_options(kind: type[Learner], options: Mapping[str, object] | None) -> dict[str, Json]:
+    parameters = inspect.signature(kind).parameters.values()
+    if any(each.kind is each.VAR_KEYWORD for each in parameters):
+        return dict(options or {})
+    names = [
+        each.name
+        for place, each in enumerate(parameters)
+        if place >= 3 or each.kind is each.KEYWORD_ONLY
+    ]
+    return dict(known_keys(f"{kind.__name__} option", options or {}, names))
+
+
+def _starting_teams(
+    start: Team | Sequence[Team] | None, n_runs: int, settings: Mapping[str, object]
+) -> list[Team]:
+    if start is None:
+        return []
+    teams = list(start) if isinstance(start, Sequence) else [start] * n_runs
+    if not all(isinstance(team, Team) for team in teams):
+        raise TypeError(f"start must be a Team or a list of them, not {start!r}")
+    if len(teams) != n_runs or len({team.network for team in teams}) > 1:
+        raise ValueError(f"start must be one team, or {n_runs} with networks of one shape")
+    for team in teams[1:]:
+        for name in team.differences(teams[0].interface):
+            if name not in settings:
+                raise ValueError(f"the starting teams differ in {name}: give {name}=... for all")
+    return teams
+
+
+def _network(
+    batch: Batch,
+    kind: type[Learner],
+    hidden_size: int | None,
+    n_layers: int | None,
+    teams: list[Team],
+) -> Network:
+    if not teams:
+        size = kind.hidden_size if hidden_size is None else hidden_size
+        depth = kind.n_layers if n_layers is None else n_layers
+        network = default_network(batch, size, kind.biases)
+        return network._replace(n_layers=depth, rectified=kind.rectified).checked()
+    network = teams[0].network
+    if hidden_size not in (None, network.n_hidden):
+        raise ValueError(f"hidden_size is {hidden_size}, but start has {network.n_hidden}")
+    if n_layers not in (None, network.n_layers):
+        raise ValueError(f"n_layers is {n_layers}, but start has {network.n_layers}")
+    return network
+
+
+def _check_stages(stages: list[Stage], kind: type[Learner], network: Network) -> None:
+    """Whatever would stop a later stage raises now."""
+    first = stages[0].batch
+    can_restart = kind.any_team_size or kind.start_from is not Learner.start_from
+    for batch in (stage.batch for stage in stages[1:]):
+        if _types_and_spaces(batch) != _types_and_spaces(first):
+            raise ValueError(
+                "a curriculum must keep the agents' types, the actions and the observation's length"
+            )
+        if batch.agents != first.agents and not (kind.shared and can_restart):
+            raise ValueError(
+                "to change the number of rovers or predators, a curriculum needs a learner that "
+                'is `shared` and has `start_from`, such as "es"'
+            )
+    most_agents = max(len(stage.batch.agents) for stage in stages)
+    copies = (_COPIES, first.n_worlds, most_agents, network.n_weights), np.float32
+    what = f"{first.n_worlds:,} runs of networks with {network.n_weights:,} weights"
+    require_room(what, [copies])
+
+
+def _types_and_spaces(batch: Batch) -> tuple[object, ...]:
+    types = list(dict.fromkeys(agent.rpartition("_")[0] for agent in batch.agents))
+    return types, batch.observation_space.shape, batch.action_space
