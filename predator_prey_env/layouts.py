@@ -63,7 +63,8 @@ def _place(
         if not selected[world]:
             continue
         worlds.episodes[world]["last_step"] = last_step
-        animals, given = worlds.animals[world], cells[world if len(cells) > 1 else 0]
+        animals = worlds.animals[world]
+        given = cells[world if len(cells) > 1 else 0]
         for number in range(len(animals)):
             animals[number]["x"], animals[number]["y"] = given[number, 0], given[number, 1]
         # The prey come first, so that predators cannot use up the cells off the edge.

@@ -23,9 +23,11 @@ class SlotGenerators:
 
     def seed(self, seed: Seed, worlds: np.ndarray | None) -> None:
         """Start the generators of the masked worlds, or of all, afresh."""
-        seeds, chosen = np.asarray(seed, object), slice(None) if worlds is None else worlds
+        seeds = np.asarray(seed, object)
+        chosen = slice(None) if worlds is None else worlds
         self._seeds[chosen] = seeds[chosen] if seeds.ndim else seeds
-        self._shared[chosen], self._made[chosen] = seeds.ndim > 0, None
+        self._shared[chosen] = seeds.ndim > 0
+        self._made[chosen] = None
 
     def by_slot(self) -> list[Seeded]:
         """Each slot's generator and seed."""
@@ -35,17 +37,14 @@ class SlotGenerators:
         return [each for made in self._made for each in made]
 
     def _new(self, world: int) -> list[Seeded]:
-        seed, n_agents = self._seeds[world], self._n_agents
+        seed = self._seeds[world]
+        n_agents = self._n_agents
         if self._shared[world] or seed is None:
-            return [seeded(seed)] * n_agents
-        return [seeded(int(seed) + world * n_agents + agent) for agent in range(n_agents)]
+            return [seeding.np_random(only_seed(seed))] * n_agents
+        first = int(seed) + world * n_agents
+        return [seeding.np_random(first + agent) for agent in range(n_agents)]
 
 
-def seeded(seed: int | None) -> Seeded:
-    """Gymnasium's generator for a seed of any integer type, and that seed."""
-    return seeding.np_random(None if seed is None else int(seed))
-
-
-def only_seed(seed: Seed) -> int:
+def only_seed(seed: Seed) -> int | None:
     """A checked seed for one world, which may have come as a list of one, as an int."""
-    return int(np.asarray(seed, object).item())
+    return None if seed is None else int(np.asarray(seed, object).item())

@@ -12,7 +12,7 @@ from pettingzoo import ParallelEnv
 
 from rover_envs.api.adapter import ConfigT, Displayed, OneWorld, as_numbers
 from rover_envs.api.display import Display, RenderMode, metadata_of
-from rover_envs.api.generators import only_seed, seeded
+from rover_envs.api.generators import only_seed
 from rover_envs.core.batch import Batch, Info, Step
 from rover_envs.core.validation import known_keys, numeric_array, one_of
 
@@ -67,7 +67,7 @@ class BatchParallelEnv(NamedAgents[ConfigT], Displayed, ParallelEnv):
     @cached_property
     def np_random(self) -> np.random.Generator:
         """For wrappers to draw from. A seeded reset seeds it, and the world never uses it."""
-        return seeded(self._last_seed)[0]
+        return np.random.default_rng(self._last_seed)
 
     def observation_space(self, agent: str) -> spaces.Box:
         """An agent's observations.

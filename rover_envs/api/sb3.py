@@ -60,7 +60,8 @@ class SB3VecEnv(BatchAdapter[EitherConfig], VecEnv):
 
     def reset(self) -> np.ndarray:
         """Start an episode in every world, and return each slot's observation."""
-        observations = self._restart(None, self._seeds[0], self._options[0])
+        worlds = np.ones(self.vec.n_worlds, np.bool_)
+        observations = self._restart(worlds, self._seeds[0], self._options[0])
         self._reset_seeds()
         self._reset_options()
         return observations
@@ -134,7 +135,8 @@ class SB3VecEnv(BatchAdapter[EitherConfig], VecEnv):
         if "final_info" in info:
             last_infos = self._as_list(info["final_info"])  # type: ignore[arg-type]
             for slot in np.flatnonzero(ended).tolist():
-                self.reset_infos[slot], infos[slot] = infos[slot], last_infos[slot]
+                self.reset_infos[slot] = infos[slot]
+                infos[slot] = last_infos[slot]
                 infos[slot]["terminal_observation"] = info["final_obs"][order[slot]]
                 infos[slot]["TimeLimit.truncated"] = bool(truncated[order[slot]])
             for world in np.flatnonzero(ended[: vec.n_worlds]).tolist():
@@ -143,13 +145,9 @@ class SB3VecEnv(BatchAdapter[EitherConfig], VecEnv):
         return observations[order], rewards[order].astype(np.float32), ended, infos
 
     def _restart(
-        self,
-        worlds: np.ndarray | None,
-        seed: Seed = None,
-        options: Mapping[str, object] | None = None,
+        self, worlds: np.ndarray, seed: Seed = None, options: Mapping[str, object] | None = None
     ) -> np.ndarray:
         vec = self.vec
-        worlds = np.ones(vec.n_worlds, np.bool_) if worlds is None else worlds
         options = {**(options or {}), "reset_mask": worlds.repeat(vec.n_agents)}
         observations, info = vec.reset(seed=seed, options=options)
         for slot, each in enumerate(self._as_list(info)):
@@ -164,7 +162,7 @@ class SB3VecEnv(BatchAdapter[EitherConfig], VecEnv):
     def _as_list(self, info: SlotInfo) -> list[dict]:
         """A dict per slot. The slots of a world have the same values, so one is read and copied."""
         n_agents = self.vec.n_agents
-        columns = {name: info[name][::n_agents].tolist() for name in self.vec.info_names}
+        columns = {name: info[name][::n_agents].tolist() for name in self._batch.info_types}
         worlds = [
             dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
         ]

@@ -66,7 +66,7 @@ class TeamEnv(OneWorld[EitherConfig], Displayed, gymnasium.Env):  # type: ignore
             The agents' observations, and the info.
         """
         observations, info = self._batch.reset(seed, options)
-        super().reset(seed=None if seed is None else only_seed(seed))
+        super().reset(seed=only_seed(seed))
         self._display.update()
         return tuple(observations[0]), as_numbers(info) | {"episode_limit": False}
 

@@ -63,7 +63,6 @@ class BatchVectorEnv(ManyWorlds[ConfigT], gymnasium.vector.VectorEnv):
         self._displays = [Display(env_id, batch, render_mode, world) for world in range(n_shown)]
 
         self.agents = batch.agents
-        self.info_names = tuple(batch.info_types)
         self.n_worlds = batch.n_worlds
         self.n_agents = len(batch.agents)
         self.num_envs = self.n_worlds * self.n_agents

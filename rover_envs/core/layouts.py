@@ -17,10 +17,11 @@ def checked_arrays(layout: Any, limits: Limits, n_worlds: int | None) -> Layout:
     """Each array as float64, with a leading axis of `n_worlds` or of 1. None takes any number."""
     checked = {}
     for key, value in known_keys("layout key", layout, limits).items():
-        array, (shape, low, high) = as_array(key, value), limits[key]
+        array = as_array(key, value)
+        shape, low, high = limits[key]
         if array.ndim > len(shape):
             shape = (n_worlds or len(array), *shape)
-        if high == np.inf and array.dtype.kind == "f":  # there, infinity means never
+        if high == np.inf and array.dtype.kind == "f":  # a step of infinity means never
             array = np.minimum(array.astype(np.float64), np.finfo(np.float32).max)
         array = bounded_array(key, array, shape, low, high).astype(np.float64)
         checked[key] = array.reshape(-1, *limits[key][0])

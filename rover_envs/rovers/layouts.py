@@ -74,19 +74,21 @@ def _some_of(stream: np.ndarray, fraction: float, count: int) -> int:
 @jit
 def _draw_pois(state: RandomLayouts, world: int, stream: np.ndarray, all_new: bool) -> None:
     """Replace some of the POIs that last from episode to episode."""
-    lasting, pois, n_pois = state.lasting_pois[world], state.worlds.pois, len(state.poi_low)
+    lasting = state.lasting_pois[world]
+    pois = state.worlds.pois
+    n_pois = len(state.poi_low)
     to_change = _some_of(stream, 1.0 if all_new else state.change_fraction, n_pois)
     for poi in range(n_pois):
         changes = random_index(stream, n_pois - poi) < to_change
         to_change -= changes
         for row in range(VALUE + 1):
             if changes:
-                lasting[row, poi] = state.poi_low[poi, row] + state.poi_span[poi, row] * uniform(
-                    stream
-                )
+                offset = state.poi_span[poi, row] * uniform(stream)
+                lasting[row, poi] = state.poi_low[poi, row] + offset
             pois[row, world, poi] = lasting[row, poi]
-        speed, cos, sin = state.poi_speed[poi], 0.0, 0.0
-        if speed:  # drawn beside the stream, so that it changes no layout
+        speed = state.poi_speed[poi]
+        cos = sin = 0.0
+        if speed:  # the direction takes nothing from the stream, so a speed changes no layout
             turns = as_uniform(random_word_at(~state.worlds.noise_key[world], np.uint64(poi)))
             cos, sin = math.cos(2 * math.pi * turns), math.sin(2 * math.pi * turns)
         pois[VELOCITY_X, world, poi], pois[VELOCITY_Y, world, poi] = speed * cos, speed * sin
@@ -95,7 +97,8 @@ def _draw_pois(state: RandomLayouts, world: int, stream: np.ndarray, all_new: bo
 @jit
 def _draw_rovers(state: RandomLayouts, world: int, stream: np.ndarray, max_cycles: int) -> None:
     """Failures are drawn even when there are none, so that they change no layout."""
-    rovers, n_rovers = state.worlds.rovers, len(state.start_scale)
+    rovers = state.worlds.rovers
+    n_rovers = len(state.start_scale)
     to_fail = _some_of(stream, state.failure_fraction, n_rovers)
     for rover in range(n_rovers):
         for axis in range(2):
