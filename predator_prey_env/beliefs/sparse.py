@@ -19,7 +19,7 @@ from predator_prey_env.state import News, Params, Record, all_but, first_animals
 from rover_envs.core.bitset import EMPTY, bit_of, count_bits, pop
 from rover_envs.core.jit import jit
 from rover_envs.core.simd import lanes
-from rover_envs.core.simd.ranking import sort_distinct
+from rover_envs.core.simd.ranking import rank_of
 from rover_envs.core.state import CALL, EPISODE, declare
 
 # Each distinct witness halves the doubt. From the last entry on, float32 holds no doubt at all.
@@ -40,9 +40,8 @@ class Store(NamedTuple):
 class Workspace(NamedTuple):
     # By predator, the set of animals that it senses or is told of.
     subjects: np.ndarray = declare(CALL, "predators*words", np.uint64)
-    # The ranks of the animals that one predator knows, their places in order, and the sorted ranks.
+    # The ranks of the animals that one predator knows, and the same in order.
     ranks: np.ndarray = declare(CALL, f"animals+{lanes.WIDTH}", np.float32)
-    places: np.ndarray = declare(CALL, f"animals+{lanes.WIDTH}", np.float32)
     nearest: np.ndarray = declare(CALL, f"animals+{lanes.WIDTH}", np.float32)
 
 
@@ -158,7 +157,8 @@ def _recall(
         remembered[entry(grid, predator, word)] = live
         n_predators += count_bits(live & first_animals(grid.n_predators, word))
     lanes.store(ranks, count, lanes.splat(LAST_RANK))
-    sort_distinct(ranks, count, room.places, room.nearest)
+    for index in range(count):
+        room.nearest[np.uint64(rank_of(ranks[:count], index))] = ranks[np.uint64(index)]
     return n_predators, count - n_predators
 
 

@@ -81,8 +81,8 @@ class Kernel:
     It checks no bounds. Keep kernels at module level, because they do not pickle. It is cached on
     disk under a digest of all the code and values that `function` reaches.
 
-    Your own function is compiled for each set of argument types that it is called with. Only this
-    package's kernels are spared that check, since their callers always pass the same types.
+    A kernel that you make is compiled for each set of argument types that it is called with. Only
+    those that this package makes are spared that check, since it always passes the same types.
 
     Args:
         function: What to compile. It may call functions marked `jit`.
@@ -101,6 +101,8 @@ class Kernel:
         self._function: Any = function
         self._variant = variant
         self._short_loops = short_loops
+        maker = sys._getframe(1).f_globals.get("__name__")
+        self._is_trusted = str(maker).partition(".")[0] in OWN_PACKAGES
         self._builds: dict[object, Any] = {}
         self.run: Callable[..., Any] = self._check_and_run
         if numba_support.compiler_is_off():
@@ -112,7 +114,7 @@ class Kernel:
             with numba_support.COMPILER_LOCK:  # threads that arrive together compile once
                 if kinds not in self._builds:
                     self._builds[kinds] = self._build(tuple(map(numba.typeof, args)))
-            if str(self._function.__module__).partition(".")[0] in OWN_PACKAGES:
+            if self._is_trusted:
                 self.run = self._builds[kinds].entry_point
         return self._builds[kinds].entry_point(*args)
 

@@ -14,6 +14,7 @@ from rover_envs.core import numba_internals
 from rover_envs.core.jit import Kernel, jit
 from rover_envs.core.numba_support import COMPILER_LOCK
 from rover_envs.core.packed import pack
+from rover_envs.toolkit import seed_streams, uniform
 from tests.processes import printed, start
 
 ROOT = Path(__file__).parents[2]
@@ -133,6 +134,14 @@ def test_a_users_kernel_reads_each_argument_as_what_it_is():
     for wrap in (pack, lambda state: state):
         for number in (np.float32(1.5), np.int32(3)):
             assert run(wrap(Inner(True, np.full(2, number)))) == number
+
+
+def test_a_users_kernel_round_a_function_of_the_package_checks_its_arguments():
+    run, streams = Kernel(uniform).run, seed_streams(0, 1)
+    expected = run(streams[0].copy())
+    assert run(streams.repeat(2)[::2]) == expected
+    with pytest.raises(numba.TypingError):
+        run(streams[0].astype(float))
 
 
 def test_a_users_kernel_never_writes_to_a_read_only_array():

@@ -1,6 +1,8 @@
 """Teaches numba a vector type, and turns operations on it into LLVM. `lanes` is the interface."""
 
+import inspect
 from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 from llvmlite import ir
@@ -10,7 +12,8 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 from rover_envs.core.numba_support import cgutils, has_mask_registers
 
 WIDTH = 16
-_INT32, _INDEX = ir.IntType(32), cgutils.intp_t
+_INT32 = ir.IntType(32)
+_INDEX = cgutils.intp_t
 _WORDS = ir.VectorType(_INT32, WIDTH)
 
 
@@ -30,16 +33,11 @@ class _VectorModel(models.PrimitiveModel):
 MASK, FLOATS, DOUBLES = map(Vector, (types.boolean, types.float32, types.float64))
 
 
-def define(function: Any, arity: int, result: Callable[..., Any], lower: Any) -> None:
+def define(function: Any, result: Callable[..., Any], lower: Any) -> None:
     """Teach numba `function`: `result` maps the argument types to its type, or to None."""
-    typers = (
-        lambda a: result(a),
-        lambda a, b: result(a, b),
-        lambda a, b, c: result(a, b, c),
-        lambda a, b, c, d: result(a, b, c, d),
-        lambda a, b, c, d, e: result(a, b, c, d, e),
-    )
-    type_callable(function)(lambda context: typers[arity - 1])
+    typer = wraps(function)(lambda *kinds: result(*kinds))  # numba reads its parameters
+    type_callable(function)(lambda context: typer)
+    arity = len(inspect.signature(function).parameters)
     if function.__module__.startswith(__package__):
         lower_builtin(function, *[types.Any] * arity)(lower)
     else:  # an operator must not shadow numba's own, so each pattern names a vector
@@ -53,22 +51,25 @@ def common(*operands: types.Type) -> Vector | None:
     return vectors.pop() if len(vectors) == 1 else None
 
 
-def _broadcast(context: Any, builder: Any, value: Any, source: Any, vector: Any) -> Any:
-    if source == vector:
-        return value
-    blank = ir.Constant(context.get_value_type(vector), ir.Undefined)
-    scalar = context.cast(builder, value, source, vector.dtype)
+def _in_every_lane(builder: Any, scalar: Any) -> Any:
+    blank = ir.VectorType(scalar.type, WIDTH)(ir.Undefined)
     first = builder.insert_element(blank, scalar, _INT32(0))
     return builder.shuffle_vector(first, blank, _WORDS(None))
 
 
-def elementwise(function: Any, arity: int, emit: Any, result: Vector | None = None) -> None:
+def _broadcast(context: Any, builder: Any, value: Any, source: Any, vector: Any) -> Any:
+    if source == vector:
+        return value
+    return _in_every_lane(builder, context.cast(builder, value, source, vector.dtype))
+
+
+def elementwise(function: Any, emit: Any, result: Vector | None = None) -> None:
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         vector = common(*signature.args)
         operands = zip(args, signature.args, strict=True)
         return emit(builder, *(_broadcast(context, builder, *each, vector) for each in operands))
 
-    define(function, arity, lambda *args: common(*args) and (result or common(*args)), lower)
+    define(function, lambda *args: common(*args) and (result or common(*args)), lower)
 
 
 def _call(builder: Any, name: str, vector: Any, result: Any, *args: Any) -> Any:
@@ -124,7 +125,8 @@ def _indices(context: Any, builder: Any, kinds: Any, values: Any) -> list[Any]:
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, run: Any) -> tuple[Any, int]:
     """Where a run of (start, count) numbers begins, as a pointer to a vector, and its alignment."""
-    (start, count), parts = run, context.make_array(array_type)(context, builder, array)
+    start, count = run
+    parts = context.make_array(array_type)(context, builder, array)
     if context.enable_boundscheck:
         for index in (start, builder.add(start, builder.sub(count, _INDEX(1)))):
             cgutils.do_boundscheck(context, builder, index, parts.nitems)
@@ -139,16 +141,8 @@ def _place(context: Any, builder: Any, kinds: Any, args: Any) -> tuple[Any, int,
     return *_address(context, builder, kinds[0], args[0], run), run[1]
 
 
-def _in_every_lane(builder: Any, word: Any) -> Any:
-    first = builder.insert_element(_WORDS(ir.Undefined), word, _INT32(0))
-    return builder.shuffle_vector(first, first, _WORDS(None))
-
-
 def _first_lanes(builder: Any, count: Any) -> Any:
-    if has_mask_registers():
-        return _as_mask(builder, builder.sub(builder.shl(_INDEX(1), count), _INDEX(1)))
-    limit = _in_every_lane(builder, builder.trunc(count, _INT32))
-    return builder.icmp_signed("<", _WORDS(list(range(WIDTH))), limit)
+    return _as_mask(builder, builder.sub(builder.shl(_INDEX(1), count), _INDEX(1)))
 
 
 def _as_mask(builder: Any, bits: Any) -> Any:
@@ -174,8 +168,8 @@ def store(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 def load_first(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     address, alignment, count = _place(context, builder, signature.args, args)
-    vector, mask = context.get_value_type(signature.return_type), _first_lanes(builder, count)
-    operands = address, _INT32(alignment), mask, vector(None)
+    vector = context.get_value_type(signature.return_type)
+    operands = address, _INT32(alignment), _first_lanes(builder, count), vector(None)
     return _call(builder, "masked.load.{}.p0", vector, vector, *operands)
 
 
@@ -203,7 +197,8 @@ def _store_in_pieces(builder: Any, values: Any, address: Any, alignment: int, co
     rows = cgutils.alloca_once_value(builder, values), address
     for size in (8, 4, 2, 1):
         with builder.if_then(cgutils.as_bool_bit(builder, builder.and_(count, _INDEX(size)))):
-            start, piece = builder.and_(count, _INDEX(-2 * size)), ir.VectorType(element, size)
+            start = builder.and_(count, _INDEX(-2 * size))
+            piece = ir.VectorType(element, size)
             firsts = (
                 builder.gep(builder.bitcast(row, element.as_pointer()), [start]) for row in rows
             )
@@ -232,8 +227,7 @@ def store_rows(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 def prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     address = builder.bitcast(_place(context, builder, signature.args, args)[0], cgutils.voidptr_t)
     operands = address, _INT32(0), _INT32(3), _INT32(1)  # to read, into every level, as data
-    kind = ir.FunctionType(ir.VoidType(), [each.type for each in operands])
-    builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), operands)
+    _call(builder, "prefetch.p0", _WORDS, ir.VoidType(), *operands)
     return context.get_dummy_value()
 
 
