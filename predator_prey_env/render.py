@@ -32,7 +32,8 @@ class PredatorPreyRenderer:
         """A picture needs nothing from earlier steps."""
 
     def draw(self) -> np.ndarray:
-        batch, world, n_predators = self._batch, self._world, len(self._batch.agents)
+        batch, world = self._batch, self._world
+        n_predators = len(batch.agents)
         only = slice(world, world + 1)
         predators, prey = np.split(batch.positions(only)[0], [n_predators])
         beliefs = batch.beliefs(only)
@@ -59,7 +60,7 @@ class PredatorPreyRenderer:
         metrics = {name: values[world] for name, values in batch.metrics().items()}
         outcome = f"{metrics['captured']} of {len(prey)} prey captured"
         canvas.header(outcome, _PROGRESS.format(**metrics))
-        _draw_legend(canvas)
+        canvas.legend(paint.legend_rows(_LEGEND), BAND + SIDE)
         return canvas.pixels()
 
     def _pixel(self, cell: Any) -> np.ndarray:
@@ -128,16 +129,11 @@ def _draw_belief(canvas: Canvas, centre: Any, radius: float, colour: Colour) -> 
         canvas.polygon(centre + 1.15 * radius * _DIAMOND, blend(colour, paint.WHITE, share), width)
 
 
-def _draw_legend(canvas: Canvas) -> None:
-    entries = {
-        "predator": lambda at: _draw_predator(canvas, at, 8, False),
-        "knows a prey's cell": lambda at: _draw_predator(canvas, at, 8, True),
-        "perceived": lambda at: canvas.rectangle((*(at - 8), 16, 16), _SENSED_RIM),
-        "heard by": lambda at: _draw_message(canvas, at - (9, 0), at + np.array((20, 0)), 11),
-        "prey": lambda at: _draw_prey(canvas, at, 7),
-        "stale belief": lambda at: _draw_belief(canvas, at, 7, paint.RED),
-    }
-    x, y = MARGIN + 9.0, SIDE + 1.5 * BAND
-    for name, draw in entries.items():
-        draw(np.array([x, y]))
-        x += 39 + canvas.text(name, (x + 14, y), 18, paint.MUTED)
+_LEGEND: list[paint.LegendEntry] = [
+    ("predator", lambda canvas, at: _draw_predator(canvas, at, 8, False)),
+    ("knows a prey's cell", lambda canvas, at: _draw_predator(canvas, at, 8, True)),
+    ("perceived", lambda canvas, at: canvas.rectangle((*(at - 8), 16, 16), _SENSED_RIM)),
+    ("heard by", lambda canvas, at: _draw_message(canvas, at - (9, 0), at + np.array((20, 0)), 11)),
+    ("prey", lambda canvas, at: _draw_prey(canvas, at, 7)),
+    ("stale belief", lambda canvas, at: _draw_belief(canvas, at, 7, paint.RED)),
+]

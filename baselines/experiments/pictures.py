@@ -9,14 +9,7 @@ _NO_PICTURES = 'a video needs pictures, which an env gives with render_mode="rgb
 
 
 def checked_pictures(frames: Iterable[ArrayLike | None]) -> Iterator[np.ndarray]:
-    """Check frames one by one, so that a long video need not be held whole.
-
-    Args:
-        frames: At least one picture, all of one size.
-
-    Yields:
-        A copy of each, as (height, width, 3) bytes.
-    """
+    """Yield a checked copy of each frame as bytes. A long video is never held whole."""
     shape = None
     for number, frame in enumerate(frames):
         if frame is None:

@@ -1,14 +1,11 @@
 """Frames to a video, in the format that its file's name asks for."""
 
-import shutil
 import subprocess
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from baselines.experiments.gif import write_gif
@@ -19,7 +16,7 @@ from rover_envs.toolkit import real_number
 # What every player takes: H.264 with even sides and halved chroma, its colour space stated.
 _H264 = (
     "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2:color=white,scale=out_color_matrix=bt709 -colorspace bt709 "
-    "-vcodec libx264 -pix_fmt yuv420p -crf 18 -movflags +faststart"
+    "-vcodec libx264 -pix_fmt yuv420p -crf 18 -movflags +faststart -f mp4 -y"
 )
 
 
@@ -46,27 +43,15 @@ def _write_mp4(path: PathLike, frames: Iterable[ArrayLike | None], fps: float) -
     pictures = checked_pictures(frames)
     first = next(pictures)
     source = f"-f rawvideo -pix_fmt rgb24 -s {first.shape[1]}x{first.shape[0]} -r {fps} -i -"
-    with TemporaryDirectory() as folder:
-        encoded = Path(folder, "video.mp4")
-        command = [get_ffmpeg_exe(), *f"-v error {source} {_H264}".split(), str(encoded)]
+    with replacing(path) as file:
+        options = f"-v error {source} {_H264}".split()
         # imageio-ffmpeg's own writer would not notice that ffmpeg has failed.
+        command = [get_ffmpeg_exe(), *options, f"file:{file.name}"]
         with subprocess.Popen(command, stdin=subprocess.PIPE) as ffmpeg:
-            _feed(ffmpeg, chain([first], pictures))
+            assert ffmpeg.stdin
+            for picture in chain([first], pictures):
+                with suppress(BrokenPipeError):  # ffmpeg's exit status tells why
+                    ffmpeg.stdin.write(picture.data)
+            ffmpeg.communicate()
         if ffmpeg.returncode:
             raise OSError(f"ffmpeg could not make {path}: its exit status is {ffmpeg.returncode}")
-        with encoded.open("rb") as video, replacing(path) as file:
-            shutil.copyfileobj(video, file)
-
-
-def _feed(ffmpeg: subprocess.Popen[bytes], pictures: Iterable[np.ndarray]) -> None:
-    """If the pipe breaks, ffmpeg's exit status tells why. An error of `pictures` goes through."""
-    assert ffmpeg.stdin
-    try:
-        for picture in pictures:
-            try:
-                ffmpeg.stdin.write(picture.data)
-            except BrokenPipeError:
-                return
-    finally:
-        with suppress(BrokenPipeError):
-            ffmpeg.stdin.close()

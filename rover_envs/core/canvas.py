@@ -1,8 +1,9 @@
 """Antialiased drawing with pygame. Points are pixels from the top left, as pairs or complex."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pygame
@@ -27,7 +28,12 @@ PURPLE: Colour = (204, 121, 167)
 SIDE, MARGIN, BAND = 608, 16, 48
 FIELD = (MARGIN, BAND, SIDE, SIDE)
 
+LegendEntry: TypeAlias = tuple[str, Callable[["Canvas", np.ndarray], None]]  # a label, a symbol
+LegendRow: TypeAlias = list[tuple[float, LegendEntry]]  # each entry with the x of its symbol
+LEGEND_ROW_HEIGHT = 24
+
 _OVERSAMPLING = 2
+_LEGEND_SIZE, _LABEL_INDENT, _ENTRY_ROOM = 18, 15, 40  # an entry takes this room beside its label
 
 
 def blend(colour: Colour, other: Colour, share: float) -> Colour:
@@ -43,9 +49,18 @@ def _font(size: int) -> pygame.font.Font:
     return pygame.font.Font(None, size)
 
 
-def text_width(text: str, size: int) -> float:
-    """How many pixels wide `Canvas.text` would write it."""
-    return _font(size * _OVERSAMPLING).size(text)[0] / _OVERSAMPLING
+def legend_rows(entries: Sequence[LegendEntry]) -> list[LegendRow]:
+    """Break the entries into rows as wide as the field."""
+    rows: list[LegendRow] = []
+    x = math.inf
+    for entry in entries:
+        width = _font(_LEGEND_SIZE * _OVERSAMPLING).size(entry[0])[0] / _OVERSAMPLING
+        if x + _LABEL_INDENT + width > MARGIN + SIDE:
+            rows.append([])
+            x = MARGIN + 9
+        rows[-1].append((x, entry))
+        x += _ENTRY_ROOM + width
+    return rows
 
 
 def as_points(points: Any) -> np.ndarray:
@@ -95,16 +110,22 @@ class Canvas:
         size: int = 20,
         colour: Colour = INK,
         anchor: Literal["midleft", "center", "midright"] = "midleft",
-    ) -> float:
-        """Write `text` and return its width."""
+    ) -> None:
         image = _font(size * _OVERSAMPLING).render(text, True, colour)
         self._surface.blit(image, image.get_rect(**{anchor: _fine(at)}))
-        return image.get_width() / _OVERSAMPLING
 
     def header(self, outcome: str, progress: str) -> None:
         """Fill the band above the field."""
         self.text(outcome, (MARGIN, BAND / 2), 26)
         self.text(progress, (MARGIN + SIDE, BAND / 2 + 1), 19, MUTED, "midright")
+
+    def legend(self, rows: Sequence[LegendRow], top: float) -> None:
+        """Fill the band below the field. Each row after the first needs more height."""
+        for number, row in enumerate(rows):
+            y = top + BAND / 2 + LEGEND_ROW_HEIGHT * number
+            for x, (label, symbol) in row:
+                symbol(self, np.array([x, y]))
+                self.text(label, (x + _LABEL_INDENT, y), _LEGEND_SIZE, MUTED)
 
     def pixels(self) -> np.ndarray:
         """The frame as (height, width, 3) bytes."""

@@ -1,13 +1,14 @@
 """One frame: a header, the world, and the legend."""
 
+import math
 from itertools import pairwise
 
 import numpy as np
 
 from rover_envs.core import canvas as paint
-from rover_envs.core.canvas import BAND, MARGIN, SIDE, Canvas, blend
+from rover_envs.core.canvas import BAND, LEGEND_ROW_HEIGHT, MARGIN, SIDE, Canvas, blend
 from rover_envs.rovers.render import symbols
-from rover_envs.rovers.render.legend import Legend
+from rover_envs.rovers.render.legend import legend_of
 from rover_envs.rovers.scene import Scene
 from rover_envs.rovers.tables import Tables
 
@@ -20,12 +21,14 @@ class Painter:
     """Draws the frames of one scenario, all of one size. It keeps only plain data."""
 
     def __init__(self, tables: Tables) -> None:
-        self._size, self._walls = np.array(tables.size), tables.config.walls
+        self._size = np.array(tables.size)
+        self._walls = tables.config.walls
         sides = self._size * SIDE / self._size.max() if self._walls else (SIDE, SIDE)
         width, height = (max(round(side), 2) for side in sides)
         self._field = MARGIN + (SIDE - width) / 2, BAND, width, height
-        self._legend = Legend(tables)
-        self._height = -((BAND + height + self._legend.height) // -_VIDEO_BLOCK) * _VIDEO_BLOCK
+        self._legends = [legend_of(tables, anyone_failed) for anyone_failed in (False, True)]
+        needed = 2 * BAND + height + LEGEND_ROW_HEIGHT * (max(map(len, self._legends)) - 1)
+        self._height = math.ceil(needed / _VIDEO_BLOCK) * _VIDEO_BLOCK
 
         self._shapes = [symbols.rover_shape(kind, tables) for kind in tables.rover_types]
         self._colours = [symbols.rover_colour(kind) for kind in tables.rover_types]
@@ -44,7 +47,8 @@ class Painter:
         def pixels(positions: np.ndarray) -> np.ndarray:
             return positions * (scale, -scale) + origin
 
-        pois, gone = pixels(scene.poi_positions), self._vanishes & scene.poi_observed
+        pois = pixels(scene.poi_positions)
+        gone = self._vanishes & scene.poi_observed
         canvas.rectangle(self._field, paint.WHITE)
         canvas.clip(self._field)
         radii = (self._radii * scale).clip(max=2 * SIDE)  # any larger covers the field all the same
@@ -69,7 +73,7 @@ class Painter:
         self._draw_badges(canvas, scene, pois, sizes)
 
         self._draw_header(canvas, scene)
-        self._legend.draw(canvas, BAND + self._field[3], not scene.rover_active.all())
+        canvas.legend(self._legends[not scene.rover_active.all()], BAND + self._field[3])
         return canvas.pixels()
 
     def _view(self, *trails: np.ndarray) -> tuple[float, np.ndarray]:
@@ -132,7 +136,8 @@ class Painter:
         badges = np.array([symbols.padlock, symbols.clock, symbols.flag])
         states = np.c_[scene.poi_locked, ~scene.poi_open, self._is_flagged & scene.poi_observed]
         for poi in np.flatnonzero(states.any(axis=1)):
-            (x, y), own = pois[poi], badges[states[poi]]
+            x, y = pois[poi]
+            own = badges[states[poi]]
             for number, badge in enumerate(own):
                 badge(canvas, (x + 15 * (number - (len(own) - 1) / 2), y - sizes[poi] - 10))
 

@@ -34,11 +34,8 @@ from rover_envs.rovers.trajectories import Episode
 
 _OWN_COLOURS = paint.BLUE, paint.GREEN, paint.INK, paint.PURPLE, paint.RED, paint.SKY
 _DASHES = "solid", (0, (4, 1.2)), (0, (1, 1)), (0, (5, 1, 1, 1))  # one for each shape
-_EARNED, _OBSERVED, _RIM = (
-    hex_of(paint.ORANGE),
-    hex_of(paint.ORANGE, 0.84),
-    hex_of(paint.MUTED, 0.5),
-)
+_EARNED, _OBSERVED = hex_of(paint.ORANGE), hex_of(paint.ORANGE, 0.84)
+_RIM = hex_of(paint.MUTED, 0.5)
 _COSTLY, _HATCHING = hex_of(paint.RED), hex_of(paint.RED, 0.55)
 _TRIANGLE = outline(1.3j * np.exp(2j * np.pi * np.arange(3) / 3))
 _POI_TRAIL = Pen(MUTED, (0, (1, 1.5)))
@@ -73,23 +70,25 @@ def _thinning(count: int) -> float:
 
 
 def _draw_rovers(plot: Plot, episode: Episode, scenes: Scene, by_agent: bool) -> None:
-    tables, last = episode.tables, one_world(scenes, -1)
-    kinds, size = tables.rover_types, _thinning(len(episode.agents))
+    tables = episode.tables
+    kinds = tables.rover_types
+    size = _thinning(len(kinds))
     forms = [symbols.own_shape(kind) for kind in kinds]
     colours = cycle(_OWN_COLOURS) if by_agent else map(symbols.rover_colour, kinds)
     pens = [Pen(hex_of(each), _DASHES[form]) for form, each in zip(forms, colours, strict=False)]
     bodies = [symbols.ROVER_SHAPES[form] / 8 for form in forms]
 
-    has_own_colour = by_agent and len(kinds) <= len(_OWN_COLOURS)
+    shares_colours = by_agent and len(kinds) > len(_OWN_COLOURS)
+    has_own_colour = by_agent and not shares_colours
     for rover in range(len(kinds)) if has_own_colour else np.unique(kinds, return_index=True)[1]:
         name = episode.agents[rover] if has_own_colour else tables.rovers[kinds[rover]].name
-        pen = pens[rover]._replace(colour=MUTED) if by_agent > has_own_colour else pens[rover]
+        pen = pens[rover]._replace(colour=MUTED) if shares_colours else pens[rover]
         plot.explain(name, plot.sample(outline(bodies[rover]), 0.6, pen.colour, "none", pen))
 
     plot.trails(list(scenes.rover_positions.swapaxes(0, 1)), pens, 0.8 * size, 1.4 * size)
-    at, working = last.rover_positions, last.rover_active
+    at, working = scenes.rover_positions[-1], scenes.rover_active[-1]
     inks = np.array([pen.colour for pen in pens])
-    headings = last.rover_directions @ (1, 1j)
+    headings = scenes.rover_directions[-1] @ (1, 1j)
     turned = [outline(bodies[rover] * headings[rover]) for rover in np.flatnonzero(working)]
     style = {"facecolor": inks[working], "edgecolor": "white", "linewidth": 0.3}
     plot.marks("rovers", at[working], turned, 4.4 * size, **style)
@@ -100,7 +99,8 @@ def _draw_rovers(plot: Plot, episode: Episode, scenes: Scene, by_agent: bool) ->
 
 
 def _draw_pois(plot: Plot, tables: Tables, scene: Scene) -> None:
-    at, is_hazard = scene.poi_positions, tables.per_poi("poi_weight") < 0
+    at = scene.poi_positions
+    is_hazard = tables.per_poi("poi_weight") < 0
     values = np.abs(scene.poi_values)
     radii = _thinning(len(at)) * (2 + 3.5 * np.sqrt(values / (values.max() or 1)))
     shapes = [_TRIANGLE if each else CIRCLE for each in is_hazard]
@@ -108,14 +108,14 @@ def _draw_pois(plot: Plot, tables: Tables, scene: Scene) -> None:
     flat = {"zorder": PLACES, "edgecolor": "none", "linewidth": 0}
     plot.marks("pois", at, shapes, radii, facecolor=np.where(costs, _COSTLY, "white"), **flat)
     paying = ~is_hazard & (scene.poi_earned > 0)
-    dials = [_dial(share) for share in scene.poi_earned[paying]]
+    dials = [outline(symbols.dial(share)) for share in scene.poi_earned[paying]]
     plot.marks("earned", at[paying], dials, radii[paying], facecolor=_EARNED, **flat)
     rims = {"zorder": PLACES, "facecolor": "none", "edgecolor": INK, "linewidth": 0.5}
     plot.marks("rims", at, shapes, radii, **rims)
 
     if not is_hazard.all():
-        dial = plot.sample(_dial(0.7), 0.5, _EARNED, "none"), plot.sample(CIRCLE, 0.5, "none", INK)
-        plot.explain("POI, share earned", *dial)
+        fill = plot.sample(outline(symbols.dial(0.7)), 0.5, _EARNED, "none")
+        plot.explain("POI, share earned", fill, plot.sample(CIRCLE, 0.5, "none", INK))
     if is_hazard.any():
         plot.explain("hazard", plot.sample(_TRIANGLE, 0.42, "white", INK))
     if costs.any():
@@ -139,12 +139,6 @@ def _draw_letters(plot: Plot, tables: Tables, at: np.ndarray, radii: np.ndarray)
         plot.explain(_described(kind), plot.sample(glyph, 1, INK, "none"))
 
 
-def _dial(share: float) -> Path:
-    """Filled clockwise from the top."""
-    rim = 1j * np.exp(-2j * np.pi * min(share, 1) * np.linspace(0, 1, 49))
-    return outline(np.append(0, rim))
-
-
 def _glyph(letter: str) -> Path:
     """Centred, in a font of size 1."""
     path = TextPath((0, 0), letter, 1, FontProperties(weight="bold"))
@@ -166,7 +160,8 @@ def _draw_poi_trails(plot: Plot, positions: np.ndarray) -> None:
 
 
 def _draw_radii(plot: Plot, tables: Tables, scene: Scene, walls: Patch | None) -> None:
-    is_hazard, shut = tables.per_poi("poi_weight") < 0, ~scene.poi_open | scene.poi_locked
+    is_hazard = tables.per_poi("poi_weight") < 0
+    shut = ~scene.poi_open | scene.poi_locked
     # Any larger covers the view all the same, and its dashes would take for ever to draw.
     radii = tables.per_poi("observation_radius").clip(max=2 * plot.sides.max())
     tint = {"facecolor": _OBSERVED, "edgecolor": "none"}

@@ -62,6 +62,11 @@ def rover(canvas: Canvas, at: Point, shape: int, colour: Colour, direction: Poin
     canvas.polygon(outline, colour)
 
 
+def dial(share: float) -> np.ndarray:
+    """The outline of a share of the unit disc, filled clockwise from the top."""
+    return np.append(0, 1j * np.exp(-2j * np.pi * min(share, 1) * np.linspace(0, 1, 49)))
+
+
 def poi(canvas: Canvas, at: Point, style: PoiStyle, size: float, earned: float) -> None:
     """A dial that fills as it is earned; or a warning sign, filled if `earned` is not 0."""
     if style.is_hazard:
@@ -72,9 +77,7 @@ def poi(canvas: Canvas, at: Point, style: PoiStyle, size: float, earned: float) 
         return
     canvas.circle(at, size, paint.WHITE)
     if earned > 0.005:
-        angles = np.linspace(0, 2 * np.pi * min(earned, 1), 32)
-        rim = at + size * np.stack([np.sin(angles), -np.cos(angles)], axis=1)
-        canvas.polygon([at, *rim], style.colour)
+        canvas.polygon(complex(*at) + size * dial(earned).conj(), style.colour)
     canvas.circle(at, size + 0.5, style.rim, 1)
 
 
