@@ -79,7 +79,8 @@ class Avoidance:
 
         `ends` and `way_left` are (rovers, options). It also tells which rovers yield to a risk.
         """
-        rules, step = self._rules, scene.step + 1
+        rules = self._rules
+        step = scene.step + 1
         places = rules.forecast(scene, slice(None), 1)
         counted = rules.observers.T & ((rules.opens <= step) & (step <= rules.closes))
         reach = abs(ends - here[:, None]).max(axis=1, keepdims=True)
@@ -152,7 +153,8 @@ def _awaits_team(visits: _Attendance, now: _Situation, rover: int) -> bool:
 def _would_crowd(visits: _Attendance, step: int, poi: int, rover: int) -> bool:
     if not visits.crowded[poi] or visits.last_visit[poi, rover] >= step - visits.window:
         return False
-    group, peers = visits.group_of[poi, rover], 0
+    group = visits.group_of[poi, rover]
+    peers = 0
     for other in range(len(visits.speeds)):
         attends = visits.last_visit[poi, other] >= step - visits.window
         peers += attends & visits.eligible[group, poi, other]
@@ -167,7 +169,8 @@ def _choose_in_turn(
     choices: np.ndarray,
     held_back: np.ndarray,
 ) -> None:
-    stop, n_options = 0, way_left.shape[1]
+    n_options = way_left.shape[1]
+    stop = 0
     for rover in range(len(choices)):
         first = stop
         while stop < len(now.pair_rovers) and now.pair_rovers[stop] == rover:
@@ -175,7 +178,8 @@ def _choose_in_turn(
         if not now.active[rover]:
             continue
         target, way = now.targets[rover], way_left[rover]
-        at_stake, lingering, shortest = costs[0, rover], costs[1, rover], 0
+        at_stake, lingering = costs[0, rover], costs[1, rover]
+        shortest = 0
         for option in range(n_options):
             shortest = option if way[option] < way[shortest] else shortest
 
@@ -183,10 +187,9 @@ def _choose_in_turn(
         for pair in range(first, stop):
             poi = now.pair_pois[pair]
             risk = awaited
-            if poi != target:  # one that covers its own POI must be entered, or it never arrives
-                risk = (target == FREE or now.avoidable[pair]) and _sets_off(
-                    visits, now, poi, rover
-                )
+            if poi != target:  # a POI that covers the rover's target cannot be avoided
+                can_avoid = target == FREE or now.avoidable[pair]
+                risk = can_avoid and _sets_off(visits, now, poi, rover)
             held_back[rover] |= risk & now.inside[pair, shortest] & (not awaited)
             stake = now.stakes[poi] * (risk or _would_crowd(visits, now.step, poi, rover))
             # Staying on at a POI would keep its place taken.

@@ -8,7 +8,7 @@ from rover_envs import Scene
 
 _DETOURS = as_complex(np.mgrid[-1:1:7j, -1:1:7j].reshape(2, -1).T)  # to try beside the direct way
 _MOVES = np.append(0, np.exp(0.25j * np.pi * np.arange(8)))  # the discrete actions
-# Where two more of them lead. Looking that far ahead gets nearer than one move's length.
+# Where each pair of further moves leads. Three moves can end nearer to a POI than one can.
 _NEXT_TWO = np.triu_indices(len(_MOVES))
 _FOLLOW_UPS, _FOLLOW_UP_STEPS = _MOVES[list(_NEXT_TWO)].sum(axis=0), np.sign(_NEXT_TWO).sum(axis=0)
 _STEP_COST = 0.02  # as a share of a move
@@ -28,12 +28,12 @@ class Steering:
         """The rovers that can get no nearer to their POIs."""
 
     def moves(self, scene: Scene, targets: np.ndarray) -> np.ndarray:
-        """Each rover's action, without a signal. Times `forward`, it is a way in the world."""
+        """Each rover's action, without a signal."""
         rules = self._rules
         here = as_complex(scene.rover_positions)
-        in_own_frame = rules.config.frame == "own"
-        forward = as_complex(scene.rover_directions) if in_own_frame else 1 + 0 * here
-        forward = forward * rules.speeds
+        is_own = rules.config.frame == "own"
+        headings = as_complex(scene.rover_directions) if is_own else np.ones_like(here)
+        forward = headings * rules.speeds  # an action times this is the move in the world
         goals = np.where(targets == FREE, here, self._meeting_points(scene, targets)[targets])
         direct = (goals - here) / forward
         direct = direct / np.maximum(np.maximum(abs(direct.real), abs(direct.imag)), 1)
@@ -63,15 +63,18 @@ class Steering:
 
     def _meeting_points(self, scene: Scene, targets: np.ndarray) -> np.ndarray:
         """For each POI, the first place on its path at which all of its team can be with it."""
-        rules, points = self._rules, as_complex(scene.poi_positions)
+        rules = self._rules
+        points = as_complex(scene.poi_positions)
         if not np.count_nonzero(scene.poi_velocities):
             return points
-        here, waits = as_complex(scene.rover_positions), rules.waits(scene)
+        here = as_complex(scene.rover_positions)
+        waits = rules.waits(scene)
         moving = scene.poi_velocities[targets].any(axis=1) & (targets != FREE)
         for poi in set(targets[moving]):
             last = rules.closes[poi] - scene.step
             first = min(max(waits[poi], 1), last)
-            steps, team = np.arange(first, min(first + _HORIZON, last) + 1), targets == poi
+            steps = np.arange(first, min(first + _HORIZON, last) + 1)
+            team = targets == poi
             path = rules.forecast(scene, poi, steps)
             distances = abs(path[:, None] - here[team])
             short_by = (distances - steps[:, None] * rules.speeds[team]).max(axis=1)

@@ -56,7 +56,8 @@ class Teams:
         travel = np.where(able, steps, np.inf)
         groups, pois = np.ogrid[: len(travel), : len(wanted)]
         last_to_arrive = groups, pois, np.where(wanted, rules.places - 1, 0)
-        is_needed, may_defer = rules.places > 0, rules.is_timed or rules.has_locks
+        is_needed = rules.places > 0
+        may_defer = rules.is_timed or rules.has_locks
 
         while self._has_rovers_for(wanted):
             slowest = np.sort(travel)[last_to_arrive].max(axis=0, where=is_needed, initial=0)
@@ -71,7 +72,7 @@ class Teams:
             gain = np.where(possible, (payable + unlocked) / (1 + busy), 0)
             if not gain[poi := gain.argmax()] > 0:
                 return
-            # Another goes first if it costs this one nothing, or closes sooner and leaves it time.
+            # Another POI goes first if that delays nothing, or if it closes sooner and both fit.
             candidates = gain > 0
             while may_defer and np.count_nonzero(candidates):
                 poi = (gain * candidates).argmax()
@@ -81,14 +82,16 @@ class Teams:
                 candidates[poi] = False
             wanted[poi] = False
             for nearest, n in zip(travel[:, poi].argsort(), rules.places[:, poi], strict=True):
-                targets[nearest[:n]], travel[..., nearest[:n]] = poi, np.inf
+                targets[nearest[:n]] = poi
+                travel[..., nearest[:n]] = np.inf
 
     def _net_worth(self, scene: Scene, positions: np.ndarray) -> np.ndarray:
         """Each POI's worth, less the harm from hazards that its team would stand in."""
         rules = self._rules
+        worth = rules.worth(scene)
         if not rules.has_hazards:
-            return rules.worth(scene)
-        worth, hazards = rules.worth(scene), np.flatnonzero(rules.hazards(scene))
+            return worth
+        hazards = np.flatnonzero(rules.hazards(scene))
         covered = abs(positions[:, None] - positions[hazards]) < rules.radii[hazards]
         enough = np.where(rules.needs_team, rules.team_sizes, 1)[hazards]
         covered &= (rules.team_sizes[:, None] >= enough) & (rules.weights[:, None] >= 0)

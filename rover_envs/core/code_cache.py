@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import uuid
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -19,7 +18,8 @@ def load(name: str, build: str) -> bytes:
     """What was saved under this name and build; empty if it is missing or damaged."""
     if (folder := _folder()) is None:
         return b""
-    path, content = folder / f"{name}-{build}{_SUFFIX}", b""
+    path = folder / f"{name}-{build}{_SUFFIX}"
+    content = b""
     with suppress(OSError):
         content = path.read_bytes()
         os.utime(path)  # the files that were used longest ago go first
@@ -28,17 +28,12 @@ def load(name: str, build: str) -> bytes:
 
 
 def save(name: str, build: str, data: bytes) -> None:
-    """Store `data` in place of every other build of this name."""
+    """Replace every other build of this name. The checksum exposes a file that is half written."""
     if (folder := _folder()) is None:
         return
-    partial = folder / f"{uuid.uuid4().hex}{_SUFFIX}"
     with suppress(OSError):
-        try:
-            _make_room(folder, name)
-            partial.write_bytes(hashlib.sha256(data).digest() + data)
-            partial.replace(folder / f"{name}-{build}{_SUFFIX}")
-        finally:
-            partial.unlink(missing_ok=True)
+        _make_room(folder, name)
+        (folder / f"{name}-{build}{_SUFFIX}").write_bytes(hashlib.sha256(data).digest() + data)
 
 
 def _make_room(folder: Path, name: str) -> None:

@@ -1,5 +1,6 @@
 """A matplotlib legend that is no wider than its room."""
 
+import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -28,16 +29,13 @@ def fitted_legend(
     """
     labels = list(entries)
     options: dict[str, Any] = {"frameon": False, **style}
-    heights = {-(-len(labels) // n) for n in range(1, _MOST_COLUMNS + 1)}
-    *wider, narrowest = sorted({-(-len(labels) // height) for height in heights}, reverse=True)
-
-    def in_columns(n: int) -> "Legend":
-        by_column = [label for column in range(n) for label in labels[column::n]]
-        return owner.legend([entries[each] for each in by_column], by_column, ncols=n, **options)
-
-    for n_columns in wider:
-        legend = in_columns(n_columns)
-        if legend.get_window_extent().width <= width:
-            return legend
+    row_counts = {math.ceil(len(labels) / n) for n in range(1, _MOST_COLUMNS + 1)}
+    for n_rows in sorted(row_counts):
+        n_columns = math.ceil(len(labels) / n_rows)
+        by_column = [label for column in range(n_columns) for label in labels[column::n_columns]]
+        samples = [entries[label] for label in by_column]
+        legend = owner.legend(samples, by_column, ncols=n_columns, **options)
+        if n_columns == 1 or legend.get_window_extent().width <= width:
+            break
         legend.remove()
-    return in_columns(narrowest)
+    return legend

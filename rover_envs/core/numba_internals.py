@@ -37,7 +37,7 @@ _NOT_NEEDED_BY_OURS = (
     typed_passes.InlineOverloads,
 )
 _FOR_SHORT_LOOPS = {"opt": 2, "loop_vectorize": False}
-# Only for as long as one kernel is being compiled: the next must see the globals of its own time.
+# Cleared after each kernel, so that the next one sees globals that have changed since.
 _helpers: dict[tuple[Any, Signature], Compiled] = {}
 
 
@@ -81,9 +81,11 @@ def _translate(
     is_helper = library_type is _HelperLibrary
     flags: Any = compiler.Flags()
     flags.nrt = False  # so compiled code may not allocate, and counts no references
-    flags.error_model, flags.enable_ssa, flags.no_cfunc_wrapper = "numpy", True, True
+    flags.error_model = "numpy"
+    flags.enable_ssa = flags.no_cfunc_wrapper = True
     flags.no_compile = flags.no_cpython_wrapper = flags.forceinline = is_helper
-    flags.release_gil, flags.boundscheck = not is_helper, checked
+    flags.release_gil = not is_helper
+    flags.boundscheck = checked
     target = cpu_target.target_context
     library = library_type(target.codegen(), function.__name__)
     library.tuning = tuning
@@ -105,7 +107,12 @@ def declare_helper(function: Any, supervise: Callable[..., Compiled] | None = No
         def generic(self, args: Any, keywords: Any) -> Any:
             parameters = inspect.signature(function)
             signature = fold_arguments(
-                parameters, args, keywords, _as_given, _as_omitted, _as_starred
+                parameters,
+                args,
+                keywords,
+                normal_handler=lambda index, parameter, kind: types.unliteral(kind),
+                default_handler=lambda index, parameter, default: types.Omitted(default),
+                stararg_handler=lambda index, parameter, kinds: types.StarArgTuple(kinds),
             )
             if (function, signature) not in _helpers:
                 build = partial(_translate, function, signature, _HelperLibrary, bool(supervise))
@@ -119,18 +126,6 @@ def declare_helper(function: Any, supervise: Callable[..., Compiled] | None = No
 
     templates.infer_global(function, types.Function(Template))
     lower_builtin(function, types.VarArg(types.Any))(call)
-
-
-def _as_given(index: int, parameter: Any, kind: types.Type) -> types.Type:
-    return types.unliteral(kind)
-
-
-def _as_omitted(index: int, parameter: Any, default: Any) -> types.Type:
-    return types.Omitted(default)
-
-
-def _as_starred(index: int, parameter: Any, kinds: Any) -> types.Type:
-    return types.StarArgTuple(kinds)
 
 
 def compile_kernel(function: Any, signature: Signature, short_loops: bool) -> Compiled:
@@ -165,12 +160,13 @@ def _remembering_calls() -> Iterator[None]:
     No other thread compiles meanwhile, because of the lock.
     """
     owner: Any = types.BaseFunction
-    search, found = owner.get_call_type, {}
+    search = owner.get_call_type
+    found = {}
 
     def remembered(callee: Any, context: Any, args: Any, keywords: Any) -> Any:
         key = id(callee), id(context), tuple(args), tuple(dict(keywords).items())
         if key not in found:
-            found[key] = search(callee, context, args, keywords), callee  # which keeps its id
+            found[key] = search(callee, context, args, keywords), callee  # so its id is not reused
         return found[key][0]
 
     owner.get_call_type = remembered
@@ -190,5 +186,5 @@ def serialise(compiled: Compiled) -> bytes:
 
 
 def deserialise(data: bytes) -> Compiled:
-    """Unlike numba's own cache, this spares the third of a second that its compiler loads in."""
+    """Unlike numba's own cache, this does not load the compiler, which takes 0.3 seconds."""
     return compiler.CompileResult._rebuild(cpu_target.target_context, *serialize.loads(data))
