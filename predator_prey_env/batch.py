@@ -33,12 +33,6 @@ class PredatorPreyBatch(Batch):
 
     `rover_envs.make_batch("predator_prey_v0")` makes one. Its reports number the predators and then
     the prey together, as animals.
-
-    Args:
-        config: The settings.
-        n_worlds: How many worlds one call steps.
-        n_threads: How many threads share them.
-        reuse_buffers: Whether each step may overwrite the arrays that the last one returned.
     """
 
     config: PredatorPreyConfig
@@ -51,14 +45,8 @@ class PredatorPreyBatch(Batch):
         "team_score_share": np.float64,
     }
 
-    def __init__(
-        self,
-        config: PredatorPreyConfig,
-        n_worlds: int = 1,
-        n_threads: int = 1,
-        reuse_buffers: bool = False,
-    ) -> None:
-        super().__init__(config, n_worlds, n_threads, reuse_buffers)
+    def _set_up(self) -> None:
+        config = self.config
         self.agents = tuple(f"predator_{number}" for number in range(config.n_predators))
         layout = observation_layout(config)
         self.observation_space = spaces.Box(
@@ -79,7 +67,6 @@ class PredatorPreyBatch(Batch):
         self._own_reward = mode if isinstance(mode, Batched) else None
         specs = scenes.scene_specs(config.n_predators, config.n_prey)
         self._set_up_scenes(specs, config.record_trajectories, fixed=("step", "last_step"))
-        self._relink()
 
     def _relink(self) -> None:
         self._link = Link(self.config, self._state.arrays, self.action_space.shape or ())
@@ -87,7 +74,11 @@ class PredatorPreyBatch(Batch):
 
     @cached_property
     def state_space(self) -> spaces.Box:
-        """One world's `state()`."""
+        """One world's `state()`.
+
+        It has each animal's (x, y) / `grid_size`, whether each prey is free, each linear prey's
+        heading as a 1 among four numbers, and the share of the steps used.
+        """
         return spaces.Box(0, 1, (state_length(self._link.params),), np.float32)
 
     @cached_property
@@ -239,17 +230,8 @@ class PredatorPreyBatch(Batch):
         numbers = self._numbers("heard", worlds)
         return scenes.heard_in(self._state.arrays.worlds, self._link.params, numbers)
 
-    def state(self) -> np.ndarray:
-        """The truth, for centralised critics.
-
-        Returns:
-            A row per world: each animal's (x, y) / `grid_size`, whether each prey is free, each
-            linear prey's heading as a 1 among four numbers, and the share of the steps used.
-        """
-        self._require_reset("state")
-        state = np.empty((self.n_worlds, *self.state_space.shape), np.float32)
+    def _write_state(self, state: np.ndarray) -> None:
         WRITE_STATE.run(*self._link.worlds_and_params, state)
-        return state
 
     def metrics(self) -> Info:
         """Measures of each world's episode so far.
@@ -273,15 +255,7 @@ class PredatorPreyBatch(Batch):
             ),
         }
 
-    def renderer(self, world: int = 0) -> Renderer:
-        """Pictures of one world.
+    def _renderer(self, world: int) -> Renderer:
+        from predator_prey_env.render import PredatorPreyRenderer
 
-        Args:
-            world: Its number.
-
-        Returns:
-            Something whose `draw()` shows that world as it then is.
-        """
-        from predator_prey_env.render import PredatorPreyRenderer  # pygame is slow to import
-
-        return PredatorPreyRenderer(self, self._number(world))
+        return PredatorPreyRenderer(self, world)

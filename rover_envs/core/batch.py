@@ -64,7 +64,11 @@ class Renderer(Protocol):
 class Batch(ABC):
     """Steps `n_worlds` worlds in one call, arrays in and out. The spaces are those of one agent.
 
-    With `reuse_buffers`, each `reset` and `step` overwrites the arrays that the last one returned.
+    Args:
+        config: The settings.
+        n_worlds: How many worlds one call steps.
+        n_threads: How many threads share them.
+        reuse_buffers: Whether each `reset` and `step` overwrites the arrays that the last returned.
 
     Attributes:
         config: The settings.
@@ -101,6 +105,8 @@ class Batch(ABC):
         self._n_running = 0
         self._interrupted = self._in_call = False
         self._all_worlds = np.ones(self.n_worlds, np.bool_)
+        self._set_up()
+        self._relink()
 
     def __getstate__(self) -> Parcel | dict[str, Any]:
         return wrap(vars(self) | {"_link": None, "_buffers": None, "_in_call": False}, Batch)
@@ -313,6 +319,10 @@ class Batch(ABC):
         return whole_number("world", world, 0, self.n_worlds - 1)
 
     @abstractmethod
+    def _set_up(self) -> None:
+        """Make the agents, the spaces and `_state`, from `config`."""
+
+    @abstractmethod
     def _relink(self) -> None:
         """Join the arrays of `_state` to the kernels, in `_link`."""
 
@@ -341,8 +351,18 @@ class Batch(ABC):
         """Advance the running worlds and fill all of `out`; return how many still run."""
 
     @abstractmethod
+    def _write_state(self, state: np.ndarray) -> None: ...
+
+    @abstractmethod
+    def _renderer(self, world: int) -> Renderer:
+        """It imports pygame, which is slow, only when it is called."""
+
     def state(self) -> np.ndarray:
-        """The global state of each world, for centralised critics."""
+        """The global state of each world, for centralised critics: float32 in `state_space`."""
+        self._require_reset("state")
+        state = np.empty((self.n_worlds, *self.state_space.shape), np.float32)
+        self._write_state(state)
+        return state
 
     @abstractmethod
     def metrics(self) -> Info:
@@ -374,7 +394,6 @@ class Batch(ABC):
             The domain's `Episode`.
         """
 
-    @abstractmethod
     def renderer(self, world: int = 0) -> Renderer:
         """Pictures of one world.
 
@@ -382,8 +401,9 @@ class Batch(ABC):
             world: The number of the world.
 
         Returns:
-            A renderer that follows it.
+            A renderer that follows it. Rovers' trails go back to when it began to `record`.
         """
+        return self._renderer(self._number(world))
 
 
 def one_world(record: Record, world: int) -> Record:

@@ -30,14 +30,7 @@ from rover_envs.rovers.trajectories import UNCHANGING, Episode
 
 
 class RoverBatch(Batch):
-    """Any rover task or scenario. `rover_envs.make_batch` makes one.
-
-    Args:
-        config: The settings.
-        n_worlds: How many worlds one call steps.
-        n_threads: How many threads share them.
-        reuse_buffers: Whether each step may overwrite the arrays that the last one returned.
-    """
+    """Any rover task or scenario. `rover_envs.make_batch` makes one."""
 
     config: RoverConfig
     _state: State[Arrays]
@@ -50,14 +43,8 @@ class RoverBatch(Batch):
         "pois_observed": np.int64,
     }
 
-    def __init__(
-        self,
-        config: RoverConfig,
-        n_worlds: int = 1,
-        n_threads: int = 1,
-        reuse_buffers: bool = False,
-    ) -> None:
-        super().__init__(config, n_worlds, n_threads, reuse_buffers)
+    def _set_up(self) -> None:
+        config = self.config
         self._tables = tables = config.tables().with_rules_held()
         self.agents = tuple(f"{kind.name}_{i}" for kind in tables.rovers for i in range(kind.count))
         self.observation_space = observations.observation_space(tables)
@@ -74,7 +61,6 @@ class RoverBatch(Batch):
         recorded = config.record_trajectories or payment.per_episode is not None
         fixed = UNCHANGING if config.dynamics else (*UNCHANGING, "poi_available")
         self._set_up_scenes(scene_specs(config.n_rovers, config.n_pois), recorded, fixed)
-        self._relink()
 
     @cached_property
     def state_space(self) -> spaces.Box:
@@ -113,12 +99,8 @@ class RoverBatch(Batch):
         """
         return next(self._episodes([self._number(world)]))
 
-    def state(self) -> np.ndarray:
-        """The global state of each world, as float32 in `state_space`."""
-        self._require_reset("state")
-        state = np.empty((self.n_worlds, *self.state_space.shape), np.float32)
+    def _write_state(self, state: np.ndarray) -> None:
         global_state.WRITE_STATE.run(self._link.scene_source, self._link.state_scales, state)
-        return state
 
     def metrics(self) -> Info:
         """Each world's `team_score`, `team_score_share` and `pois_observed` so far."""
@@ -128,18 +110,10 @@ class RoverBatch(Batch):
         measures = system, share_of(system, available), totals.n_observed.copy()
         return dict(zip(self.info_types, measures, strict=True))
 
-    def renderer(self, world: int = 0) -> Renderer:
-        """Pictures of one world, with the trails since its renderer began to `record`.
+    def _renderer(self, world: int) -> Renderer:
+        from rover_envs.rovers.render import RoverRenderer
 
-        Args:
-            world: The number of the world.
-
-        Returns:
-            A renderer that follows it.
-        """
-        from rover_envs.rovers.render import RoverRenderer  # loads pygame
-
-        return RoverRenderer(self, self._number(world))
+        return RoverRenderer(self, world)
 
     def _new_state(self) -> State[Arrays]:
         config, n_worlds = self.config, self.n_worlds
