@@ -144,7 +144,8 @@ class PredatorPreyBatch(Batch):
     def _objectives(self, worlds: slice) -> Objectives:
         by_mode = self._state.arrays.worlds.objectives[worlds].swapaxes(0, 1)
         system, local, difference = by_mode.copy()
-        available = np.full(len(system), float(self.config.n_prey))
+        available = np.empty(len(system))
+        available.fill(self.config.n_prey)  # faster than np.full
         return Objectives(system[:, 0], local, difference, available)
 
     def _write_scene(self, first: int, scene: Scene) -> None:
