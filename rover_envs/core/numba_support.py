@@ -50,11 +50,6 @@ def processor() -> tuple[str, str, str]:
     return cpu_target.target_context.codegen().magic_tuple()
 
 
-def has_mask_registers() -> bool:
-    """Whether the code is for a processor with AVX-512."""
-    return "+avx512f" in processor()[2]
-
-
 def compiler_is_off() -> bool:
     return bool(numba.config.DISABLE_JIT)  # type: ignore[attr-defined]
 

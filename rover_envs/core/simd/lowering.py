@@ -9,7 +9,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from rover_envs.core.numba_support import cgutils, has_mask_registers
+from rover_envs.core.numba_support import cgutils
 
 WIDTH = 16
 _INT32 = ir.IntType(32)
@@ -146,10 +146,7 @@ def _first_lanes(builder: Any, count: Any) -> Any:
 
 
 def _as_mask(builder: Any, bits: Any) -> Any:
-    if has_mask_registers():
-        narrow = builder.trunc(bits, ir.IntType(WIDTH))
-        return builder.bitcast(narrow, ir.VectorType(ir.IntType(1), WIDTH))
-    # Without them, LLVM would build that mask one lane at a time.
+    """A cast would be simpler, but without AVX-512 LLVM would do it one lane at a time."""
     own_bit = _WORDS([1 << lane for lane in range(WIDTH)])
     tested = builder.and_(_in_every_lane(builder, builder.trunc(bits, _INT32)), own_bit)
     return builder.icmp_signed("==", tested, own_bit)
@@ -176,23 +173,16 @@ def load_first(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 def store_first(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     address, alignment, count = _place(context, builder, signature.args[:-1], args[:-1])
     values = args[-1]
-    # Some processors take dozens of cycles over a masked store, whatever the mask.
     with builder.if_else(builder.icmp_signed("==", count, _INDEX(WIDTH))) as (whole, part):
         with whole:
             builder.store(values, address, align=alignment)
         with part:
-            store_part = _store_masked if has_mask_registers() else _store_in_pieces
-            store_part(builder, values, address, alignment, count)
+            _store_in_pieces(builder, values, address, alignment, count)
     return context.get_dummy_value()
 
 
-def _store_masked(builder: Any, values: Any, address: Any, alignment: int, count: Any) -> None:
-    operands = values, address, _INT32(alignment), _first_lanes(builder, count)
-    _call(builder, "masked.store.{}.p0", values.type, ir.VoidType(), *operands)
-
-
 def _store_in_pieces(builder: Any, values: Any, address: Any, alignment: int, count: Any) -> None:
-    """Eight, four, two and one lanes, as the bits of `count` say."""
+    """Eight, four, two and one lanes, as the bits of `count` say. Masked stores can be slow."""
     element = values.type.element
     rows = cgutils.alloca_once_value(builder, values), address
     for size in (8, 4, 2, 1):
