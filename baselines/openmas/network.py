@@ -187,7 +187,7 @@ def backward(
 
 @jit
 def choose(brains: Brains, network: int, count: int, stream: np.ndarray) -> int:
-    """For the first `count` active inputs, draw a move ∝ exp(sharpness × output)."""
+    """Draw a move ∝ exp(sharpness × output), for the first `count` inputs in `brains.active`."""
     forward(brains, network, brains.active[:count], 0, N_MOVES)
     values = brains.output_values
     chosen = 0

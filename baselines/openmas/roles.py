@@ -97,7 +97,7 @@ def _best_team(
                 _team_of_one(allocation, cells, prey, size, member, 2),
                 _team_of_one(allocation, cells, prey, size, member, 3),
             )
-            # A role adds least to the full set. Who cannot beat that improves no team.
+            # A predator that cannot improve the full team cannot improve a smaller one either.
             can_improve = False
             for role in range(N_ROLES):
                 can_improve |= teams[_ALL_ROLES - (1 << role)] + alone[role] > teams[_ALL_ROLES]
