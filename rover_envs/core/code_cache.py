@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import uuid
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -28,12 +29,17 @@ def load(name: str, build: str) -> bytes:
 
 
 def save(name: str, build: str, data: bytes) -> None:
-    """Replace every other build of this name. The checksum exposes a file that is half written."""
+    """Store `data` in place of every other build of this name."""
     if (folder := _folder()) is None:
         return
+    partial = folder / f"{uuid.uuid4().hex}{_SUFFIX}"
     with suppress(OSError):
-        _make_room(folder, name)
-        (folder / f"{name}-{build}{_SUFFIX}").write_bytes(hashlib.sha256(data).digest() + data)
+        try:
+            _make_room(folder, name)
+            partial.write_bytes(hashlib.sha256(data).digest() + data)
+            partial.replace(folder / f"{name}-{build}{_SUFFIX}")
+        finally:
+            partial.unlink(missing_ok=True)
 
 
 def _make_room(folder: Path, name: str) -> None:
