@@ -29,6 +29,7 @@ class Goal(Enum):
     NEARBY = "`credit.Difference`, removing the rovers nearby", "≤", 8
     COALITION = "each of 1000 coalitions at 40/50", "≤", 4
     RESET = "reset with a seed or a layout per world", "≤", 0.25
+    SNAPSHOT = "`snapshot` or `restore`, every id", "≤", 1.5
     LEARNING = "an episode of the paper's learner at 40/50", "≤", 160
     FIRST_USE = "first use of an id, with no cache", "≤", 5
     LATER_USE = "later use of an id", "≤", 1

@@ -118,6 +118,9 @@ class PredatorPreyBatch(Batch):
         layouts.PLACE.run(selected, streams, layout, self.max_cycles, *self._link.worlds_and_params)
         return self._advance(False, out)
 
+    def _observe(self, out: Outputs) -> int:
+        return self._advance(False, out)
+
     def _step(self, actions: np.ndarray, out: Outputs) -> int:
         if self._own_reward is None:
             return self._advance(True, out)

@@ -8,6 +8,7 @@ PARTS = (
     "collection",
     "scenarios",
     "rewards",
+    "snapshots",
     "learners",
     "start_up",
     "memory",

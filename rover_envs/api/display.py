@@ -36,6 +36,12 @@ class Display:
         if self._mode == "human":
             self.render()
 
+    def start_afresh(self, batch: Batch, world: int = 0) -> None:
+        """Call after a restore, since the trails so far are another world's."""
+        if self._renderer is not None:
+            self._renderer = batch.renderer(world)
+        self.update()
+
     def render(self) -> np.ndarray | None:
         """Return the frame or show it, as the mode says."""
         if self._dismissed:

@@ -126,6 +126,25 @@ class BatchParallelEnv(NamedAgents[ConfigT], Displayed, ParallelEnv):
         stacked = self._stacked(actions) if batch.n_running else ()
         return self._deliver(self._by_agent, batch.step(stacked))
 
+    def snapshot(self) -> np.ndarray:
+        """All that decides the world's future, as one row for `restore`."""
+        return self._batch.snapshot()[0]
+
+    def restore(self, snapshot: ArrayLike, seed: int | None = None) -> tuple[Observations, Infos]:
+        """Go on from a snapshot that any env or batch with the same settings made.
+
+        Args:
+            snapshot: One row.
+            seed: Gives the world new luck from here on.
+
+        Returns:
+            The observations and the infos, by agent.
+        """
+        observations, info = self._batch.restore(snapshot, seed=seed)
+        self.agents = list(self._batch.agents) if self._batch.n_running else []
+        self._display.start_afresh(self._batch)
+        return self._observations(observations), self._infos(info)
+
     def _by_agent(self, step: Step) -> Results:
         batch = self._batch
         observations, rewards, terminated, truncated, info = step

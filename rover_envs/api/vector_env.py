@@ -152,6 +152,38 @@ class BatchVectorEnv(ManyWorlds[ConfigT], gymnasium.vector.VectorEnv):
             return self._deliver(self._autoreset, None)
         return self._deliver(self._autoreset, batch.step(actions.reshape(self._actions_by_world)))
 
+    def snapshot(self, worlds: ArrayLike | None = None) -> np.ndarray:
+        """All that decides each world's future, for `restore`.
+
+        Args:
+            worlds: A boolean mask over the worlds, not the slots; by default all.
+
+        Returns:
+            A row for each of them.
+        """
+        return self._batch.snapshot(worlds)
+
+    def restore(
+        self, snapshot: ArrayLike, worlds: ArrayLike | None = None, seed: Seed = None
+    ) -> tuple[np.ndarray, SlotInfo]:
+        """Go on from a snapshot. A world that had ended waits for its reset, as it did then.
+
+        Args:
+            snapshot: A row for each world to restore, or a single row for all of them.
+            worlds: A boolean mask over the worlds, not the slots; by default all.
+            seed: As in `reset`. It gives the restored worlds new luck from here on.
+
+        Returns:
+            The observations and the info of all slots.
+        """
+        observations, _, terminated, truncated, info = self._batch._restored(snapshot, worlds, seed)
+        ended = terminated[:, 0] | truncated[:, 0]
+        self._ended = ended if ended.any() else None
+        for world, display in enumerate(self._displays):
+            if worlds is None or np.asarray(worlds)[world]:
+                display.start_afresh(self._batch, world)
+        return observations.reshape(self._observations_by_slot).copy(), self._by_slot(info)
+
     def render(self) -> tuple[np.ndarray, ...] | None:  # type: ignore[override]
         """Under "rgb_array", for each slot, the frame of its world. Otherwise None."""
         frames = [frame for each in self._displays if (frame := each.render()) is not None]

@@ -12,6 +12,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
+from rover_envs.core import snapshots
 from rover_envs.core.config import Config
 from rover_envs.core.copying import Parcel, unwrap, wrap
 from rover_envs.core.memory import ArraySpec
@@ -102,6 +103,7 @@ class Batch(ABC):
         self._seeded = False  # until the first reset, so that copies of an unseeded env differ
         self._before_move: np.ndarray | None = None  # while the present step can be undone
         self._recorder: Recorder | None = None
+        self._mark: tuple[int, int] | None = None  # of the settings, made when it is first needed
         self._n_running = 0
         self._interrupted = self._in_call = False
         self._all_worlds = np.ones(self.n_worlds, np.bool_)
@@ -142,6 +144,7 @@ class Batch(ABC):
             self._recorder.make_room(config.max_cycles)
         self._make_room(config.max_cycles)
         self.config = config
+        self._mark = None
 
     @property
     def n_running(self) -> int:
@@ -212,6 +215,96 @@ class Batch(ABC):
             self._in_call = False
         return step
 
+    def snapshot(self, worlds: ArrayLike | None = None) -> np.ndarray:
+        """All that decides each world's future, for `restore`. It is no format to store.
+
+        Args:
+            worlds: A boolean mask of the worlds to take; by default all.
+
+        Returns:
+            A new array with a row for each of them.
+        """
+        if self._in_call:
+            raise RuntimeError(_OVERLAP)
+        self._require_reset("snapshot")
+        return snapshots.save(self._states(), self._header(), self._selection(worlds).nonzero()[0])
+
+    def restore(
+        self, snapshot: ArrayLike, worlds: ArrayLike | None = None, seed: Seed = None
+    ) -> tuple[np.ndarray, Info]:
+        """Go on from a snapshot that any batch with the same settings made.
+
+        A row that is damaged, or was made under other settings, is refused and changes nothing.
+
+        Args:
+            snapshot: A row for each world to restore, or a single row for all of them.
+            worlds: A boolean mask of the worlds to restore; by default all.
+            seed: As in `reset`. It gives the restored worlds new luck from here on.
+
+        Returns:
+            The observations and the info, which cover all worlds either way.
+        """
+        step = self._restored(snapshot, worlds, seed)
+        return step.observations, step.info
+
+    def _restored(self, snapshot: ArrayLike, worlds: ArrayLike | None, seed: Seed) -> Step:
+        """As `restore`, for an adapter that must also know which worlds have ended."""
+        numbers = self._selection(worlds).nonzero()[0]
+        rows, room = snapshots.checked(snapshot, len(numbers), self._header())
+        streams = None if seed is None else seed_streams(seed, self.n_worlds)[numbers]
+        out, step = self._buffers or self._new_buffers()
+        if self._in_call:
+            raise RuntimeError(_OVERLAP)
+        self._in_call = True
+        try:
+            if len(rows):
+                rows = self._fitted(rows, room)
+            self._interrupted = True
+            snapshots.load(self._states(), self._header(), numbers, rows)
+            if streams is not None:
+                self._reseed(numbers, streams)
+            self._seeded = True
+            self._n_running = self._observe(out)
+            self._interrupted = False
+        finally:
+            self._in_call = False
+        return step
+
+    def _fitted(self, rows: np.ndarray, room: tuple[int, ...]) -> np.ndarray:
+        """Give the rows and this batch the same room: the larger of theirs."""
+        maker = self
+        if room != self._room():
+            maker = type(self)(self.config, len(rows))
+            maker._grow(room)
+        if rows.shape[1] != snapshots.width_of(maker._states(), maker._header()):
+            raise ValueError("the snapshot was made under other settings, or by another version")
+        if maker is self:
+            return rows
+        numbers = np.arange(len(rows))
+        snapshots.load(maker._states(), maker._header(), numbers, rows)
+        maker._grow(self._room())
+        self._grow(room)
+        return snapshots.save(maker._states(), maker._header(), numbers)
+
+    def _states(self) -> list[State[Any]]:
+        return [self._state] if self._recorder is None else [self._state, self._recorder.state]
+
+    def _header(self) -> tuple[int, ...]:
+        self._mark = self._mark or snapshots.mark_of(self.config)
+        return *self._mark, *self._room()
+
+    def _room(self) -> tuple[int, ...]:
+        """The sizes that can grow while the settings stay the same."""
+        return (0 if self._recorder is None else self._recorder.state.sizes["rows"],)
+
+    def _grow(self, room: tuple[int, ...]) -> None:
+        """Have at least this `_room`."""
+        if self._recorder is not None:
+            self._recorder.make_room(room[0] - 1)
+
+    def _reseed(self, worlds: np.ndarray, streams: np.ndarray) -> None:
+        self._state.arrays.streams[worlds] = streams
+
     def abandon(self) -> None:
         """Refuse to go on until all worlds are reset: for an adapter that lost a step's results."""
         self._interrupted = True
@@ -243,7 +336,7 @@ class Batch(ABC):
         mask = boolean_mask("worlds", worlds, (self.n_worlds,))
         if (not self._seeded or self._interrupted) and not mask.all():
             raise RuntimeError(
-                "the first reset(), and one after an exception, must cover all worlds"
+                "the first reset() or restore(), and one after an exception, must cover all worlds"
             )
         return mask
 
@@ -345,6 +438,10 @@ class Batch(ABC):
     @abstractmethod
     def _reset(self, selected: np.ndarray, reseeded: bool, layout: Any, out: Outputs) -> int:
         """Start the selected worlds, which are cleared, and fill `out`; return how many run."""
+
+    @abstractmethod
+    def _observe(self, out: Outputs) -> int:
+        """Fill `out` for the worlds as they are; return how many run."""
 
     @abstractmethod
     def _step(self, actions: np.ndarray, out: Outputs) -> int:

@@ -110,9 +110,14 @@ class State(Generic[Arrays]):
 
     @cached_property
     def _episode_runs(self) -> np.ndarray:
-        return self.runs(EPISODE)
+        return self._runs(EPISODE)
 
-    def runs(self, longest: int) -> np.ndarray:
+    @cached_property
+    def lasting_runs(self) -> np.ndarray:
+        """Those of all that decides a world's future."""
+        return self._runs(BATCH)
+
+    def _runs(self, longest: int) -> np.ndarray:
         """Where world 0 lies in `memory`, up to a lifetime: the start and length of each run.
 
         The next world's run follows each one directly.

@@ -132,9 +132,21 @@ class RoverBatch(Batch):
         parts = self._tables, self._state.arrays, self._payment, self.agents
         self._link = Link(*parts, self.action_space.shape or (), self.n_threads)
 
+    def _room(self) -> tuple[int, ...]:
+        return *super()._room(), self._state.sizes["slots"], self._pois_move
+
+    def _grow(self, room: tuple[int, ...]) -> None:
+        super()._grow(room)
+        _, n_slots, pois_move = room
+        self._lengthen_rings(n_slots)
+        if pois_move:
+            self._let_pois_move()
+
     def _make_room(self, max_cycles: int) -> None:
+        self._lengthen_rings(n_slots_for(self.config, max_cycles))
+
+    def _lengthen_rings(self, n_slots: int) -> None:
         # A ring that was as long as its episode has not wrapped, so it fits a longer one's start.
-        n_slots = n_slots_for(self.config, max_cycles)
         if n_slots > self._state.sizes["slots"]:
             self._state = self._state.grown(slots=n_slots)
             self._relink()
@@ -183,6 +195,15 @@ class RoverBatch(Batch):
         self._count_available(rows, values, factors)
         arrays.unit[:] = share_of(1.0, arrays.worlds.available) if config.scale_rewards else 1
         return self._conclude(self._edit() if config.score_start else None, out)
+
+    def _reseed(self, worlds: np.ndarray, streams: np.ndarray) -> None:
+        super()._reseed(worlds, streams)
+        # The next reset makes its key from the first two words.
+        self._state.arrays.worlds.noise_key[worlds] = streams[:, 2]
+
+    def _observe(self, out: Outputs) -> int:
+        self._state.arrays.worlds.advanced.fill(False)
+        return self._conclude(None, out)
 
     def _step(self, actions: np.ndarray, out: Outputs) -> int:
         stages = self._link.stages
