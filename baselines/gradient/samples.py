@@ -7,7 +7,7 @@ import numpy as np
 from baselines.gradient.exploration import Categorical, Gaussian
 from baselines.gradient.model import Model
 from baselines.training.stages import Stage
-from rover_envs import Info, RandomPlay, make_batch, rollout
+from rover_envs import Info, RandomPlay, rollout
 from rover_envs.toolkit import allocate
 
 _LEAST_SPREAD = 0.05  # so that an input that hardly varied at first cannot swamp the others later
@@ -47,9 +47,7 @@ class Samples:
     """
 
     def __init__(self, stage: Stage, n_worlds: int, exploration: Gaussian | Categorical) -> None:
-        self.batch = batch = make_batch(
-            stage.env_id, n_worlds, reuse_buffers=True, **stage.settings
-        )
+        self.batch = batch = stage.new_batch(n_worlds)
         self._exploration = exploration
         self._actions_shape = (n_worlds, len(batch.agents), *(batch.action_space.shape or ()))
         each = batch.max_cycles, n_worlds * len(batch.agents)

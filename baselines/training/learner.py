@@ -11,7 +11,7 @@ from baselines.policies.controllers import Controllers
 from baselines.policies.network import Network
 from baselines.training.experience import Experience, experience_of
 from baselines.training.stages import Stage
-from rover_envs import Info, make_batch, play_out
+from rover_envs import Info, play_out
 from rover_envs.toolkit import allocate
 
 
@@ -73,6 +73,9 @@ class Learner(ABC):
     def prepare(self, stages: Sequence[Stage]) -> None:
         """Make room for the `stages` that it is about to play. Called once, before all else."""
         self.__controllers = Controllers(self.network, len(self.generators), len(self.types))
+        self.__studied = None
+        if type(self).study is not Learner.study:
+            self.__studied = {stage.batch: stage.new_batch(len(self.runs)) for stage in stages}
 
     def start_from(self, weights: np.ndarray) -> None:
         """Begin the search at `weights`, of shape (runs, agents, weights)."""
@@ -96,16 +99,11 @@ class Learner(ABC):
         controllers = self.__controllers
         controllers.load(self.propose())
         seeds = None if done else stage.seeds
-        if type(self).study is Learner.study:
+        if self.__studied is None:
             scores, info = play_out(stage.batch, controllers.act, stage.batch.reset(seeds)[0])
         else:
-            if not done:  # the stage's own batch may hold rewards back until the end
-                n_runs = len(stage.seeds)
-                self.__batch = make_batch(
-                    stage.env_id, n_runs, reuse_buffers=True, **stage.settings
-                )
-            observations, _ = self.__batch.reset(seeds)
-            experience, info = experience_of(self.__batch, controllers.act, observations)
+            batch = self.__studied[stage.batch]
+            experience, info = experience_of(batch, controllers.act, batch.reset(seeds)[0])
             scores = np.atleast_3d(experience.rewards.sum(axis=1)).sum(axis=2)
             self.study(experience)
         self.learn(scores)

@@ -8,8 +8,9 @@ from gymnasium import spaces
 
 from baselines.training.curves import Training
 from baselines.training.learner import Learner
+from baselines.training.runs import Progress
 from baselines.training.stages import Curriculum, Stage
-from baselines.training.train import Progress, train
+from baselines.training.train import train
 from baselines.training.worlds import Seeds
 from rover_envs import Batch, Info, play_out
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from baselines.storage import Json
 from baselines.training.worlds import episodic_batch, settings_of_worlds
-from rover_envs import Batch
+from rover_envs import Batch, make_batch
 from rover_envs.toolkit import Config, whole_number
 
 MAX_EPISODES = 10**8
@@ -31,6 +31,10 @@ class Stage(NamedTuple):
     seeds: list[int]
     episodes: int
     batch: Batch
+
+    def new_batch(self, n_worlds: int) -> Batch:
+        """`n_worlds` that pay as the settings say, and whose steps reuse their arrays."""
+        return make_batch(self.env_id, n_worlds, reuse_buffers=True, **self.settings)
 
     def of_run(self, run: int) -> Self:
         """The same stage for one of its runs alone."""

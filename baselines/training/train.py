@@ -1,24 +1,22 @@
-"""Training, for every id and every learner."""
+"""The way in to training, for every id and every learner. It checks all before any is played."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from itertools import groupby
-from typing import TypeAlias
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from baselines.policies.network import Network, default_network
 from baselines.policies.team import Team
-from baselines.storage import Json
-from baselines.training.curves import Training, empty_training, record
+from baselines.storage import Json, PathLike
+from baselines.training.checkpoints import Checkpoint
+from baselines.training.curves import Training
 from baselines.training.learner import Learner
+from baselines.training.runs import Progress, Runs
 from baselines.training.stages import Curriculum, Stage, stages_of
-from baselines.training.worlds import Seeds, checked_seeds, settings_of_worlds
-from rover_envs import Batch, Info, make_config
+from baselines.training.worlds import Seeds, checked_seeds
+from rover_envs import Batch, make_config
 from rover_envs.toolkit import known_keys, one_of, require_room
 
-Progress: TypeAlias = Callable[[int], object]
 _COPIES = 4  # of each network: a trial, its noise, the compiled form and the team's
 
 
@@ -34,6 +32,7 @@ def train(
     start: Team | Sequence[Team] | None = None,
     curriculum: Curriculum = (),
     progress: Progress | None = None,
+    checkpoint: PathLike | None = None,
     **settings: object,
 ) -> Training:
     """Train one team per seed. Each agent is scored by the env's `reward_mode`.
@@ -54,6 +53,8 @@ def train(
             but for the settings that you give.
         curriculum: Pairs of a number of episodes and changes to the settings, played first.
         progress: Told how many more episodes are done, over all runs.
+        checkpoint: A folder for the latest teams, and for all that the same call needs to carry on
+            after an interruption. One that belongs to another call is refused.
         **settings: The env's.
 
     Returns:
@@ -69,81 +70,13 @@ def train(
     network = _network(stages[0].batch, kind, hidden_size, n_layers, teams)
     _check_stages(stages, kind, network)
     weights = np.stack([team.weights_for(stages[0].batch) for team in teams]) if teams else None
-    training = empty_training(len(seeds), sum(stage.episodes for stage in stages))
-
-    size = len(seeds) if kind.side_by_side else 1
-    for first in range(0, len(seeds), size):
-        rows = slice(first, first + size)
-        runs = _Runs(kind, own_options, network, stages[-1])
-        played = 0
-        try:
-            own = stages if kind.side_by_side else [stage.of_run(first) for stage in stages]
-            for stage, info in runs.rounds(own, None if weights is None else weights[rows]):
-                count = record(training, rows, played, stage, info)
-                played += count
-                if progress:
-                    progress(count * size)
-            training.teams.extend(runs.teams(first))
-        except BaseException as error:
-            with suppress(Exception):  # the learner itself may be what failed
-                training.teams[first:] = runs.teams(first) if played else []
-            vars(error)["training"] = training
-            if first or played:
-                error.add_note("The curves and teams so far are in this exception's `training`.")
-            raise
-    return training
-
-
-class _Runs:
-    """Runs that are made side by side, and the learner that is making them."""
-
-    def __init__(
-        self, kind: type[Learner], options: Mapping[str, Json], network: Network, plain: Stage
-    ) -> None:
-        self._kind = kind
-        self._options = options
-        self._network = network
-        self._plain = plain
-        self._learner: Learner | None = None
-
-    def rounds(self, stages: list[Stage], start: np.ndarray | None) -> Iterator[tuple[Stage, Info]]:
-        """Train from `start`, and yield each round's stage and info."""
-        # These are independent of the worlds that are drawn from the same seeds.
-        generators = [np.random.default_rng(seed).spawn(1)[0] for seed in stages[0].seeds]
-        played = [stage for stage in stages if stage.episodes]
-        for _, group in groupby(played, lambda each: self._kind.any_team_size or each.batch.agents):
-            same_team = list(group)
-            types = same_team[0].batch.config.agent_types
-            learner = self._kind(self._network, types, generators, **self._options)
-            learner.prepare(same_team)
-            weights = start if self._learner is None else self._best_for(types)
-            if weights is not None:
-                learner.start_from(weights)
-                if start is not None:
-                    learner.refine(weights)
-            self._learner = learner
-            for stage in same_team:
-                done = 0
-                while done < stage.episodes:
-                    info = learner.train_round(stage, done)
-                    done += info["team_score_share"].size // len(generators)
-                    yield stage, info
-
-    def teams(self, first: int) -> list[Team]:
-        """Each run's best so far, under the plain settings. `first` is the first run's number."""
-        env_id, settings, _, _, batch = self._plain
-        return [
-            Team(env_id, settings_of_worlds(settings, run), batch.agents, self._network, weights)
-            for run, weights in enumerate(self._best_for(batch.config.agent_types), first)
-        ]
-
-    def _best_for(self, types: np.ndarray) -> np.ndarray:
-        """In a team of another size, each agent takes the network of the first of its type."""
-        assert self._learner is not None
-        best = np.asarray(self._learner.best())
-        if np.array_equal(types, self._learner.types):
-            return best
-        return best[:, np.searchsorted(self._learner.types, types)]
+    saved = None
+    if checkpoint is not None:
+        plan = [(stage.episodes, stage.settings) for stage in stages]
+        arguments = {"env_id": env_id, "seeds": seeds, "episodes or settings": plan}
+        search = {"learner": kind, "options": own_options, "network": network, "start": weights}
+        saved = Checkpoint(checkpoint, {**arguments, **search})
+    return Runs(kind, own_options, network, stages, weights, saved).finish(progress)
 
 
 def _learner_class(learner: str | type[Learner]) -> type[Learner]:

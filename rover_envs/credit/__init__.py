@@ -2,6 +2,7 @@
 
 from rover_envs.core.policies import TrainedTeam
 from rover_envs.core.rewards import Batched
+from rover_envs.credit.forks import Advantages, advantages
 from rover_envs.credit.games import Shapley, coalitions, shapley
 from rover_envs.credit.measures import Measures, Share, measure
 from rover_envs.credit.plot import plot_measures
@@ -9,12 +10,14 @@ from rover_envs.rovers.scoring.influence import nearby
 from rover_envs.rovers.scoring.modes import Difference
 
 __all__ = [
+    "Advantages",
     "Batched",
     "Difference",
     "Measures",
     "Shapley",
     "Share",
     "TrainedTeam",
+    "advantages",
     "coalitions",
     "measure",
     "nearby",
