@@ -52,7 +52,7 @@ def test_luck_is_averaged_over_with_a_standard_error():
 
 
 def test_a_rover_by_hand():
-    """A POI of value 8 lies 3 ahead. G is 8 / δ, from the step's end, and the rover stays."""
+    """A POI of value 8 lies 3 ahead. G is 8 over the squared distance after a step of 1."""
     layout = {
         "rover_positions": [(10, 10)],
         "rover_headings": [0],
@@ -60,7 +60,7 @@ def test_a_rover_by_hand():
         "poi_values": [8],
     }
     sizes = {"n_rovers": 1, "n_pois": 1, "team_size": 1, "max_cycles": 1, "min_sq_distance": 1}
-    batch = make_batch("rover_required_v0", actions="discrete", layout=layout, **sizes)
+    batch = make_batch("rover_required_v0", actions="discrete", layout=layout, max_speed=1, **sizes)
     batch.reset(seed=0)
     values = credit.advantages(batch, always(0), n_plays=1).values[0, 0]
     assert [values.max(), values[0], values.min()] == pytest.approx([2 - 8 / 9, 0, 0.5 - 8 / 9])
