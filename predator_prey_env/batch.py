@@ -7,10 +7,11 @@ from typing import ClassVar
 import numpy as np
 from gymnasium import spaces
 
-from predator_prey_env import kernels, layouts
+from predator_prey_env import extras, kernels, layouts
 from predator_prey_env import scene as scenes
 from predator_prey_env.config import PredatorPreyConfig
 from predator_prey_env.global_state import WRITE_STATE, state_length
+from predator_prey_env.grid import is_dense
 from predator_prey_env.kernels import Outputs
 from predator_prey_env.link import Link
 from predator_prey_env.observation_fields import observation_layout, observation_names
@@ -85,6 +86,11 @@ class PredatorPreyBatch(Batch):
     def observation_names(self) -> tuple[str, ...]:
         """What each entry of an observation is. Slots count from the nearest: `prey_0_dx`."""
         return observation_names(self.config)
+
+    @property
+    def entity_kinds(self) -> tuple[str, ...]:
+        """What each number in the last column of `entities` stands for."""
+        return extras.ENTITY_KINDS
 
     def _start_cells(self, layout: Mapping[str, object]) -> np.ndarray:
         lasting, given = (
@@ -232,7 +238,19 @@ class PredatorPreyBatch(Batch):
             Booleans of (worlds, receiver, origin).
         """
         numbers = self._numbers("heard", worlds)
-        return scenes.heard_in(self._state.arrays.worlds, self._link.params, numbers)
+        heard = np.empty((len(numbers), len(self.agents), len(self.agents)), np.bool_)
+        extras.WRITE_HEARD.run(*self._link.worlds_and_params, numbers, heard)
+        return heard
+
+    def _write_active(self, active: np.ndarray) -> None:
+        active.fill(True)
+
+    def _write_heard(self, heard: np.ndarray) -> None:
+        extras.WRITE_HEARD.run(*self._link.worlds_and_params, np.arange(self.n_worlds), heard)
+
+    def _write_entities(self, entities: np.ndarray, mask: np.ndarray) -> None:
+        kernel = extras.entities_kernel(is_dense(self.config.n_animals))
+        run_on_threads(kernel.run, self._link.simulations, entities, mask)
 
     def _write_state(self, state: np.ndarray) -> None:
         WRITE_STATE.run(*self._link.worlds_and_params, state)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from predator_prey_env.grid import N_MOVES
 from rover_envs.core import layouts, rewards
 from rover_envs.core.config import INTERFACE, REWARD, TASK, Config, Settings
+from rover_envs.core.extras import Extra, checked_extras
 from rover_envs.core.validation import bounded_array, is_list, optional, real, real_number, whole
 
 PreyStrategy: TypeAlias = Literal["random", "linear", "greedy"]
@@ -96,6 +97,8 @@ class PredatorPreyConfig(Config):
     """The cost of one predator being held back for one step. A capture pays 1."""
     shaping_reward: Annotated[float, REWARD, real(0, LARGEST)] = 0.0
     """Paid to a predator, in any mode, for each cell that it gains on the nearest prey."""
+    extras: Annotated[Sequence[Extra], REWARD, checked_extras] = ()
+    """Arrays by agent that join each info: "active", "action_mask", "heard" and "entities"."""
     record_trajectories: Annotated[bool, REWARD] = False
     """Keep every step, for `episode()`."""
 
@@ -151,6 +154,11 @@ class PredatorPreyConfig(Config):
     def agent_types(self) -> np.ndarray:
         """The number of each agent's type. All predators are of one."""
         return np.zeros(self.n_predators, int)
+
+    @property
+    def n_targets(self) -> int:
+        """How many prey there are."""
+        return self.n_prey
 
     @property
     def n_animals(self) -> int:

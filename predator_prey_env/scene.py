@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from predator_prey_env.grid import STAY, is_dense
+from predator_prey_env.grid import STAY
 from predator_prey_env.kernels import Simulation, ways
 from predator_prey_env.state import NOBODY, SILENT, Params, Worlds, ring_places
 from rover_envs.core.jit import Kernel
@@ -87,15 +87,6 @@ def _write_scene(worlds: Worlds, params: Params, first: int, scene: Scene) -> No
 
 
 WRITE_SCENE = Kernel(_write_scene, short_loops=True)
-
-
-def heard_in(worlds: Worlds, params: Params, numbers: np.ndarray) -> np.ndarray:
-    _, arrived = ring_places(worlds.episodes["step"][numbers], params.message_delay)
-    n = params.n_predators
-    words = worlds.heard[numbers, arrived].astype("<u8")
-    rows = words.reshape(len(words), n, words.shape[1] // n).view(np.uint8)
-    heard = np.unpackbits(rows, -1, n, "little")
-    return (heard.swapaxes(1, 2) if is_dense(n + params.n_prey) else heard).astype(bool, order="C")
 
 
 class BeliefReport(NamedTuple):

@@ -112,7 +112,7 @@ def evaluate(
         **settings: The settings of the id.
 
     Returns:
-        Each world's last info and metrics, by name.
+        Each world's last info, without any extras, and its metrics, by name.
     """
     if n_episodes is None:
         n_episodes = np.size(seed) if np.ndim(seed) else 256  # type: ignore[arg-type]
@@ -124,4 +124,4 @@ def evaluate(
     if policy is None:
         policy = RandomPlay(np.ravel(seed)[0])
     _, info = play_out(batch, with_any_interface(policy, batch), observations)
-    return info | batch.metrics()
+    return {name: info[name] for name in batch.info_types} | batch.metrics()

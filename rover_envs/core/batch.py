@@ -15,7 +15,8 @@ from numpy.typing import ArrayLike
 from rover_envs.core import snapshots
 from rover_envs.core.config import Config
 from rover_envs.core.copying import Parcel, unwrap, wrap
-from rover_envs.core.memory import ArraySpec
+from rover_envs.core.extras import WRITE_ACTION_MASK, choice_counts, extra_specs, space_of
+from rover_envs.core.memory import ArraySpec, require_room
 from rover_envs.core.recording import Recorder
 from rover_envs.core.rng import Seed, seed_streams
 from rover_envs.core.state import State
@@ -42,7 +43,8 @@ class Step(NamedTuple):
         rewards: (worlds, agents), float64; with `vector_rewards`, (worlds, agents, POI types).
         terminated: (worlds, agents): the episode has reached its end.
         truncated: (worlds, agents): a time limit has cut it short.
-        info: The team's score so far, as arrays of shape (worlds,).
+        info: The team's score so far, as arrays of shape (worlds,); and any `extras`, as
+            (worlds, agents, ...).
     """
 
     observations: np.ndarray
@@ -79,7 +81,7 @@ class Batch(ABC):
         observation_space: One agent's observations.
         action_space: One agent's actions.
         reward_space: With `vector_rewards`, one agent's rewards; otherwise None.
-        info_types: The dtype of each entry of an info, by name.
+        info_types: The dtype of each of the team's entries in an info, by name.
     """
 
     info_types: ClassVar[dict[str, type]]
@@ -108,6 +110,7 @@ class Batch(ABC):
         self._interrupted = self._in_call = False
         self._all_worlds = np.ones(self.n_worlds, np.bool_)
         self._set_up()
+        self._set_up_extras()
         self._relink()
 
     def __getstate__(self) -> Parcel | dict[str, Any]:
@@ -131,6 +134,25 @@ class Batch(ABC):
     @abstractmethod
     def observation_names(self) -> tuple[str, ...]:
         """What each entry of an observation is."""
+
+    @property
+    @abstractmethod
+    def entity_kinds(self) -> tuple[str, ...]:
+        """What each number in the last column of `entities` stands for."""
+
+    @cached_property
+    def extra_spaces(self) -> dict[str, spaces.Box]:
+        """One agent's part of each array that the setting `extras` asks for."""
+        return {name: space_of(spec) for name, spec in self._extra_specs.items()}
+
+    def extras(self) -> Info:
+        """The extras of the latest reset, step or restore, for a policy that has the batch.
+
+        Returns:
+            The same arrays as in that call's info, by name.
+        """
+        self._require_reset("extras")
+        return dict(self._extras)
 
     @property
     def max_cycles(self) -> int:
@@ -181,6 +203,8 @@ class Batch(ABC):
                 self._seeded = True
             self._state.clear(None if worlds is None else selected)
             self._n_running = self._reset(selected, reseeded, layout, out)
+            if self._extra_specs:
+                self._write_extras(step.info)
             self._interrupted = False
         finally:
             self._in_call = False
@@ -206,6 +230,8 @@ class Batch(ABC):
             out, step = self._buffers or self._new_buffers()
             checked = self._checked_actions(actions)
             self._n_running = self._step(checked, out)
+            if self._extra_specs:
+                self._write_extras(step.info)
         except BaseException:
             if checked is not None:
                 self._interrupted = True
@@ -265,6 +291,8 @@ class Batch(ABC):
                 self._reseed(numbers, streams)
             self._seeded = True
             self._n_running = self._observe(out)
+            if self._extra_specs:
+                self._write_extras(step.info)
             self._interrupted = False
         finally:
             self._in_call = False
@@ -362,6 +390,38 @@ class Batch(ABC):
             self._buffers = buffers
         return buffers
 
+    def _set_up_extras(self) -> None:
+        config, n_agents = self.config, len(self.agents)
+        self._extras: Info = {}  # the latest
+        self._extra_specs = extra_specs(
+            config.extras, n_agents, config.n_targets, self.action_space
+        )
+        self._extra_arrays = {
+            name: ((self.n_worlds, n_agents, *shape), dtype)
+            for name, (shape, dtype) in self._extra_specs.items()
+        }
+        what = f"the extras of {self.n_worlds:,} worlds of {n_agents:,} agents"
+        require_room(what, self._extra_arrays.values())
+
+    def _write_extras(self, info: Info) -> None:
+        """Into the arrays that `info` has from an earlier call, or else into new ones."""
+        arrays = {
+            name: info[name] if name in info else np.empty(*spec)
+            for name, spec in self._extra_arrays.items()
+        }
+        if "active" in arrays:
+            self._write_active(arrays["active"])
+        if "action_mask" in arrays:
+            active = np.empty((self.n_worlds, len(self.agents)), np.bool_)
+            self._write_active(active)
+            WRITE_ACTION_MASK.run(active, choice_counts(self.action_space), arrays["action_mask"])
+        if "heard" in arrays:
+            self._write_heard(arrays["heard"])
+        if "entities" in arrays:
+            self._write_entities(arrays["entities"], arrays["entity_mask"])
+        info.update(arrays)
+        self._extras = arrays
+
     def _make_room(self, max_cycles: int) -> None:  # noqa: B027
         """Let what else grows with an episode's length hold one this long, or raise."""
 
@@ -426,6 +486,15 @@ class Batch(ABC):
     @abstractmethod
     def _write_scene(self, first: int, scene: Any) -> None:
         """Fill a scene of the worlds from `first`."""
+
+    @abstractmethod
+    def _write_active(self, active: np.ndarray) -> None: ...
+
+    @abstractmethod
+    def _write_heard(self, heard: np.ndarray) -> None: ...
+
+    @abstractmethod
+    def _write_entities(self, entities: np.ndarray, mask: np.ndarray) -> None: ...
 
     @abstractmethod
     def _checked_layout(self, layout: Any) -> Any:

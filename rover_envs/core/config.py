@@ -1,6 +1,6 @@
 """What the settings of both domains share."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import Any, Final, Literal, NoReturn, Self, TypeAlias, get_args
 
@@ -32,6 +32,7 @@ class Config(CheckedFields):
 
     max_cycles: int
     reward_mode: object
+    extras: Sequence[str] = ()
 
     @classmethod
     def roles(cls) -> dict[str, Role]:
@@ -45,6 +46,11 @@ class Config(CheckedFields):
     @property
     def agent_types(self) -> np.ndarray:
         """The number of each agent's type."""
+        raise NotImplementedError
+
+    @property
+    def n_targets(self) -> int:
+        """How many POIs or prey there are."""
         raise NotImplementedError
 
     @property

@@ -25,7 +25,7 @@ from rover_envs.rovers.scoring.objectives import Objectives, objectives_of, sum_
 from rover_envs.rovers.scoring.payment import Payment
 from rover_envs.rovers.scoring.rewards import Outputs, share_of
 from rover_envs.rovers.scoring.state import n_slots_for
-from rover_envs.rovers.state import VALUE, Y
+from rover_envs.rovers.state import ACTIVE, VALUE, Y
 from rover_envs.rovers.trajectories import UNCHANGING, Episode
 
 
@@ -71,6 +71,11 @@ class RoverBatch(Batch):
     def observation_names(self) -> tuple[str, ...]:
         """What each entry of an observation is: a channel and a sector, as in `poi_front`."""
         return observations.observation_names(self._tables)
+
+    @property
+    def entity_kinds(self) -> tuple[str, ...]:
+        """What each number in the last column of `entities` stands for: a sensor's channel."""
+        return tuple(observations.channel_names(self._tables))
 
     def objectives(self) -> Objectives:
         """Each world's objectives over its episode so far, whatever the reward mode."""
@@ -161,6 +166,15 @@ class RoverBatch(Batch):
 
     def _write_scene(self, first: int, scene: Scene) -> None:
         WRITE_SCENE.run(self._link.scene_source, first, scene)
+
+    def _write_active(self, active: np.ndarray) -> None:
+        np.greater(self._state.arrays.worlds.rovers[ACTIVE], 0, out=active)
+
+    def _write_heard(self, heard: np.ndarray) -> None:
+        run_on_threads(Stages.write_heard, self._link.stages, heard)
+
+    def _write_entities(self, entities: np.ndarray, mask: np.ndarray) -> None:
+        run_on_threads(Stages.write_entities, self._link.stages, entities, mask)
 
     def _objectives(self, worlds: slice) -> Objectives:
         totals, available = self._state.arrays.ledger.totals, self._state.arrays.worlds.available

@@ -86,3 +86,8 @@ class RoverConfig(RoverSettings):
         return self.tables().rover_types
 
     agent_types = rover_types
+
+    @property
+    def n_targets(self) -> int:
+        """How many POIs there are."""
+        return self.n_pois

@@ -34,6 +34,10 @@ def check(tables: Tables) -> None:
         )
     if config.end_when_done and all(kind.poi_weight <= 0 for kind in tables.pois):
         raise ValueError("end_when_done needs a POI of positive weight")
+    if "action_mask" in config.extras and config.actions != "discrete":
+        raise ValueError('the extra "action_mask" needs actions="discrete"')
+    if "entities" in config.extras and config.sensor_noise:
+        raise ValueError('the extra "entities" is exact, so it would tell what sensor_noise hides')
     for kind in tables.pois:
         _check_rule(tables, kind)
     if config.visits == "closest":
@@ -77,8 +81,8 @@ def _inapplicable(tables: Tables) -> Iterator[tuple[str, bool, str]]:
     by_distance = any(rule.uses_distances or rule.local for rule in used)
     yield "objective_distance", not by_distance, "no team rule here uses distances"
     for name in ("comm_range", "loss_probability"):
-        silent = not (config.announce_headings or config.signal_size)
-        yield name, silent, "rovers send nothing without announce_headings or signal_size"
+        silent = not (config.announce_headings or config.signal_size or "heard" in config.extras)
+        yield name, silent, 'rovers send nothing without announce_headings, signal_size or "heard"'
     yield "sensor_scale", config.sensor_falloff != "exponential", "the falloff is not exponential"
     has_floor = config.sensor_falloff.startswith("inverse")
     yield "sensor_floor", not has_floor, f"the {config.sensor_falloff!r} falloff has no δ"

@@ -11,7 +11,7 @@ from rover_envs.core.packed import pack
 from rover_envs.core.rng import STREAMS
 from rover_envs.core.simd.lanes import WIDTH
 from rover_envs.core.state import BATCH, CALL, EPISODE, declare
-from rover_envs.rovers import history, messages, motion, observations, sensors
+from rover_envs.rovers import entities, history, messages, motion, observations, sensors
 from rover_envs.rovers.actions import SIGNAL
 from rover_envs.rovers.scoring import rewards
 from rover_envs.rovers.scoring.edits import record_edit
@@ -85,9 +85,12 @@ class Stages:
         self._sense = sensors.sensor_kernel(sensors.sensor_kind(tables))
         self._sensors = pack(sensors.new_sensors(tables, worlds, arrays.shown_values))
 
-        radio = messages.new_radio(tables, worlds, arrays.commands, arrays.messages)
+        self._sends = len(arrays.messages) > 0
+        if self._sends or "heard" in config.extras:
+            self._radio = pack(messages.new_radio(tables, worlds, arrays.commands, arrays.messages))
         self._communicate = messages.radio_kernel(config.n_sectors == 4, config.sectors == "edged")
-        self._radio = radio and pack(radio)
+        if "entities" in config.extras:
+            self._entities = pack(entities.new_entities(tables, worlds, arrays.shown_values))
         memory = history.new_history(tables, worlds, arrays.commands, arrays.latest_observations)
         self._history = memory and pack(memory)
 
@@ -116,10 +119,18 @@ class Stages:
         if self._visibility:
             sensors.SHOW_POIS.run(first, stop, self._visibility)
         self._sense.run(first, stop, self._sensors, out[0])
-        if self._radio:
+        if self._sends:
             self._communicate.run(first, stop, self._radio, out[0])
         if self._history:
             history.REMEMBER.run(first, stop, self._history, out[0])
         if self._extras:
             observations.WRITE_EXTRAS.run(first, stop, self._extras, out[0])
         return self._reward.run(first, stop, self._rewards, out)
+
+    def write_heard(self, heard: np.ndarray) -> int:
+        messages.WRITE_HEARD.run(self._first, self._stop, self._radio, heard)
+        return 0
+
+    def write_entities(self, rows: np.ndarray, mask: np.ndarray) -> int:
+        entities.WRITE_ENTITIES.run(self._first, self._stop, self._entities, rows, mask)
+        return 0

@@ -14,7 +14,7 @@ from rover_envs.rovers.actions import SIGNAL
 from rover_envs.rovers.bearings import compile_bearings
 from rover_envs.rovers.blocks import Block, block_at, cyclic, gather, read, write_features
 from rover_envs.rovers.motion import frame_of
-from rover_envs.rovers.observations import message_parts, reading_names
+from rover_envs.rovers.observations import reading_names
 from rover_envs.rovers.sectors import add_to_sectors
 from rover_envs.rovers.state import ACTIVE, COS, SIN, Worlds, X, Y, sq_length
 from rover_envs.rovers.tables import Tables
@@ -36,14 +36,11 @@ class Radio(NamedTuple):
     noise: noise.Noise
     totals: np.ndarray  # (parts, sectors, lanes)
     counts: np.ndarray  # (sectors, lanes)
+    listeners: np.ndarray  # by sender, a bit for each lane that it reaches
 
 
-def new_radio(
-    tables: Tables, worlds: Worlds, commands: np.ndarray, messages: np.ndarray
-) -> Radio | None:
+def new_radio(tables: Tables, worlds: Worlds, commands: np.ndarray, messages: np.ndarray) -> Radio:
     config = tables.config
-    if not message_parts(config):
-        return None
     return Radio(
         worlds,
         commands,
@@ -57,6 +54,7 @@ def new_radio(
         noise=noise.new_noise(0.0),
         totals=aligned_zeros((len(messages), config.n_sectors, WIDTH), np.float32),
         counts=aligned_zeros((config.n_sectors, WIDTH), np.float32),
+        listeners=np.zeros(config.n_rovers, np.uint16),
     )
 
 
@@ -125,6 +123,24 @@ def _luck(radio: Radio, sender: Index) -> Lanes:
 
 
 @jit
+def _reach(
+    radio: Radio, block: Block, x: Lanes, y: Lanes, sender: Index
+) -> tuple[Lanes, Lanes, Lanes]:
+    """Which of a block at (x, y) a sender reaches, and its offsets. Call it for each in turn."""
+    rovers = radio.worlds.rovers
+    columns = rovers[X, :, sender], rovers[Y, :, sender], rovers[ACTIVE, :, sender]
+    there_x, there_y, active = gather(columns, block)
+    dx, dy = there_x - x, there_y - y
+    own_number = lanes.load(radio.numbers, block.rover)
+    heard = (
+        (active > 0.0) & ~(own_number == np.int32(sender)) & (sq_length(dx, dy) < radio.sq_range)
+    )
+    if radio.loss_probability:
+        heard = heard & ~(_luck(radio, np.int64(sender)) < radio.loss_probability)
+    return heard, dx, dy
+
+
+@jit
 def _take_means(radio: Radio, block: Block) -> None:
     totals = radio.totals
     cos, sin = frame_of(radio.worlds.rovers, block, radio.world_frame)
@@ -153,23 +169,12 @@ def radio_kernel(quadrants: bool, edged: bool) -> Kernel:
         for start in range(first * n_rovers, stop * n_rovers, WIDTH):
             block = block_at(start, stop * n_rovers, n_rovers)
             pose = pose_of(rovers, block, radio.world_frame)
-            own_number = lanes.load(radio.numbers, block.rover)
             _clear(radio.totals)
             _clear(radio.counts)
             if radio.loss_probability:
                 noise.start_block(radio.noise, worlds, block)
             for sender in range(np.uint64(n_rovers)):
-                columns = rovers[X, :, sender], rovers[Y, :, sender], rovers[ACTIVE, :, sender]
-                x, y, active = gather(columns, block)
-                dx, dy = x - pose[0], y - pose[1]
-                heard = (
-                    (active > 0.0)
-                    & ~(own_number == np.int32(sender))
-                    & (sq_length(dx, dy) < radio.sq_range)
-                )
-                if radio.loss_probability:
-                    luck = _luck(radio, np.int64(sender))
-                    heard = heard & ~(luck < radio.loss_probability)
+                heard, dx, dy = _reach(radio, block, pose[0], pose[1], sender)
                 if lanes.to_bits(heard):
                     sector = sector_of(pose, dx, dy, len(radio.counts))[0]
                     hear(radio, block, sender, lanes.where(heard, sector, _UNHEARD))
@@ -178,3 +183,24 @@ def radio_kernel(quadrants: bool, edged: bool) -> Kernel:
             write_features(radio.totals, block, active, radio.first_feature, observations)
 
     return Kernel(communicate, f"quadrants={quadrants} edged={edged}")
+
+
+def _write_heard(first: int, stop: int, radio: Radio, heard: np.ndarray) -> None:
+    """(worlds, listener, sender). A loss is the same draw that `radio_kernel` makes."""
+    rovers, listeners = radio.worlds.rovers, radio.listeners
+    n_rovers = len(listeners)
+    for start in range(first * n_rovers, stop * n_rovers, WIDTH):
+        block = block_at(start, stop * n_rovers, n_rovers)
+        x, y = read(rovers, X, block), read(rovers, Y, block)
+        listening = read(rovers, ACTIVE, block) > 0.0
+        if radio.loss_probability:
+            noise.start_block(radio.noise, radio.worlds, block)
+        for sender in range(np.uint64(n_rovers)):
+            listeners[sender] = lanes.to_bits(_reach(radio, block, x, y, sender)[0] & listening)
+        for lane in range(block.size):
+            row, bit = np.uint64((start + lane) * n_rovers), np.uint16(1 << lane)
+            for sender in range(np.uint64(n_rovers)):
+                heard.flat[row + sender] = np.uint16(listeners[sender] & bit) != 0
+
+
+WRITE_HEARD = Kernel(_write_heard)

@@ -50,9 +50,12 @@ def _by_sector(channels: list[str], config: RoverSettings) -> list[str]:
     return [f"{channel}_{sector}" for channel in channels for sector in sectors]
 
 
+def channel_names(tables: Tables) -> list[str]:
+    return [each.type_name + "_flagged" * each.flagged for each in channels_of(tables)]
+
+
 def reading_names(tables: Tables) -> list[str]:
-    channels = [each.type_name + "_flagged" * each.flagged for each in channels_of(tables)]
-    return _by_sector(channels, tables.config)
+    return _by_sector(channel_names(tables), tables.config)
 
 
 def present_names(tables: Tables) -> list[str]:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from rover_envs.core import rewards
 from rover_envs.core.config import INTERFACE, REWARD, TASK, Config
+from rover_envs.core.extras import Extra, checked_extras
 from rover_envs.core.validation import Check, checks_of, function, one_or_more, real, whole
 from rover_envs.rovers import setting_checks as check
 from rover_envs.rovers.scoring.modes import Difference, RewardName
@@ -205,8 +206,8 @@ class RoverSettings(Config):
     """k, up to 256: an action has k more numbers, clipped to ±1, which the rover sends. A discrete
     action becomes `MultiDiscrete([9, k])`, and its symbol is sent as a 1 among zeros."""
     comm_range: Annotated[float | None, INTERFACE, real(0, LARGEST)] = None
-    """Headings and signals reach only the rovers that are strictly nearer, whatever `senses` says;
-    by default all."""
+    """Headings, signals and the extra "heard" reach only the rovers that are strictly nearer,
+    whatever `senses` says; by default all."""
     loss_probability: Annotated[float, INTERFACE, check.fraction] = 0.0
     """The chance that one listener misses one sender in one step, independent of all others."""
     frame: Annotated[Frame, INTERFACE] = "own"
@@ -223,5 +224,8 @@ class RoverSettings(Config):
     observe_type: Annotated[bool, INTERFACE] = False
     """Append, for each rover type after the first, 1 if it is the rover's own and else 0. Needs
     several rover types."""
+    extras: Annotated[Sequence[Extra], REWARD, checked_extras] = ()
+    """Arrays by agent that join each info: "active", "action_mask" (with discrete actions),
+    "heard" and "entities" (without `sensor_noise`)."""
     record_trajectories: Annotated[bool, REWARD] = False
     """Keep every step, for `episode()`."""

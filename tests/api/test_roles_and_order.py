@@ -31,11 +31,11 @@ def test_every_setting_has_a_role(env_id):
 def test_the_roles_of_rewards():
     assert with_role(CLASSIC, "reward") == {
         *("reward_mode", "reward_timing", "scale_rewards", "vector_rewards", "influence_radius"),
-        *("poi_change_fraction", "record_trajectories"),
+        *("poi_change_fraction", "extras", "record_trajectories"),
     }
     assert with_role(PREY, "reward") == {
         *("reward_mode", "collision_penalty", "message_cost", "shaping_reward"),
-        "record_trajectories",
+        *("extras", "record_trajectories"),
     }
 
 
