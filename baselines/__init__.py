@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from baselines.benchmark.scoring import score as score
     from baselines.gradient.ppo import PPO as PPO
+    from baselines.policies.mixed import MixedTeam as MixedTeam
     from baselines.policies.network import Network as Network
     from baselines.policies.team import Team as Team
     from baselines.policies.team import evaluate as evaluate
@@ -24,6 +25,7 @@ _HOMES = {
     "run_random": "baselines.training.random_play",
     "Training": "baselines.training.curves",
     "Team": "baselines.policies.team",
+    "MixedTeam": "baselines.policies.mixed",
     "Network": "baselines.policies.network",
     "evaluate": "baselines.policies.team",
     "score": "baselines.benchmark.scoring",

@@ -9,7 +9,13 @@ from rover_envs.core.jit import Kernel, jit
 from rover_envs.core.legends import fitted_legend
 from rover_envs.core.memory import aligned_zeros, allocate, require_room
 from rover_envs.core.packed import pack
-from rover_envs.core.policies import for_another_play, is_policy, with_any_interface
+from rover_envs.core.policies import (
+    act_of,
+    agent_numbers,
+    for_another_play,
+    is_policy,
+    with_any_interface,
+)
 from rover_envs.core.rng import random_index, random_word, seed_streams, uniform
 from rover_envs.core.simd import lanes
 from rover_envs.core.validation import (
@@ -35,6 +41,8 @@ __all__ = [
     "Display",
     "Kernel",
     "Reach",
+    "act_of",
+    "agent_numbers",
     "aligned_zeros",
     "allocate",
     "as_array",

@@ -16,6 +16,7 @@ COMMANDS = [words for page in PAGES for words in commands_in(page)]
 SHORTER = {
     "examples/evolve_difference.py": "--runs 2 --episodes 20",
     "examples/own_reward.py": "--runs 2 --episodes 20",
+    "examples/ad_hoc_teams.py": "--runs 2 --episodes 6",
     "examples/openmas_td.py": "--episodes 2 --training-episodes 2 --predators 30",
     "examples/comm_range_sweep.py": "--episodes 2",
     "examples/quality_diversity.py": "--generations 2",

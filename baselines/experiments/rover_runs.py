@@ -14,7 +14,7 @@ from baselines.training.worlds import count_layouts, settings_of_worlds
 from rover_envs import make_config
 from rover_envs.toolkit import whole_number
 
-_LEARNERS_OWN = ("learner", "options", "hidden_size", "n_layers", "start")
+_LEARNERS_OWN = ("learner", "options", "hidden_size", "n_layers", "start", "partners")
 
 
 def rover_runs(cell: Mapping[str, Json], seeds: list[int]) -> dict[str, np.ndarray]:
@@ -37,6 +37,8 @@ def rover_runs(cell: Mapping[str, Json], seeds: list[int]) -> dict[str, np.ndarr
     }
     env_id = arguments.pop("env_id")
     learner = learning.get("learner")
+    if "partners" in learning and (n_worlds or learner in ("random", "planner")):
+        raise ValueError("partners are only for training: test a MixedTeam in your own function")
     if isinstance(learning.get("start"), list | tuple):
         raise TypeError("a cell's start must be one team, since its runs are made in any order")
     layout = arguments.get("layout", make_config(env_id, {}).layout)

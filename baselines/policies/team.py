@@ -1,7 +1,7 @@
 """A trained team: a policy for any env of its interface, which can be saved and loaded."""
 
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self
@@ -120,24 +120,29 @@ class Team:
 
         return self.weights[list(map(row_of, agents))]
 
-    def weights_for(self, batch: Batch) -> np.ndarray:
-        """The weights of a batch's agents, or an error if the networks do not fit its spaces."""
+    def weights_for(self, batch: Batch, agents: Sequence[int] | None = None) -> np.ndarray:
+        """The weights of a batch's `agents`, by number, or of all. Its spaces must fit."""
         needed = self.network.fitted_to(batch)
         if needed != self.network:
             raise ValueError(f"this team has a {self.network}, but these settings need a {needed}")
-        return self.weights_of(batch.agents)
+        return self.weights_of(
+            batch.agents if agents is None else [batch.agents[n] for n in agents]
+        )
 
-    def policy_for(self, batch: Batch, *, strict: bool = True) -> Act:
+    def policy_for(
+        self, batch: Batch, *, strict: bool = True, agents: Sequence[int] | None = None
+    ) -> Act:
         """This team as a function from a batch's observations to its actions.
 
         Args:
             batch: Made with the team's `interface`.
             strict: False lets the team play with another interface of the same shape.
+            agents: The numbers of the only agents that the function is shown; by default all.
 
         Returns:
             A function whose every call overwrites the last actions, so each thread needs its own.
         """
-        weights = self.weights_for(batch)
+        weights = self.weights_for(batch, agents)
         if strict and (names := self.differences(batch.config.interface)):
             trained = ", ".join(f"{name}={self._interface.get(name)!r}" for name in names)
             raise ValueError(

@@ -11,6 +11,7 @@ import numpy as np
 
 from baselines.policies.controllers import Controllers
 from baselines.storage import Json
+from baselines.training.partners import Pools
 from baselines.training.stages import Stage
 from rover_envs import Batch
 from rover_envs.toolkit import Config, Kernel
@@ -20,7 +21,8 @@ _ATOMS = (type(None), bool, int, float, str)
 # These never change, or hold nothing that lasts from one round to the next.
 _FIXED = (
     *(type, FunctionType, BuiltinFunctionType, MethodType, ModuleType, np.ufunc, np.dtype),
-    *(np.generic, slice, range, frozenset, bytes, PurePath, Config, Kernel, Controllers, Stage),
+    *(np.generic, slice, range, frozenset, bytes, PurePath, Config, Kernel, Controllers),
+    *(Stage, Pools),
 )
 _ADVICE = "keep numbers, arrays, generators, lists and dicts, in objects that __init__ makes"
 

@@ -47,6 +47,8 @@ class Runs:
         self._stages = stages
         self._start = start
         self._checkpoint = checkpoint
+        # A partner may act otherwise in a batch of another size.
+        self._side_by_side = kind.side_by_side and stages[0].pools is None
         self._learner: Learner | None = None  # of the runs that are under way
         self._state: LearnerState | None = None  # of that learner
         n_episodes = sum(stage.episodes for stage in stages)
@@ -60,7 +62,7 @@ class Runs:
         """Play all that is left."""
         training = self._training
         n_runs = len(training.shares)
-        size = n_runs if self._kind.side_by_side else 1
+        size = n_runs if self._side_by_side else 1
         if progress and (done := np.count_nonzero(~np.isnan(training.shares))):
             progress(int(done))
         for first in range(0, n_runs, size):
@@ -91,7 +93,7 @@ class Runs:
     def _rounds(self, runs: slice) -> Iterator[int]:
         """Train the runs that go side by side. Yields the number of episodes in each round."""
         stages = [stage for stage in self._stages if stage.episodes]
-        if not self._kind.side_by_side:
+        if not self._side_by_side:
             stages = [stage.of_run(runs.start) for stage in stages]
         # These are independent of the worlds that are drawn from the same seeds.
         generators = [np.random.default_rng(seed).spawn(1)[0] for seed in stages[0].seeds]
@@ -118,7 +120,7 @@ class Runs:
         runs: slice,
         is_resumed: bool,
     ) -> None:
-        types = stages[0].batch.config.agent_types
+        types = stages[0].types
         learner = self._kind(self._network, types, generators, **self._options)
         learner.prepare(stages)
         if self._checkpoint:
@@ -143,10 +145,10 @@ class Runs:
 
     def _take_teams(self, first: int) -> None:
         if self._learner is not None:
-            self._set_teams(first, self._best_for(self._stages[-1].batch.config.agent_types))
+            self._set_teams(first, self._best_for(self._stages[-1].types))
 
     def _set_teams(self, first: int, weights: np.ndarray) -> None:
-        env_id, settings, _, _, batch = self._stages[-1]
+        env_id, settings, _, _, batch, _ = self._stages[-1]
         self._training.teams[first:] = [
             Team(env_id, settings_of_worlds(settings, run), batch.agents, self._network, own)
             for run, own in enumerate(weights, first)

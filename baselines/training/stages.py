@@ -1,11 +1,12 @@
 """A run's episodes as stages, each with settings of its own."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, Self, TypeAlias
+from typing import NamedTuple, Self, TypeAlias, cast
 
 import numpy as np
 
 from baselines.storage import Json
+from baselines.training.partners import PartneredBatch, Pools
 from baselines.training.worlds import episodic_batch, settings_of_worlds
 from rover_envs import Batch, make_batch
 from rover_envs.toolkit import Config, whole_number
@@ -23,7 +24,9 @@ class Stage(NamedTuple):
         settings: All of its settings.
         seeds: One per run, for the first reset of the stage.
         episodes: How many each run plays.
-        batch: A world per run. It may pay the sum of an episode's rewards at its end.
+        batch: A world per run. It may pay the sum of an episode's rewards at its end. It shows only
+            the agents that learn.
+        pools: Any partners, which drive the other agents.
     """
 
     env_id: str
@@ -31,20 +34,33 @@ class Stage(NamedTuple):
     seeds: list[int]
     episodes: int
     batch: Batch
+    pools: Pools | None
+
+    @property
+    def types(self) -> np.ndarray:
+        """The number of each learning agent's type, counted from 0."""
+        types = self.batch.config.agent_types[getattr(self.batch, "learning", slice(None))]
+        return np.unique(types, return_inverse=True)[1]
 
     def new_batch(self, n_worlds: int) -> Batch:
         """`n_worlds` that pay as the settings say, and whose steps reuse their arrays."""
-        return make_batch(self.env_id, n_worlds, reuse_buffers=True, **self.settings)
+        whole = make_batch(self.env_id, n_worlds, reuse_buffers=True, **self.settings)
+        return _beside(self.pools, whole)
 
     def of_run(self, run: int) -> Self:
         """The same stage for one of its runs alone."""
         settings = settings_of_worlds(self.settings, run)
-        batch = episodic_batch(self.env_id, 1, settings)
+        batch = _beside(self.pools, episodic_batch(self.env_id, 1, settings))
         return self._replace(settings=settings, seeds=[self.seeds[run]], batch=batch)
 
 
 def stages_of(
-    env_id: str, config: Config, seeds: list[int], episodes: int, curriculum: Curriculum
+    env_id: str,
+    config: Config,
+    seeds: list[int],
+    episodes: int,
+    curriculum: Curriculum,
+    pools: Pools | None,
 ) -> list[Stage]:
     """Check all stages before any is played.
 
@@ -54,6 +70,7 @@ def stages_of(
         seeds: One per run. Later stages draw their worlds from other seeds, derived from these.
         episodes: The episodes of all stages together.
         curriculum: Pairs of a number of episodes and changes to the plain settings.
+        pools: Any partners.
 
     Returns:
         The curriculum's stages, then one on the plain settings for the episodes that are left,
@@ -75,9 +92,13 @@ def stages_of(
     for place, (count, own) in enumerate(plan):
         settings = dict(vars(own))
         own_seeds = [_later_seed(seed, place) for seed in seeds] if place else seeds
-        batch = episodic_batch(env_id, len(seeds), settings)
-        stages.append(Stage(env_id, settings, own_seeds, count, batch))
+        batch = _beside(pools, episodic_batch(env_id, len(seeds), settings))
+        stages.append(Stage(env_id, settings, own_seeds, count, batch, pools))
     return stages
+
+
+def _beside(pools: Pools | None, whole: Batch) -> Batch:
+    return whole if pools is None else cast(Batch, PartneredBatch(whole, pools))
 
 
 def _later_seed(seed: int, stage: int) -> int:

@@ -5,12 +5,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from baselines.policies.mixed import shared_interface
 from baselines.policies.network import Network, default_network
 from baselines.policies.team import Team
 from baselines.storage import Json, PathLike
 from baselines.training.checkpoints import Checkpoint
 from baselines.training.curves import Training
 from baselines.training.learner import Learner
+from baselines.training.partners import Partners, Pools
 from baselines.training.runs import Progress, Runs
 from baselines.training.stages import Curriculum, Stage, stages_of
 from baselines.training.worlds import Seeds, checked_seeds
@@ -31,6 +33,7 @@ def train(
     n_layers: int | None = None,
     start: Team | Sequence[Team] | None = None,
     curriculum: Curriculum = (),
+    partners: Partners | None = None,
     progress: Progress | None = None,
     checkpoint: PathLike | None = None,
     **settings: object,
@@ -52,6 +55,8 @@ def train(
         start: A team to begin from, or one per run. Its network is kept, and so is its `interface`
             but for the settings that you give.
         curriculum: Pairs of a number of episodes and changes to the settings, played first.
+        partners: By the name of an agent or a type, or a tuple of such names, the fixed policies
+            that may drive them. One is drawn for each episode. The teams hold only the others.
         progress: Told how many more episodes are done, over all runs.
         checkpoint: A folder for the latest teams, and for all that the same call needs to carry on
             after an interruption. One that belongs to another call is refused.
@@ -64,9 +69,10 @@ def train(
     seeds = checked_seeds(seeds)
     own_options = _checked_options(kind, options)
     teams = _starting_teams(start, len(seeds), settings)
-    inherited = teams[0].interface if teams else None
+    pools = Pools(partners) if partners else None
+    inherited = shared_interface([*teams[:1], *(pools.policies if pools else ())])
     config = make_config(env_id, settings, inherited=inherited, preferred=kind.env_defaults)
-    stages = stages_of(env_id, config, seeds, episodes, curriculum)
+    stages = stages_of(env_id, config, seeds, episodes, curriculum, pools)
     network = _network(stages[0].batch, kind, hidden_size, n_layers, teams)
     _check_stages(stages, kind, network)
     weights = np.stack([team.weights_for(stages[0].batch) for team in teams]) if teams else None
@@ -75,7 +81,7 @@ def train(
         plan = [(stage.episodes, stage.settings) for stage in stages]
         arguments = {"env_id": env_id, "seeds": seeds, "episodes or settings": plan}
         search = {"learner": kind, "options": own_options, "network": network, "start": weights}
-        saved = Checkpoint(checkpoint, {**arguments, **search})
+        saved = Checkpoint(checkpoint, {**arguments, **search, "partners": partners})
     return Runs(kind, own_options, network, stages, weights, saved).finish(progress)
 
 

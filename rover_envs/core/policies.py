@@ -1,8 +1,9 @@
 """What a policy is, and the one loop in which any policy plays a batch."""
 
-from collections.abc import Callable, Iterator
+import inspect
+from collections.abc import Callable, Iterator, Sequence
 from types import FunctionType
-from typing import Protocol, TypeAlias, TypeGuard, runtime_checkable
+from typing import Any, Protocol, TypeAlias, TypeGuard, runtime_checkable
 
 import cloudpickle
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 from rover_envs.core.batch import Batch, Info, Step
 from rover_envs.core.config import Settings
 from rover_envs.core.user_code import name_of, snapshot
+from rover_envs.core.validation import one_of
 
 Act: TypeAlias = Callable[[np.ndarray], ArrayLike]
 """A function from observations (worlds, agents, features) to actions (worlds, agents, ...)."""
@@ -56,7 +58,10 @@ def act_of(policy: Policy, batch: Batch) -> Act:
 
 def with_any_interface(policy: Policy, batch: Batch) -> Policy:
     """For a batch that has the policy's interface but for what the user chose to change."""
-    return policy.policy_for(batch, strict=False) if isinstance(policy, TrainedTeam) else policy
+    start: Any = getattr(policy, "policy_for", None)
+    if start is not None and "strict" in inspect.signature(start).parameters:
+        return start(batch, strict=False)
+    return policy
 
 
 def for_another_play(policy: Policy) -> Policy:
@@ -79,6 +84,14 @@ def for_another_play(policy: Policy) -> Policy:
             f"the policy {name_of(policy)} has to play twice, but cannot be copied ({error}): "
             "pass an object whose policy_for(batch) returns it with its memory cleared"
         ) from error
+
+
+def agent_numbers(names: str | Sequence[str], agents: Sequence[str]) -> list[int]:
+    """The places among `agents` of those that `names` mean. A name is an agent's or a type's."""
+    types = [agent.rpartition("_")[0] for agent in agents]
+    given = names if isinstance(names, list | tuple | np.ndarray) and len(names) else [names]
+    meant = {one_of("agent or type", name, [*dict.fromkeys(types), *agents]) for name in given}
+    return [number for number, agent in enumerate(agents) if meant & {agent, types[number]}]
 
 
 def rollout(
