@@ -66,6 +66,7 @@ nav:
       - Interfaces: api.md
       - Rovers: rovers.md
       - Scenarios: scenarios.md
+      - State and observations of your own: own_task.md
       - Other labs' domains: labs.md
       - Predator/prey: predator_prey.md
   - Rewards:

@@ -23,6 +23,7 @@ class Goal(Enum):
     SIGNALS = "headings, signals or symbols", "≤", 2
     CALLBACK_SMALL = "`dynamics` or `credit.Batched` at 12/10", "≤", 2
     CALLBACK_LARGE = "`dynamics` or `credit.Batched` at 40/50", "≤", 1.3
+    OWN_TASK = "obstacles, a battery and sensors for both, in a user's `numba.njit`", "≤", 2.5
     DPP = "D++", "≤", 2
     OWN_RULE = "a team rule of your own", "≤", 1.5
     STANDING_STILL = "`credit.Difference`, standing still", "≤", 4

@@ -28,7 +28,7 @@ Each setting has one role, which `config.roles()` gives.
 A setting comes from the first of these that has it: you, the team that you start from, the id, a
 learner's or an adapter's preference, and the default below. Only your own raises if it does not
 apply. `make_config` shows the result without making an env, and `config.interface` is the whole
-interface as plain data."""
+interface, as plain data but for any `features`."""
 ROVERS = """\
 The defaults are those of `rover_required_v0`, and the [gallery](gallery.md) lists what each other
 id changes. [The rover tasks](rovers.md) and [scenarios](scenarios.md) give the rules. A setting

@@ -6,6 +6,7 @@ return, and the geometry of the torus for policies written by hand.
 
 from predator_prey_env.batch import PredatorPreyBatch
 from predator_prey_env.config import ROLES, PredatorPreyConfig
+from predator_prey_env.dynamics import AfterStep
 from predator_prey_env.grid import (
     EAST,
     N_MOVES,
@@ -34,6 +35,7 @@ __all__ = [
     "STEP_X",
     "STEP_Y",
     "WEST",
+    "AfterStep",
     "Beliefs",
     "Episode",
     "Objectives",

@@ -1,6 +1,6 @@
 """The predator/prey simulator: many worlds per call."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import ClassVar
 
@@ -10,6 +10,7 @@ from gymnasium import spaces
 from predator_prey_env import extras, kernels, layouts
 from predator_prey_env import scene as scenes
 from predator_prey_env.config import PredatorPreyConfig
+from predator_prey_env.dynamics import apply_dynamics
 from predator_prey_env.global_state import WRITE_STATE, state_length
 from predator_prey_env.grid import is_dense
 from predator_prey_env.kernels import Outputs
@@ -20,10 +21,10 @@ from predator_prey_env.scoring.metrics import coordination_quality
 from predator_prey_env.scoring.objectives import Objectives
 from predator_prey_env.state import NOBODY
 from predator_prey_env.trajectories import Episode, capture_cells_of
-from rover_envs.core.batch import Batch, Info, Renderer
+from rover_envs.core.batch import Batch, Info, Renderer, widened
 from rover_envs.core.layouts import checked_arrays
 from rover_envs.core.rewards import Batched, pay_objective
-from rover_envs.core.state import State
+from rover_envs.core.state import BATCH, State
 from rover_envs.core.threads import run_on_threads
 from rover_envs.core.user_code import imported
 from rover_envs.core.validation import numeric_array
@@ -58,10 +59,12 @@ class PredatorPreyBatch(Batch):
             spaces.MultiDiscrete(counts) if len(counts) > 1 else spaces.Discrete(counts[0])
         )
 
+        self._set_up_own()
         what = f"{self.n_worlds:,} worlds of {config.n_predators:,} predators"
         what += f" and {config.n_prey:,} prey"
         what += f" with a message_delay of {config.message_delay:,}" * bool(config.message_delay)
         declared = kernels.declared_arrays(config, self.n_threads)
+        declared = declared._replace(variables=self._variables.declared)
         sizes = kernels.sizes_of(config, self.n_worlds)
         self._state = State(what, declared, sizes, self._output_specs)
         mode = imported("reward_mode", config.reward_mode)
@@ -78,14 +81,15 @@ class PredatorPreyBatch(Batch):
         """One world's `state()`.
 
         It has each animal's (x, y) / `grid_size`, whether each prey is free, each linear prey's
-        heading as a 1 among four numbers, and the share of the steps used.
+        heading as a 1 among four numbers, the share of the steps used, and any variables.
         """
-        return spaces.Box(0, 1, (state_length(self._link.params),), np.float32)
+        built_in = spaces.Box(0, 1, (state_length(self._link.params),), np.float32)
+        return widened(built_in, self._variables.size)
 
     @cached_property
     def observation_names(self) -> tuple[str, ...]:
         """What each entry of an observation is. Slots count from the nearest: `prey_0_dx`."""
-        return observation_names(self.config)
+        return observation_names(self.config) + self._feature_names
 
     @property
     def entity_kinds(self) -> tuple[str, ...]:
@@ -143,11 +147,24 @@ class PredatorPreyBatch(Batch):
 
     def _advance(self, stepping: bool, out: Outputs) -> int:
         link = self._link
-        n_running = run_on_threads(link.advance.run, link.simulations, stepping, out)
+        if stepping and self.config.dynamics is not None:
+            n_running = self._step_with(self.config.dynamics, out)
+        else:
+            n_running = run_on_threads(link.advance.run, link.simulations, stepping, out)
         if self._recorder is not None:
             self._recorder.record(self._scene())
         if link.live is not None:
             link.update_live_beliefs(stepping)
+        return n_running
+
+    def _step_with(self, dynamics: Callable[..., object], out: Outputs) -> int:
+        link = self._link
+        before = self._scene()
+        self._before_move = self._state.before_move(BATCH)  # one kernel takes the whole step
+        n_running = run_on_threads(link.advance.run, link.simulations, True, out)
+        streams = self._state.arrays.streams
+        apply_dynamics(dynamics, before, self._scene(), self._named_variables(), streams)
+        self._before_move = None
         return n_running
 
     def _objectives(self, worlds: slice) -> Objectives:

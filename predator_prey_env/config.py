@@ -1,6 +1,6 @@
 """The settings of the predator/prey task."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal, TypeAlias, get_args
 
@@ -9,9 +9,19 @@ from numpy.typing import ArrayLike
 
 from predator_prey_env.grid import N_MOVES
 from rover_envs.core import layouts, rewards
-from rover_envs.core.config import INTERFACE, REWARD, TASK, Config, Settings
+from rover_envs.core.config import INTERFACE, REWARD, TASK, Config, InapplicableError, Settings
 from rover_envs.core.extras import Extra, checked_extras
-from rover_envs.core.validation import bounded_array, is_list, optional, real, real_number, whole
+from rover_envs.core.features import FeaturesSetting, checked_features
+from rover_envs.core.validation import (
+    bounded_array,
+    function,
+    is_list,
+    optional,
+    real,
+    real_number,
+    whole,
+)
+from rover_envs.core.variables import VariablesSetting, checked_variables
 
 PreyStrategy: TypeAlias = Literal["random", "linear", "greedy"]
 Observation: TypeAlias = Literal["features", "binary"]
@@ -57,6 +67,12 @@ class PredatorPreyConfig(Config):
     predator, the paper's C. None is all 1."""
     layout: Annotated[Mapping[str, ArrayLike] | None, TASK] = None
     """Starts that last through every reset. An array may have a leading axis of worlds."""
+    variables: Annotated[VariablesSetting | None, TASK, checked_variables] = None
+    """State of your own: for each name, whether there is one per "agent", "target" (prey) or
+    "world", and its value at a reset, as in `{"battery": ("agent", 30.0)}`."""
+    dynamics: Annotated[Callable[..., object] | None, TASK, function] = None
+    """A function that is called once a step for the whole batch, after the moves and captures. It
+    may change the `variables`, and draw random numbers."""
 
     perception_range: Annotated[int, INTERFACE, whole(1, MAX_GRID_SIZE)] = 2
     """How many cells away a predator senses, on each axis: 2 is a 5×5 square. Greedy prey sense as
@@ -90,6 +106,9 @@ class PredatorPreyConfig(Config):
     """How many of the nearest known prey an observation shows. None is all."""
     observed_predators: Annotated[int, INTERFACE, whole(0, MAX_COUNT)] = 3
     """How many of the nearest other known predators an observation shows."""
+    features: Annotated[FeaturesSetting | None, INTERFACE, checked_features] = None
+    """Append entries of your own to each observation: for each name, a function from the batch's
+    scene to (worlds, agents) or (worlds, agents, k)."""
     reward_mode: Annotated[RewardMode | rewards.Batched, REWARD, _reward_mode] = "system"
     """What is paid: the team's outcome, a predator's own part, or the difference that it made. Or a
     `credit.Batched` of your own, or its "module:name" as text."""
@@ -110,6 +129,8 @@ class PredatorPreyConfig(Config):
         self._check_room()
         if self.layout is not None:
             object.__setattr__(self, "layout", layouts.as_setting(self.layout, self.layout_limits))
+        if self.dynamics is not None and self.variables is None:
+            raise InapplicableError("dynamics", "on predator/prey it can change only `variables`")
         if self.intention_filter and not self.share_sightings:
             raise ValueError(
                 "intention_filter needs share_sightings=True: a bare symbol names no prey"
@@ -139,7 +160,7 @@ class PredatorPreyConfig(Config):
 
     @property
     def interface(self) -> Settings:
-        """The settings of the interface, as plain data. Passed to any id, they give it this one."""
+        """The settings of the interface. Passed to any id, they give it this one."""
         return super().interface | {"allow_silence": self.silence is not None}
 
     @property

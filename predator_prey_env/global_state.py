@@ -10,6 +10,7 @@ from rover_envs.core.jit import Kernel, jit
 _N_HEADINGS = N_MOVES - NORTH
 
 
+@jit
 def state_length(params: Params) -> int:
     per_prey = 3 + (_N_HEADINGS if params.prey_strategy == LINEAR else 0)
     return 2 * params.n_predators + per_prey * params.n_prey + 1
@@ -37,7 +38,7 @@ def _write_state(worlds: Worlds, params: Params, state: np.ndarray) -> None:
         if params.prey_strategy == LINEAR:  # no other kind of prey heeds its heading
             prey = worlds.animals[world, params.n_predators :]
             _write_headings(prey, out[2 * n_animals + len(prey) :])
-        out[-1] = episode["step"] / episode["last_step"]
+        out[state_length(params) - 1] = episode["step"] / episode["last_step"]
 
 
 WRITE_STATE = Kernel(_write_state)

@@ -70,6 +70,7 @@ class Arrays(NamedTuple):
     threads: tuple[Scratch, ...]
     worlds: Worlds = Worlds()
     streams: np.ndarray = STREAMS
+    variables: tuple[np.ndarray, ...] = ()  # the user's
     actions: np.ndarray = declare(CALL, "worlds predators action_parts", np.float64)
     own_paid: np.ndarray = declare(EPISODE, "worlds predators", np.float64)  # by a user's reward
 

@@ -31,7 +31,7 @@ class ObservationLayout(NamedTuple):
     symbols_at: int
     """Where any symbols begin."""
     length: int
-    """The length of the whole."""
+    """The length of the whole, but for any `features` of your own, which follow."""
 
 
 def _cell_bits(config: PredatorPreyConfig) -> int:

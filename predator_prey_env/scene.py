@@ -1,5 +1,6 @@
 """One moment of a world in plain arrays: the truth, and what the predators believe."""
 
+from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
@@ -10,11 +11,10 @@ from predator_prey_env.kernels import Simulation, ways
 from predator_prey_env.state import NOBODY, SILENT, Params, Worlds, ring_places
 from rover_envs.core.jit import Kernel
 from rover_envs.core.memory import ArraySpec
+from rover_envs.core.variables import NO_VARIABLES
 
 
-class Scene(NamedTuple):
-    """The truth after a step. From a batch, each field has a leading axis of worlds."""
-
+class _Fields(NamedTuple):
     predator_positions: np.ndarray
     """(predators, 2): each one's (x, y)."""
     predator_collided: np.ndarray
@@ -34,6 +34,13 @@ class Scene(NamedTuple):
     prey_headings: np.ndarray
     """The last move that each tried, which a linear prey keeps to. `STAY` before its first move,
     and once it is captured."""
+
+
+class Scene(_Fields):
+    """The truth after a step. From a batch, each field has a leading axis of worlds."""
+
+    variables: Mapping[str, np.ndarray] = NO_VARIABLES
+    """Those of the setting `variables`, by name. They are not among the fields that it unpacks."""
 
 
 class Beliefs(NamedTuple):

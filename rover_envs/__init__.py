@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from rover_envs.core.batch import Info as Info
     from rover_envs.core.batch import Renderer as Renderer
     from rover_envs.core.batch import Step as Step
+    from rover_envs.core.dynamics import Draws as Draws
     from rover_envs.core.policies import Act as Act
     from rover_envs.core.policies import BatchPolicy as BatchPolicy
     from rover_envs.core.policies import Policy as Policy

@@ -17,6 +17,7 @@ SHORTER = {
     "examples/evolve_difference.py": "--runs 2 --episodes 20",
     "examples/own_reward.py": "--runs 2 --episodes 20",
     "examples/ad_hoc_teams.py": "--runs 2 --episodes 6",
+    "examples/own_task.py": "--episodes 20",
     "examples/openmas_td.py": "--episodes 2 --training-episodes 2 --predators 30",
     "examples/comm_range_sweep.py": "--episodes 2",
     "examples/quality_diversity.py": "--generations 2",

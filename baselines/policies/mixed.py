@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from baselines.policies.team import Team
+from baselines.policies.team import Team, agree
 from baselines.storage import Json
 from rover_envs import Act, Batch, Policy
 from rover_envs.toolkit import (
@@ -77,7 +77,7 @@ def shared_interface(policies: Iterable[Policy]) -> dict[str, Json]:
         if not is_policy(policy):
             raise TypeError(f"expected a policy, not {policy!r}")
         for name, value in getattr(policy, "interface", {}).items():
-            if interface.setdefault(name, value) != value:
+            if not agree(name, interface.setdefault(name, value), value):
                 raise ValueError(
                     f"policies in one env share its settings, but one needs {name}={value!r} "
                     f"and another {name}={interface[name]!r}"

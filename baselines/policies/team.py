@@ -87,17 +87,29 @@ class Team:
 
     @property
     def interface(self) -> dict[str, Json]:
-        """The settings of its sensors, messages and actions, which it needs in any world."""
+        """The settings of its sensors, messages and actions, which it needs in any world.
+
+        A loaded team's lacks any `features`, since a file holds no code: pass them again.
+        """
         return dict(self._interface)
 
     @cached_property
     def _interface(self) -> dict[str, Json]:
-        return make_config(self._known_id(), {}, inherited=without_notes(self.settings)).interface
+        config = make_config(self._known_id(), {}, inherited=without_notes(self.settings))
+        interface = config.interface
+        if self._feature_names and config.features is None:
+            del interface["features"]  # so that those of an id are not overridden
+        return interface
+
+    @property
+    def _feature_names(self) -> list[str]:
+        return list(self.settings.get("features") or ())
 
     def differences(self, interface: Mapping[str, object]) -> list[str]:
         """The names of the settings in which another `interface` differs from its own."""
-        own = self._interface
-        return [name for name in {**own, **interface} if own.get(name) != interface.get(name)]
+        own = {"features": self._feature_names, **self._interface}
+        other = {"features": self._feature_names, **interface}  # a loaded team's has none
+        return [name for name in own | other if not agree(name, own.get(name), other.get(name))]
 
     def weights_of(self, agents: Iterable[str]) -> np.ndarray:
         """The weights that drive these agents, as (agents, weights)."""
@@ -122,6 +134,12 @@ class Team:
 
     def weights_for(self, batch: Batch, agents: Sequence[int] | None = None) -> np.ndarray:
         """The weights of a batch's `agents`, by number, or of all. Its spaces must fit."""
+        names = self._feature_names
+        if names and not agree("features", names, batch.config.features):
+            raise ValueError(
+                f"this team was trained with your own features {names}, which must be passed "
+                "again, in this order: give features=..."
+            )
         needed = self.network.fitted_to(batch)
         if needed != self.network:
             raise ValueError(f"this team has a {self.network}, but these settings need a {needed}")
@@ -182,7 +200,7 @@ class Team:
         return make_env(env_id, render_mode=render_mode, **settings)
 
     def save(self, path: storage.PathLike) -> None:
-        """Write an .npz at `path`. Rules, rewards and dynamics of your own are not stored."""
+        """Write an .npz at `path`. Functions and rules of your own are not stored."""
         header = {
             "env_id": self.env_id,
             "settings": without_code(self.settings),
@@ -211,14 +229,19 @@ class Team:
         return cls.load(_PRETRAINED / f"{name}.npz")
 
 
+def agree(setting: str, one: Json, other: Json) -> bool:
+    """Features count by their names and order, since a copy of a function does not equal it."""
+    return list(one or ()) == list(other or ()) if setting == "features" else one == other
+
+
 def evaluate(team: Team, seeds: Seeds, **changes: object) -> np.ndarray:
     """Play one episode of the team's own task in the new world of each seed.
 
     Args:
         team: It acts without exploration.
         seeds: One per world.
-        **changes: Settings to change, such as `n_rovers` for a policy that a type shares. Rules and
-            dynamics of your own that a file could not hold go here too. No reward is needed.
+        **changes: Settings to change, such as `n_rovers` for a policy that a type shares. Rules,
+            dynamics and features that a file could not hold go here too. No reward is needed.
 
     Returns:
         The share of the available value, or of the prey, that the team earns in each world.

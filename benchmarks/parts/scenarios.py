@@ -10,6 +10,7 @@ from benchmarks.figures import Figure, for_goal
 from benchmarks.goals import Goal
 from benchmarks.stepping import N_WORLDS, against, batch_step
 from benchmarks.timing import one_core, seconds_per_call
+from examples import own_task
 from rover_envs import TeamRule, make_batch
 from rover_envs.rovers.scoring.rules import ENCOURAGED, REQUIRED
 
@@ -45,6 +46,13 @@ def _own_rules() -> Iterator[Figure]:
             yield Figure("scenarios", row, "40/50", env_id, ratio, "×", Goal.OWN_RULE)
 
 
+def _own_task() -> Figure:
+    own_task.register_task()
+    ratio = against(make_batch(own_task.ENV_ID, N_WORLDS), make_batch(CLASSIC, N_WORLDS))
+    row = "the boulders, battery and sensors of `examples/own_task.py`"
+    return Figure("scenarios", row, "12/10", "own task", ratio, "×", Goal.OWN_TASK)
+
+
 def _resets() -> Iterator[Figure]:
     batch = make_batch(CLASSIC, N_WORLDS)
     episode, scene = batch_step(batch) * batch.max_cycles * N_WORLDS, batch.scene()
@@ -61,4 +69,5 @@ def figures() -> Iterator[Figure]:
         for scale, env_id in SCALES.items():
             yield from _features(scale, env_id)
         yield from _own_rules()
+        yield _own_task()
         yield from _resets()

@@ -4,7 +4,7 @@ Their keywords are taken from the config dataclasses, so a setting is declared t
 that is only known to be a `str` counts as a rover id, unless its settings say otherwise.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import field
 from enum import Enum
 from typing import Generic, Literal, ParamSpec, TypeAlias, TypeVar, dataclass_transform, overload
@@ -64,9 +64,12 @@ class _Keywords:
 
 class _RoverKeywords(_Keywords, RoverConfig):
     dynamics: Callable[[Movables], object] | None = ...
+    features: Mapping[str, Callable[[Scene], ArrayLike]] | None = ...
     reward_mode: RewardName | _OwnReward = ...
 
 class _PreyKeywords(_Keywords, PredatorPreyConfig):
+    dynamics: Callable[[predator_prey_env.AfterStep], object] | None = ...
+    features: Mapping[str, Callable[[predator_prey_env.Scene], ArrayLike]] | None = ...
     reward_mode: RewardMode | Batched[predator_prey_env.Scene, predator_prey_env.Objectives] = ...
 
 class _Rendered(_Keywords):

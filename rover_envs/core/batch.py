@@ -16,12 +16,14 @@ from rover_envs.core import snapshots
 from rover_envs.core.config import Config
 from rover_envs.core.copying import Parcel, unwrap, wrap
 from rover_envs.core.extras import WRITE_ACTION_MASK, choice_counts, extra_specs, space_of
+from rover_envs.core.features import FeatureWriter
 from rover_envs.core.memory import ArraySpec, require_room
 from rover_envs.core.recording import Recorder
 from rover_envs.core.rng import Seed, seed_streams
 from rover_envs.core.state import State
 from rover_envs.core.threads import MAX_THREADS
 from rover_envs.core.validation import boolean_mask, flag, unknown, whole_number
+from rover_envs.core.variables import Variables, VariableTable
 
 MAX_WORLDS = 2**22
 
@@ -91,7 +93,9 @@ class Batch(ABC):
     observation_space: spaces.Box  # float32
     action_space: spaces.Space
     reward_space: spaces.Box | None = None  # where a reward is a vector
-    _state: State[Any]  # all that changes. Among its arrays are `streams`.
+    _state: State[Any]  # all that changes. Among its arrays are `streams` and `variables`.
+    _variables = VariableTable(None, 0, 0)
+    _features: FeatureWriter | None = None
     _link: object  # what `_relink` makes. It holds addresses, so a copy makes its own.
 
     def __init__(
@@ -202,9 +206,13 @@ class Batch(ABC):
                 np.copyto(self._state.arrays.streams, streams, where=selected[:, None])
                 self._seeded = True
             self._state.clear(None if worlds is None else selected)
+            if self._variables.size:
+                self._variables.reset(self._state.arrays.variables, selected)
             self._n_running = self._reset(selected, reseeded, layout, out)
             if self._extra_specs:
                 self._write_extras(step.info)
+            if self._features is not None:
+                self._write_features(self._features, out)
             self._interrupted = False
         finally:
             self._in_call = False
@@ -232,6 +240,8 @@ class Batch(ABC):
             self._n_running = self._step(checked, out)
             if self._extra_specs:
                 self._write_extras(step.info)
+            if self._features is not None:
+                self._write_features(self._features, out)
         except BaseException:
             if checked is not None:
                 self._interrupted = True
@@ -293,6 +303,8 @@ class Batch(ABC):
             self._n_running = self._observe(out)
             if self._extra_specs:
                 self._write_extras(step.info)
+            if self._features is not None:
+                self._write_features(self._features, out)
             self._interrupted = False
         finally:
             self._in_call = False
@@ -412,9 +424,8 @@ class Batch(ABC):
         if "active" in arrays:
             self._write_active(arrays["active"])
         if "action_mask" in arrays:
-            active = np.empty((self.n_worlds, len(self.agents)), np.bool_)
-            self._write_active(active)
-            WRITE_ACTION_MASK.run(active, choice_counts(self.action_space), arrays["action_mask"])
+            counts = choice_counts(self.action_space)
+            WRITE_ACTION_MASK.run(self._active(), counts, arrays["action_mask"])
         if "heard" in arrays:
             self._write_heard(arrays["heard"])
         if "entities" in arrays:
@@ -433,6 +444,37 @@ class Batch(ABC):
             self._state.undo_move(before)
             self._interrupted = False
 
+    def _set_up_own(self) -> None:
+        """Take up the user's variables and features, once `agents` and the spaces are known."""
+        config = self.config
+        n_agents = len(self.agents)
+        self._variables = VariableTable(config.variables, n_agents, config.n_targets)
+        if config.features is None:
+            return
+        # A made-up scene could hold what no function expects, such as everything in one place.
+        plain = type(self)(replace(config, features=None), self.n_worlds)  # type: ignore[type-var]
+        plain.reset(seed=0)
+        per_agent = self.n_worlds, n_agents
+        writer = FeatureWriter(config.features, plain.scene(), per_agent, plain.observation_names)
+        self._features = writer
+        self.observation_space = widened(self.observation_space, len(writer.names))
+
+    @property
+    def _feature_names(self) -> tuple[str, ...]:
+        return () if self._features is None else self._features.names
+
+    def _write_features(self, writer: FeatureWriter, out: Outputs) -> None:
+        writer.write(self._scene(), self._active(), out[0])
+
+    def _active(self) -> np.ndarray:
+        active = np.empty((self.n_worlds, len(self.agents)), np.bool_)
+        self._write_active(active)
+        return active
+
+    def _named_variables(self) -> dict[str, np.ndarray]:
+        """The arrays themselves, not copies."""
+        return dict(zip(self._variables.specs, self._state.arrays.variables, strict=True))
+
     def _set_up_scenes(
         self, specs: Mapping[str, ArraySpec], recorded: bool, fixed: Collection[str]
     ) -> None:
@@ -442,15 +484,20 @@ class Batch(ABC):
         ]
         if recorded:
             changing = {name: spec for name, spec in specs.items() if name not in fixed}
-            self._recorder = Recorder(changing, self.n_worlds, self.max_cycles)
+            self._recorder = Recorder(
+                changing, self._variables.specs, self.n_worlds, self.max_cycles
+            )
 
     def _scene(self, first: int = 0, count: int | None = None) -> Any:
         """Of `count` worlds from `first`; by default of all."""
         specs = self._scene_specs
         if count is not None and count != self.n_worlds:
             specs = [((count, *shape[1:]), dtype) for shape, dtype in specs]
-        scene = tuple.__new__(self.scene_type, [*starmap(np.empty, specs)])
+        scene: Any = tuple.__new__(self.scene_type, [*starmap(np.empty, specs)])
         self._write_scene(first, scene)
+        if self._variables.size:
+            worlds = slice(first, None if count is None else first + count)
+            scene.variables = self._variables.copies(self._state.arrays.variables, worlds)
         return scene
 
     def _scene_of(self, method: str, worlds: slice) -> Any:
@@ -459,7 +506,7 @@ class Batch(ABC):
             span = range(self.n_worlds)[worlds]
             return self._scene(span.start, len(span))
         numbers = self._numbers(method, worlds)
-        return tuple.__new__(self.scene_type, [field[numbers] for field in self._scene()])
+        return one_world(self._scene(), numbers)
 
     def _numbers(self, method: str, worlds: slice) -> np.ndarray:
         self._require_reset(method)
@@ -528,6 +575,8 @@ class Batch(ABC):
         self._require_reset("state")
         state = np.empty((self.n_worlds, *self.state_space.shape), np.float32)
         self._write_state(state)
+        if self._variables.size:
+            self._variables.write_state(self._state.arrays.variables, state)
         return state
 
     @abstractmethod
@@ -572,12 +621,26 @@ class Batch(ABC):
         return self._renderer(self._number(world))
 
 
-def one_world(record: Record, world: int) -> Record:
-    """One world's part of a named tuple whose fields have a leading axis of worlds."""
+def one_world(record: Record, world: int | np.ndarray) -> Record:
+    """One world's part of a named tuple whose fields have a leading axis of worlds.
+
+    Given an array of numbers, it keeps that axis.
+    """
     part = tuple.__new__(type(record), [field[world] for field in record])
     for name, field in getattr(record, "__dict__", {}).items():
-        setattr(part, name, field[world])
+        if isinstance(field, Variables):
+            setattr(part, name, Variables({key: each[world] for key, each in field.items()}))
+        else:
+            setattr(part, name, field[world])
     return part
+
+
+def widened(space: spaces.Box, count: int) -> spaces.Box:
+    """`space` with `count` more entries, which have no bounds."""
+    if not count:
+        return space
+    unbounded = np.full(count, np.inf, np.float32)
+    return spaces.Box(np.append(space.low, -unbounded), np.append(space.high, unbounded))
 
 
 def _layout_in(options: Mapping[str, Any] | None) -> Any:

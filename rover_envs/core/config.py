@@ -1,10 +1,11 @@
 """What the settings of both domains share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
 from typing import Any, Final, Literal, NoReturn, Self, TypeAlias, get_args
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rover_envs.core.validation import CheckedFields, known_keys
 
@@ -33,6 +34,8 @@ class Config(CheckedFields):
     max_cycles: int
     reward_mode: object
     extras: Sequence[str] = ()
+    variables: Mapping[str, object] | None = None
+    features: Mapping[str, Callable[..., ArrayLike]] | None = None
 
     @classmethod
     def roles(cls) -> dict[str, Role]:
@@ -55,7 +58,10 @@ class Config(CheckedFields):
 
     @property
     def interface(self) -> Settings:
-        """The settings of the interface, as plain data. Passed to any id, they give it this one."""
+        """The settings of the interface. Passed to any id, they give it this one.
+
+        They are plain data, but for any `features`.
+        """
         return self._settings_with(INTERFACE)
 
     @property

@@ -30,7 +30,8 @@ class Parcel(NamedTuple):
 
 def wrap(attributes: dict[str, Any], batch_type: type) -> Parcel | dict[str, Any]:
     """A batch's attributes, in a form that both `deepcopy` and `pickle` copy in full."""
-    settings = vars(attributes["config"]).values()
+    config = attributes["config"]
+    settings = [*vars(config).values(), *(config.features or {}).values()]
     if not any(callable(s) or isinstance(s, FunctionReward) or is_import_path(s) for s in settings):
         return attributes  # a parcel would take longer than all the rest of the copy
     file = io.BytesIO()

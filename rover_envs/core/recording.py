@@ -5,22 +5,31 @@ from typing import Any
 
 import numpy as np
 
+from rover_envs.core.features import make_read_only
 from rover_envs.core.memory import ArraySpec
 from rover_envs.core.state import BATCH, State, declare
+from rover_envs.core.variables import Variables
 
 
 class Recorder:
     """For scenes that are named tuples with a field `step`, and a leading axis of worlds.
 
-    `changing` describes the fields that change during an episode, as they are in one world.
+    `changing` describes the fields that change during an episode, as they are in one world, and
+    `variables` those of the user.
     """
 
-    def __init__(self, changing: Mapping[str, ArraySpec], n_worlds: int, n_steps: int) -> None:
+    def __init__(
+        self,
+        changing: Mapping[str, ArraySpec],
+        variables: Mapping[str, ArraySpec],
+        n_worlds: int,
+        n_steps: int,
+    ) -> None:
         self._names = tuple(changing)
         self._worlds = np.arange(n_worlds)
         declared = tuple(
             declare(BATCH, " ".join(["worlds rows", *map(str, shape)]), dtype)
-            for shape, dtype in changing.values()
+            for shape, dtype in (*changing.values(), *variables.values())
         )
         sizes = {"worlds": n_worlds, "rows": n_steps + 1}
         self.state = State(f"a recording of {n_worlds:,} worlds", declared, sizes)
@@ -34,8 +43,11 @@ class Recorder:
         steps = scene.step
         in_step = len(steps) == 1 or not np.count_nonzero(steps - steps[0])
         at = (slice(None), steps.item(0)) if in_step else (self._worlds, steps)  # slices are faster
-        for name, rows in zip(self._names, self.state.arrays, strict=True):
-            rows[at] = getattr(scene, name)
+        arrays = iter(self.state.arrays)
+        for name in self._names:
+            next(arrays)[at] = getattr(scene, name)
+        for variable in scene.variables.values():
+            next(arrays)[at] = variable
 
     def scenes(self, world: int, latest: Any) -> Any:
         """One world's scenes so far, read-only, with a leading axis of steps + 1.
@@ -43,15 +55,16 @@ class Recorder:
         `latest` is that world's scene now, which gives the fields that do not change.
         """
         n_rows = latest.step.item() + 1
-        recorded = zip(self._names, self.state.arrays, strict=True)
-        changing = {name: rows[world, :n_rows].copy() for name, rows in recorded}
+        recorded = [rows[world, :n_rows].copy() for rows in self.state.arrays]
+        changing = dict(zip(self._names, recorded, strict=False))
         changing["step"] = np.arange(n_rows)
         scenes = latest._make(
             changing[name] if name in changing else _repeated(np.array(field), n_rows)
             for name, field in zip(latest._fields, latest, strict=True)
         )
-        for field in scenes:
-            field.setflags(write=False)
+        if variables := recorded[len(self._names) :]:
+            scenes.variables = Variables(zip(latest.variables, variables, strict=True))
+        make_read_only(scenes)
         return scenes
 
 

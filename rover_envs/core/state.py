@@ -93,9 +93,9 @@ class State(Generic[Arrays]):
         else:
             _CLEAR.run(self.memory, self._episode_runs, worlds)
 
-    def before_move(self) -> np.ndarray:
-        """What `undo_move` needs."""
-        return self.memory[: self._ends[MOVE]].copy()
+    def before_move(self, longest: int = MOVE) -> np.ndarray:
+        """What `undo_move` needs, to put back the arrays up to a lifetime."""
+        return self.memory[: self._ends[longest]].copy()
 
     def undo_move(self, before: np.ndarray) -> None:
         self.memory[: len(before)] = before

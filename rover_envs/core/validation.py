@@ -91,6 +91,16 @@ def function(name: str, value: object) -> object:
     return value
 
 
+def by_name(name: str, value: object, check: Check) -> dict[str, Any]:
+    """A dict whose keys a user chooses, with each value checked."""
+    if not isinstance(value, Mapping):
+        raise TypeError(f"{name} must be a dict by name, not {value!r}")
+    for key in value:
+        if not (isinstance(key, str) and key.isidentifier()):
+            raise ValueError(f"a name in {name} is a letter, then letters, digits or _: {key!r}")
+    return {key: check(f"{name}[{key!r}]", each) for key, each in value.items()}
+
+
 def plain_data(value: object) -> object:
     """`value` with containers of other libraries, such as OmegaConf's, as dicts and lists."""
     if value is None or isinstance(value, (str, int, float)):  # the checks below are slow
@@ -286,6 +296,12 @@ def numeric_array(name: str, value: object, shape: tuple[int, ...]) -> np.ndarra
     if array.shape != shape:
         raise ValueError(f"{name} must have shape {shape}, not {array.shape}")
     return array
+
+
+def real_array(name: str, value: object, shape: tuple[int, ...]) -> np.ndarray:
+    """As `numeric_array`, but True and False pass as 1 and 0."""
+    array = as_array(name, value)
+    return numeric_array(name, array.astype(np.uint8) if array.dtype.kind == "b" else array, shape)
 
 
 def bounded_array(

@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
-from rover_envs.core.batch import Batch, Info, Renderer
+from rover_envs.core.batch import Batch, Info, Renderer, widened
 from rover_envs.core.layouts import Layout
 from rover_envs.core.rewards import checked_objective, pay_objective
 from rover_envs.core.state import State
@@ -52,6 +52,7 @@ class RoverBatch(Batch):
         if config.vector_rewards:
             self.reward_space = spaces.Box(-np.inf, np.inf, (len(tables.pois),), np.float32)
 
+        self._set_up_own()
         self._payment = payment = Payment.of(tables)
         self._layout = layouts.lasting_layout(tables, self.n_worlds)
         self._pois_move = "poi_velocities" in self._layout or any(
@@ -65,12 +66,12 @@ class RoverBatch(Batch):
     @cached_property
     def state_space(self) -> spaces.Box:
         """One world's `state()`."""
-        return global_state.state_space(self._tables)
+        return widened(global_state.state_space(self._tables), self._variables.size)
 
     @cached_property
     def observation_names(self) -> tuple[str, ...]:
         """What each entry of an observation is: a channel and a sector, as in `poi_front`."""
-        return observations.observation_names(self._tables)
+        return observations.observation_names(self._tables) + self._feature_names
 
     @property
     def entity_kinds(self) -> tuple[str, ...]:
@@ -122,7 +123,7 @@ class RoverBatch(Batch):
 
     def _new_state(self) -> State[Arrays]:
         config, n_worlds = self.config, self.n_worlds
-        sizes = sizes_of(self._tables, self._payment) | {
+        sizes = sizes_of(self._tables, self._payment, self.observation_space.shape[0]) | {
             "worlds": n_worlds,
             "slots": n_slots_for(config, config.max_cycles),
             "poi_paths": self._pois_move or config.dynamics is not None,
@@ -131,7 +132,7 @@ class RoverBatch(Batch):
         later = [*self._output_specs]
         if config.reward_mode == "indirect":  # each step marks the pairs of rovers
             later.append(((n_worlds, config.n_rovers, config.n_rovers), np.bool_))
-        return State(what, Arrays(), sizes, later)
+        return State(what, Arrays(variables=self._variables.declared), sizes, later)
 
     def _relink(self) -> None:
         parts = self._tables, self._state.arrays, self._payment, self.agents
@@ -250,8 +251,8 @@ class RoverBatch(Batch):
             return False
         previous = arrays.worlds.rovers[: Y + 1].copy()
         run_on_threads(Stages.move, link.stages, self._pois_move)
-        parts = arrays.worlds, link.worlds, previous, link.walls, arrays.risen
-        if risen := apply_dynamics(dynamics, *parts):
+        variables = self._named_variables() if arrays.variables else {}
+        if risen := apply_dynamics(dynamics, arrays, link, previous, variables):
             self._count_available(slice(None), arrays.worlds.highest_values, arrays.factors)
         return risen
 

@@ -47,9 +47,10 @@ class RoverConfig(RoverSettings):
 
     @property
     def interface(self) -> Settings:
-        """The settings of the interface, as plain data. Passed to any id, they give it this one.
+        """The settings of the interface. Passed to any id, they give it this one.
 
-        If single rover types override any of them, `rovers` holds those, without counts.
+        They are plain data, but for any `features`. If single rover types override any of them,
+        `rovers` holds those, without counts.
         """
         shared = super().interface
         by_type = {
@@ -57,8 +58,9 @@ class RoverConfig(RoverSettings):
             for name, own in (self.rovers or {}).items()
             if own.keys() & shared.keys()
         }
-        interface = shared | ({"rovers": by_type} if by_type else {})
-        return json.loads(json.dumps(interface))  # so that it equals a stored copy
+        data = shared | {"features": None} | ({"rovers": by_type} if by_type else {})
+        as_stored = json.loads(json.dumps(data))
+        return as_stored | {"features": self.features}
 
     @property
     def task_settings(self) -> Settings:

@@ -1,16 +1,19 @@
 """The stage in which a user's function changes the worlds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
+from rover_envs.core.dynamics import Draws, refuse_result, take_back_variables, written_by
 from rover_envs.core.jit import Kernel, jit
-from rover_envs.core.user_code import name_of
-from rover_envs.core.validation import bounded_array, numeric_array
+from rover_envs.core.validation import boolean_mask, bounded_array, numeric_array
+from rover_envs.core.variables import Variables
+from rover_envs.rovers.kernels import Arrays
+from rover_envs.rovers.link import Link
 from rover_envs.rovers.scene import copy_rows, write_points
 from rover_envs.rovers.setting_checks import LARGEST
-from rover_envs.rovers.state import VALUE, Worlds, X
+from rover_envs.rovers.state import ACTIVE, VALUE, Worlds, X
 
 _FURTHEST = 1e12  # without walls; a distance squared then stays within float32
 _INVALID = -1
@@ -19,14 +22,17 @@ _LIMITS = {
     "poi_positions": (-_FURTHEST, _FURTHEST),
     "poi_values": (0, LARGEST),
 }
+# The arrays that are handed out, in the order of `Link.movable_shapes`, and those taken back.
+_DTYPES = [np.dtype(np.float32)] * 4 + [np.dtype(np.bool_)]
+_CHANGEABLE = *enumerate(_LIMITS), (4, "rover_active")
 
 
 @dataclass(slots=True)
 class Movables:
     """What a `dynamics` function is given. Each array has a leading axis of worlds.
 
-    It may write into the first three, or assign them. Walls clip the positions, and a world that
-    has ended stays as it is.
+    It may write into the first three, `rover_active` and the `variables`, or assign them. Walls
+    clip the positions, and a world that has ended stays as it is.
     """
 
     rover_positions: np.ndarray
@@ -39,54 +45,83 @@ class Movables:
     """(rovers, 2), before the move."""
     step: np.ndarray
     """The number of this step. The first move is step 1."""
+    rover_active: np.ndarray
+    """(rovers,). False stops a rover for good, as if it had failed, before this step's visits."""
+    variables: dict[str, np.ndarray]
+    """Those of the setting `variables`, by name."""
+    random: Draws
+    """Each world's own random numbers."""
 
 
 def apply_dynamics(
     function: Callable[[Movables], object],
-    worlds: Worlds,
-    packed: Worlds,
+    arrays: Arrays,
+    link: Link,
     previous: np.ndarray,
-    walls: np.ndarray,
-    risen: np.ndarray,
+    variables: Mapping[str, np.ndarray],
 ) -> bool:
     """Marks in `risen` the worlds where a POI has a new highest value, and says if any has.
 
-    `previous` has the rovers' rows X and Y from before the move.
+    `previous` has the rovers' rows X and Y from before the move. `variables` are the batch's own.
     """
-    rover_shape, poi_shape = (*worlds.rovers.shape[1:], 2), (*worlds.pois.shape[1:], 2)
-    shapes = rover_shape, poi_shape, poi_shape[:2]
-    arrays = [np.empty(shape, np.float32) for shape in (*shapes, rover_shape)]
-    _HAND_OUT.run(packed, previous, tuple(arrays))
-    movables = Movables(*arrays, worlds.step.copy())  # type: ignore[call-arg]
-    returned = function(movables)
-    if isinstance(returned, dict | np.ndarray) and not any(returned is each for each in arrays):
-        raise TypeError(
-            f"dynamics {name_of(function)} must change its argument, not return a result"
-        )
+    worlds = arrays.worlds
+    shapes = link.movable_shapes
+    given = [*map(np.empty, shapes, _DTYPES)]
+    _HAND_OUT.run(link.worlds, previous, tuple(given))
+    copies = Variables()
+    for name, array in variables.items():
+        copies[name] = array.copy()
+    random = Draws(arrays.streams, worlds.step)
+    positions, places, values, previous_positions, active = given
+    world = Movables(
+        positions, places, values, previous_positions, worlds.step.copy(), active, copies, random
+    )
+    result = function(world)
+    if result is not None:
+        refuse_result(function, result, [*given, *copies.values()])
 
-    for index, (name, shape) in enumerate(zip(_LIMITS, shapes, strict=True)):
-        if getattr(movables, name) is not arrays[index] or arrays[index].shape != shape:
-            given = numeric_array(_written_by(function, name), getattr(movables, name), shape)
-            with np.errstate(over="ignore"):
-                arrays[index] = np.array(given, np.float32, order="C")
-    n_risen = _TAKE_BACK.run(packed, walls, tuple(arrays[:3]), risen)
+    if variables or world.variables:
+        take_back_variables(function, world.variables, variables, worlds.advanced)
+    for index, name in _CHANGEABLE:
+        if getattr(world, name) is not given[index] or given[index].shape != shapes[index]:
+            given[index] = _converted(function, name, getattr(world, name), shapes[index])
+    n_risen = _TAKE_BACK.run(link.worlds, link.walls, tuple(given), arrays.risen)
     if n_risen == _INVALID:
-        for name, array in zip(_LIMITS, arrays, strict=False):
+        for name, array in zip(_LIMITS, given, strict=False):
             array[~worlds.advanced] = 0
-            bounded_array(_written_by(function, name), array, array.shape, *_LIMITS[name])
+            bounded_array(written_by(function, name), array, array.shape, *_LIMITS[name])
+        raise ValueError(
+            f"{written_by(function, 'rover_active')} is True for a rover that had stopped or "
+            "failed, which is for good: change it with &="
+        )
     return n_risen > 0
 
 
-def _written_by(function: object, name: str) -> str:
-    return f"after dynamics {name_of(function)}, {name}"
+def _converted(function: object, name: str, value: object, shape: tuple[int, ...]) -> np.ndarray:
+    """What was assigned to a field, as a kernel takes it."""
+    if name == "rover_active":
+        return boolean_mask(written_by(function, name), value, shape)
+    numbers = numeric_array(written_by(function, name), value, shape)
+    with np.errstate(over="ignore"):
+        return np.array(numbers, np.float32, order="C")
 
 
 def _hand_out(worlds: Worlds, previous: np.ndarray, out: tuple[np.ndarray, ...]) -> None:
-    rover_positions, poi_positions, poi_values, previous_positions = out
+    rover_positions, poi_positions, poi_values, previous_positions, rover_active = out
     write_points(worlds.rovers, X, 0, rover_positions)
     write_points(previous, X, 0, previous_positions)
     write_points(worlds.pois, X, 0, poi_positions)
     copy_rows(worlds.pois[VALUE], 0, poi_values)
+    copy_rows(worlds.rovers[ACTIVE], 0, rover_active)
+
+
+@jit
+def _n_restarted(active: np.ndarray, before: np.ndarray) -> int:
+    now, then = active.flat, before.flat
+    count = 0
+    for index in range(np.uint64(active.size)):
+        count += now[index] & (then[index] == 0)
+    return count
 
 
 @jit
@@ -144,7 +179,7 @@ def _take_back(
     worlds: Worlds, walls: np.ndarray, given: tuple[np.ndarray, ...], risen: np.ndarray
 ) -> int:
     """Write nothing unless all is valid. Returns `_INVALID`, or as `_note_highest`."""
-    rover_positions, poi_positions, poi_values = given
+    rover_positions, poi_positions, poi_values, _, rover_active = given
     rovers, pois, advanced = worlds.rovers, worlds.pois, worlds.advanced
     for writing in (False, True):
         first, stop = _next_run(advanced, 0)
@@ -154,10 +189,12 @@ def _take_back(
                 _take_points(rover_positions[run], walls, first, rovers)
                 _take_points(poi_positions[run], walls, first, pois)
                 copy_rows(poi_values, first, pois[VALUE, run])
+                copy_rows(rover_active, first, rovers[ACTIVE, run])
             elif (
                 _n_outside(rover_positions[run], -_FURTHEST, _FURTHEST)
                 + _n_outside(poi_positions[run], -_FURTHEST, _FURTHEST)
                 + _n_outside(poi_values[run], 0.0, LARGEST)
+                + _n_restarted(rover_active[run], rovers[ACTIVE, run])
             ):
                 return _INVALID
             first, stop = _next_run(advanced, stop)

@@ -82,7 +82,7 @@ def _write_state(source: SceneSource, scales: StateScales, state: np.ndarray) ->
             out[at] = source.poi_observed[world, poi]
             out[at + 1] = pois[VELOCITY_X, world, poi] / scales.speed
             out[at + 2] = pois[VELOCITY_Y, world, poi] / scales.speed
-        out[-1] = worlds.step[world] / worlds.last_step[world]
+        out[_MORE_PER_POI * scales.n_detailed] = worlds.step[world] / worlds.last_step[world]
 
 
 WRITE_STATE = Kernel(_write_state)

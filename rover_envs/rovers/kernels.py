@@ -30,6 +30,7 @@ class Arrays(NamedTuple):
     worlds: Worlds = Worlds()
     ledger: Ledger = Ledger()
     streams: np.ndarray = STREAMS
+    variables: tuple[np.ndarray, ...] = ()  # the user's
     lasting_pois: np.ndarray = declare(BATCH, f"worlds {VALUE + 1} pois", np.float32)
     commands: np.ndarray = declare(CALL, f"{SIGNAL}+signal_size worlds rovers", np.float32)
     messages: np.ndarray = declare(EPISODE, "message_parts worlds rovers", np.float32)
@@ -44,14 +45,14 @@ class Arrays(NamedTuple):
     own_paid: np.ndarray = declare(EPISODE, "worlds rovers*entries*own_reward", np.float64)
 
 
-def sizes_of(tables: Tables, payment: Payment) -> dict[str, int]:
+def sizes_of(tables: Tables, payment: Payment, observation_length: int) -> dict[str, int]:
     """Those of `Arrays`, as far as `ledger_sizes` gives the ledger's."""
     config = tables.config
     return ledger_sizes(tables, config.n_rovers, len(payment.copies), payment.edit is not None) | {
         "signal_size": config.signal_size,
         "message_parts": len(observations.message_parts(config)),
         "shown_rows": sensors.n_shown_rows(tables),
-        "remembered": config.memory_steps and observations.observation_length(tables),
+        "remembered": config.memory_steps and observation_length,
         "entries": len(tables.pois) if config.vector_rewards else 1,
         "own_reward": payment.is_own,
     }

@@ -33,6 +33,9 @@ class Link:
         self.is_all_compiled = not (self.may_undo or payment.is_own or config.record_trajectories)
         self.decoder = Decoder(config, agents, action_shape, arrays.commands, n_threads)
         self.walls = walls_of(tables)
+        rovers = arrays.worlds.rovers.shape[1:]
+        pois = arrays.worlds.pois.shape[1:]
+        self.movable_shapes = (*rovers, 2), (*pois, 2), pois, (*rovers, 2), rovers  # see `dynamics`
         self.layouts = pack(layouts.new_random_layouts(tables, arrays.worlds, arrays.lasting_pois))
         self.available = Available(tables)
         self.worlds = pack(arrays.worlds)

@@ -13,6 +13,7 @@ from rover_envs.rovers.shorthands import types_of
 
 TOTALS = {"rovers": "n_rovers", "pois": "n_pois"}
 _INTERFACE = {name for name, role in RoverSettings.roles().items() if role == INTERFACE}
+_INTERFACE.remove("features")  # an interface that was stored has none
 
 
 def merged(layers: Sequence[Mapping[str, Any]]) -> Settings:

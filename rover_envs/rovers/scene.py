@@ -1,18 +1,18 @@
 """One moment of a world, in plain units."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from rover_envs.core.jit import Kernel, jit
 from rover_envs.core.memory import ArraySpec
+from rover_envs.core.variables import NO_VARIABLES
 from rover_envs.rovers.scoring.rewards import share_of
 from rover_envs.rovers.state import ACTIVE, COS, START_X, VALUE, VELOCITY_X, Worlds, X
 
 
-class Scene(NamedTuple):
-    """Where everything is, and what each POI has paid. From a batch, each has an axis of worlds."""
-
+class _Fields(NamedTuple):
     rover_positions: np.ndarray
     """(rovers, 2)."""
     rover_directions: np.ndarray
@@ -45,6 +45,13 @@ class Scene(NamedTuple):
     """Whether this step is among its `open_steps`."""
     poi_locked: np.ndarray
     """Whether it still waits for a type that it comes `after`."""
+
+
+class Scene(_Fields):
+    """Where everything is, and what each POI has paid. From a batch, each has an axis of worlds."""
+
+    variables: Mapping[str, np.ndarray] = NO_VARIABLES
+    """Those of the setting `variables`, by name. They are not among the fields that it unpacks."""
 
     @property
     def poi_earned(self) -> np.ndarray:

@@ -11,7 +11,9 @@ from numpy.typing import ArrayLike
 from rover_envs.core import rewards
 from rover_envs.core.config import INTERFACE, REWARD, TASK, Config
 from rover_envs.core.extras import Extra, checked_extras
+from rover_envs.core.features import FeaturesSetting, checked_features
 from rover_envs.core.validation import Check, checks_of, function, one_or_more, real, whole
+from rover_envs.core.variables import VariablesSetting, checked_variables
 from rover_envs.rovers import setting_checks as check
 from rover_envs.rovers.scoring.modes import Difference, RewardName
 from rover_envs.rovers.scoring.rules import RuleName, TeamRule
@@ -31,7 +33,7 @@ Frame = Literal["own", "world"]
 Actions = Literal["continuous", "discrete"]
 Numbers: TypeAlias = Sequence[float] | np.ndarray
 Types: TypeAlias = Mapping[str, Mapping[str, object]]
-# api/signatures.pyi tells type checkers what a user's reward and dynamics are given.
+# api/signatures.pyi tells type checkers what a user's functions are given.
 RewardMode: TypeAlias = RewardName | Difference | rewards.Batched | Callable[..., ArrayLike]
 BY_ROVER_TYPE, BY_POI_TYPE = "rovers", "pois"  # marks a setting that a type may override
 
@@ -113,9 +115,12 @@ class RoverSettings(Config):
     layout: Annotated[Mapping[str, ArrayLike] | PoiLayout | None, TASK] = None
     """Positions, headings, values and the like that last through every reset. An array may have a
     leading axis of worlds."""
+    variables: Annotated[VariablesSetting | None, TASK, checked_variables] = None
+    """State of your own: for each name, whether there is one per "agent", "target" (POI) or
+    "world", and its value at a reset, as in `{"battery": ("agent", 30.0)}`."""
     dynamics: Annotated[Callable[..., object] | None, TASK, function] = None
     """A function that is called once a step for the whole batch, after the moves. It may change
-    positions and values."""
+    positions, values and variables, stop rovers, and draw random numbers."""
 
     observation_radius: Annotated[
         float | Numbers, TASK, one_or_more(check.positive), BY_POI_TYPE
@@ -227,5 +232,8 @@ class RoverSettings(Config):
     extras: Annotated[Sequence[Extra], REWARD, checked_extras] = ()
     """Arrays by agent that join each info: "active", "action_mask" (with discrete actions),
     "heard" and "entities" (without `sensor_noise`)."""
+    features: Annotated[FeaturesSetting | None, INTERFACE, checked_features] = None
+    """Append entries of your own to each observation: for each name, a function from the batch's
+    scene to (worlds, agents) or (worlds, agents, k)."""
     record_trajectories: Annotated[bool, REWARD] = False
     """Keep every step, for `episode()`."""

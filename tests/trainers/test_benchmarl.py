@@ -150,11 +150,16 @@ def test_the_caller_and_the_id_prevail_over_the_tasks_preferences(own_id, tmp_pa
         experiment_of(task, tmp_path)
 
 
-def test_a_lambda_as_dynamics_trains_and_reloads(tmp_path):
-    task = BenchMARLTask("rover_classic_v0", dynamics=lambda world: world.poi_values.fill(7))
+def test_lambdas_as_dynamics_and_features_train_and_reload(tmp_path):
+    task = BenchMARLTask(
+        "rover_classic_v0",
+        variables={"x": ("agent", 3)},
+        dynamics=lambda world: world.poi_values.fill(7),
+        features={"x": lambda scene: scene.variables["x"]},
+    )
     experiment_of(task, tmp_path).run()
     env = reloaded(tmp_path).test_env
-    env.rollout(1)
+    assert (env.rollout(1)["next", "rover", "observation"][..., -1] == 3).all()
     assert (env.scene().poi_values == 7).all()
 
 
