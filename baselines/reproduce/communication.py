@@ -46,7 +46,8 @@ _LOST: dict[str, Measure] = {
 _HUNT: Cell = {
     "env_id": "predator_prey_v0",
     "learner": "ppo",
-    "episodes": 4000,
+    "episodes": 8000,
+    "options": {"discount": 0.95, "steps_per_update": 16_384},
     "test_worlds": 256,
     "max_cycles": 100,
     "reward_mode": "local",
