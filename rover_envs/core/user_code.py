@@ -22,6 +22,7 @@ from rover_envs.core.jit import declare_helper
 _IMPORT_PATH = re.compile(r"[\w.]+:[\w.]+")
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _LONGEST_CAUSE = 400
+_WHAT_COMPILES = "Compiled code may use arithmetic, math, loops and indexing, and may not allocate."
 
 
 class PickledByValue:
@@ -60,14 +61,19 @@ def snapshot(function: Callable[..., Any]) -> Callable[..., Any]:
     return _Snapshot().of(numba_support.python_function(function), is_root=True)
 
 
-def compilable(function: Callable[..., Any], results: str) -> Callable[..., Any]:
-    """A snapshot that kernels can call. `results` names, between commas, the numbers it returns."""
+def compilable(
+    function: Callable[..., Any], results: str, advice: dict[str, str] | None = None
+) -> Callable[..., Any]:
+    """A snapshot that kernels can call. `results` names, between commas, the numbers it returns.
+
+    `advice` says what to do, by words that the cause of a failure to compile may contain.
+    """
     taker = _Snapshot()
     copy = taker.of(function, is_root=True)
     if not isinstance(copy, FunctionType):
         raise TypeError(f"only a plain function can be compiled, not {function!r}")
     for each in taker.functions.values():
-        declare_helper(each, partial(_supervise, results if each is copy else ""))
+        declare_helper(each, partial(_supervise, results if each is copy else "", advice or {}))
     return copy
 
 
@@ -113,7 +119,9 @@ class _Snapshot:
                 target[name] = self.of(value)
 
 
-def _supervise(results: str, function: FunctionType, compile_it: Callable[[], Any]) -> Any:
+def _supervise(
+    results: str, advice: dict[str, str], function: FunctionType, compile_it: Callable[[], Any]
+) -> Any:
     """Lead with the user's line and the cause. numba's own account runs to pages."""
     try:
         compiled = compile_it()
@@ -126,10 +134,10 @@ def _supervise(results: str, function: FunctionType, compile_it: Callable[[], An
                 "setitem(readonly"
             )
         cause = re.sub(r"(of type \w+)\(.*", r"\1", cause)[:_LONGEST_CAUSE]
+        remedy = next((text for words, text in advice.items() if words in cause), _WHAT_COMPILES)
         raise TypeError(
             f"{_place(function, getattr(getattr(error, 'loc', None), 'line', None))}\n"
-            f"This cannot be compiled: {cause}\n"
-            "Compiled code may use arithmetic, math, loops and indexing, and may not allocate."
+            f"This cannot be compiled: {cause}\n{remedy}"
         ) from None
     returned, count = compiled.signature.return_type, results.count(",") + 1
     parts = getattr(returned, "types", ()) if count > 1 else [returned]

@@ -31,19 +31,25 @@ def arbitrary_changes(keys, world, step, n_rovers, n_pois):
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("keys", ["positions", "absent", "absent pois", "positions absent pois"])
 def test_any_counterfactual_that_a_function_describes(keys, seed):
+    audit_described(random_scoring(seed), keys.split(), seed)
+
+
+def audit_described(settings, keys, seed):
     def changes(world, step):
-        return arbitrary_changes(keys.split(), world, step, len(batch.agents), batch.config.n_pois)
+        return arbitrary_changes(keys, world, step, len(batch.agents), batch.config.n_pois)
 
     def describe(scene):
         worlds = [changes(world, step) for world, step in enumerate(scene.step)]
-        return {key: np.array([each[key] for each in worlds]) for key in keys.split()}
+        return {key: np.array([each[key] for each in worlds]) for key in keys}
 
     def expected(scenario, history, world):
         steps = {step: changes(world, step) for step in range(len(history.paths[0]))}
         by_type = reference.described(scenario, history, steps)
         return by_type if scenario.vector_rewards else by_type.sum(axis=1)
 
-    batch = batch_of(seed, reward_mode=credit.Difference(describe))
+    batch = make_batch(
+        "rover_classic_v0", 2, **settings | {"reward_mode": credit.Difference(describe)}
+    )
     audit(batch, seed, expected, sensors=False)
 
 

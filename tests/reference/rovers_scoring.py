@@ -25,6 +25,7 @@ class Visit(NamedTuple):
     type: str
     step: int
     squared: float  # before the floor
+    stay: int = 1  # in an attendance, how many of the window's steps its rover visited in
 
 
 class Window(NamedTuple):
@@ -81,6 +82,7 @@ def by_own_rule(scenario, poi, value, attendance):
         distances=[visit.delta for visit in attendance],
         counts=[types.count(number) for number in range(len(scenario.rover_types))],
         types=types,
+        steps=[visit.stay for visit in attendance],
     )
     terms = SimpleNamespace(
         team_size=team_total(poi), radius=poi.observation_radius, params=poi.team_rule.params
@@ -136,11 +138,11 @@ def visits_to(poi, places, steps, cast):
 
 
 def window_at(scenario, poi, values, visits, step):
-    closest = {}
+    by_rover = {}
     for visit in visits:
         if step - poi.time_window <= visit.step <= step:
-            closest.setdefault(visit.rover, visit)
-    attendance = list(closest.values())
+            by_rover.setdefault(visit.rover, []).append(visit)
+    attendance = [own[0]._replace(stay=len(own)) for own in by_rover.values()]
     quality, worth, full = judge(scenario, poi, values[step], attendance)
     if not has_own_rule(poi) and poi.team_rule != "product":  # theirs may lie beyond float32
         quality = np.float32(quality)

@@ -47,6 +47,35 @@ ESCORT_WITH_LOCAL = TeamRule(
 )
 
 
+def _labour(attendance, value, terms):
+    """Every step counts alike, up to the work that there is."""
+    done = min(sum(attendance.steps) / (terms.params[0] * terms.team_size), 1.0)
+    return done, done * value, done == 1
+
+
+def _brief_stay(attendance, value, terms):
+    """Monotone in rovers and distances, although a stay of one step is better than a longer one."""
+    brief = 0
+    for steps in attendance.steps:
+        brief += steps == 1
+    return brief, brief * value, brief >= terms.team_size
+
+
+def _shift(attendance, value, terms):
+    """Its worth is wrong unless each one's steps, type and distance are at the same rank."""
+    quality = worth = 0.0
+    for rank in range(attendance.size):
+        effort = attendance.steps[rank] * (1 + attendance.types[rank])
+        quality += effort
+        worth += value * effort / attendance.distances[rank]
+    return quality % 7, worth, quality > 2 * terms.team_size
+
+
+LABOUR = TeamRule(_labour, uses_distances=False, monotone=True, params=[2], uses_steps=True)
+BRIEF_STAY = TeamRule(_brief_stay, uses_distances=False, monotone=True, uses_steps=True)
+SHIFT = TeamRule(_shift, uses_steps=True)
+
+
 def sometimes(rng, chance, **settings):
     return {name: value for name, value in settings.items() if rng.random() < chance}
 
@@ -106,31 +135,47 @@ def random_scoring(seed, rules=TEAM_RULES):
         for name in poi_names
     }
     pois[order[-1]].pop("poi_weight", None)  # so that there is something to earn
-    return {
-        "rovers": {name: rover_type(rng, rover_names + poi_names) for name in rover_names},
-        "pois": pois,
-        "max_cycles": max_cycles,
-        "world_size": rng.choice((12, (15, 10))),
-        "max_speed": 3,
-        "start_fraction": 0.8,
-        "observation_radius": 5,
-        "time_window": rng.choice((0, 0, 1, 3, 20)),
-        "min_sq_distance": rng.choice((0.25, 1, 6)),
-        "objective_distance": "squared",
-        "reward_mode": rng.choice(REWARD_MODES),
-    } | sometimes(
-        rng,
-        0.3,
-        score_start=True,
-        end_when_done=True,
-        vector_rewards=True,
-        scale_rewards=True,
-        reward_timing="episode",
-        failure_fraction=0.4,
-        walls=False,
-        dynamics=weather,
-        record_trajectories=True,
+    rovers = {name: rover_type(rng, rover_names + poi_names) for name in rover_names}
+    in_regions = all("rover_region" in kind for kind in rovers.values())
+    start = {} if in_regions else {"start_fraction": 0.8}
+    return (
+        start
+        | {
+            "rovers": rovers,
+            "pois": pois,
+            "max_cycles": max_cycles,
+            "world_size": rng.choice((12, (15, 10))),
+            "max_speed": 3,
+            "observation_radius": 5,
+            "time_window": rng.choice((0, 0, 1, 3, 20)),
+            "min_sq_distance": rng.choice((0.25, 1, 6)),
+            "objective_distance": "squared",
+            "reward_mode": rng.choice(REWARD_MODES),
+        }
+        | sometimes(
+            rng,
+            0.3,
+            score_start=True,
+            end_when_done=True,
+            vector_rewards=True,
+            scale_rewards=True,
+            reward_timing="episode",
+            failure_fraction=0.4,
+            walls=False,
+            dynamics=weather,
+            record_trajectories=True,
+        )
     )
+
+
+def random_work(seed):
+    """Rules that read the steps. Half have few features, so that windows can be skipped."""
+    rng = Random(f"work {seed}")
+    if rng.random() < 0.5:
+        settings = with_few_features(random_scoring(seed, (LABOUR, BRIEF_STAY, SHIFT)), seed)
+    else:
+        settings = random_scoring(seed, (LABOUR, BRIEF_STAY, SHIFT, ESCORT, "required"))
+    return settings | {"time_window": rng.choice((0, 1, 2, 3, 5, 20))}
 
 
 def with_every_feature(settings):

@@ -4,7 +4,7 @@ import pytest
 
 from rover_envs import make_batch
 from tests.rovers.auditing import audit
-from tests.rovers.random_scenarios import TEAM_RULES, random_scoring, with_every_feature
+from tests.rovers.random_scenarios import SHIFT, TEAM_RULES, random_scoring, with_every_feature
 from tests.sampling import sampled
 
 SENSORS = {"sectors": "edged", "sensor_reduce": "mean", "empty_reading": -1, "n_sectors": 6}
@@ -21,9 +21,13 @@ def test_every_feature_at_once(mode, seed):
     audit(make_batch("rover_classic_v0", 2, **scenario(seed, mode)), seed)
 
 
+@pytest.mark.parametrize("own_rule", [None, SHIFT], ids=["named", "steps"])
 @pytest.mark.parametrize("mode", sampled(["dpp", "indirect"], "dpp"))
-def test_more_rovers_than_a_word_has_bits(mode):
+def test_more_rovers_than_a_word_has_bits(mode, own_rule):
     settings = scenario(7, mode) | {"max_cycles": 3, "observation_radius": 2, "time_window": 1}
+    if own_rule:
+        settings["pois"] = {"site": {"count": 3, "team_rule": own_rule, "team_size": 3}}
+        settings["rovers"] = {"scout": {}, "digger": {}}
     for kind in settings["rovers"].values():
         kind["count"] = 1 + 66 // len(settings["rovers"])
     [episode] = audit(make_batch("rover_classic_v0", 1, **settings), 0, sensors=False)

@@ -52,7 +52,7 @@ def n_added(params: Params, poi: Index, own_type: np.int32, kind: int, wanted: i
     return min(max(params.team[poi_type, kind] - (kind == own_type), 0), wanted)
 
 
-def compile_listing(ranked: bool, typed: bool) -> Listing:
+def compile_listing(ranked: bool, typed: bool, counts_steps: bool) -> Listing:
     """Without `ranked`, distances stay empty. Without `typed`, all count as the first type."""
 
     @jit
@@ -60,10 +60,12 @@ def compile_listing(ranked: bool, typed: bool) -> Listing:
         distances = lists.distances[first : first + size if ranked else first]
         counts = lists.counts[: state.params.team.shape[1]]
         types = lists.types[first : first + size]
+        steps = lists.steps[first : first + size]
         if typed:
-            return Attendance(size, lists.counts[0], lists.counts[1], distances, counts, types)
+            blue, green = lists.counts[0], lists.counts[1]
+            return Attendance(size, blue, green, distances, counts, types, steps)
         lists.counts[0] = size
-        return Attendance(size, size, 0, distances, counts, types)
+        return Attendance(size, size, 0, distances, counts, types, steps)
 
     @jit
     def actual(state: Scoring, poi: Index) -> int:
@@ -78,6 +80,8 @@ def compile_listing(ranked: bool, typed: bool) -> Listing:
             lists.rovers[rank] = rover
             if ranked:
                 lists.distances[rank] = delta(state.params, space.closest[rover])
+            if counts_steps:
+                lists.steps[rank] = space.steps[rover]
             if typed:
                 lists.types[rank] = kind = state.params.rover_type[rover]
                 lists.counts[np.uint32(kind)] += 1
@@ -92,6 +96,8 @@ def compile_listing(ranked: bool, typed: bool) -> Listing:
         lists = state.space.actual
         if ranked:
             lists.distances[0], lists.distances[rank] = lists.distances[rank], lists.distances[0]
+        if counts_steps:
+            lists.steps[0], lists.steps[rank] = lists.steps[rank], lists.steps[0]
         if typed:
             lists.counts[np.uint32(lists.types[0])] += rank > 0
             lists.types[0], lists.types[rank] = lists.types[rank], lists.types[0]
@@ -100,7 +106,7 @@ def compile_listing(ranked: bool, typed: bool) -> Listing:
 
     @jit
     def with_copies(state: Scoring, poi: Index, size: int, rank: int, copies: int) -> Attendance:
-        """With more rovers, all at the distance of the attendee at `rank`."""
+        """With more rovers, all on the path of the attendee at `rank`."""
         source, lists, params = state.space.actual, state.space.changed, state.params
         added = copies
         if typed:
@@ -113,10 +119,12 @@ def compile_listing(ranked: bool, typed: bool) -> Listing:
                 added += more
             for place in range(size):
                 lists.types[np.uint64(place + added * (place > rank))] = source.types[place]
-        if ranked:
-            for place in range(size + added):
-                origin = place if place < rank else max(rank, place - added)
-                lists.distances[place] = source.distances[np.uint64(origin)]
+        for place in range(size + added):
+            origin = np.uint64(place if place < rank else max(rank, place - added))
+            if ranked:
+                lists.distances[place] = source.distances[origin]
+            if counts_steps:
+                lists.steps[place] = source.steps[origin]
         return view(state, lists, 0, size + added)
 
     return Listing(view, actual, without, with_copies)

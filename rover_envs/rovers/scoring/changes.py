@@ -41,11 +41,13 @@ def compile_visit_crediting(features: Features) -> Any:
 def compile_change_finder(features: Features) -> tuple[Any, Any]:
     """Two functions. The first lists the POIs whose window may have changed, and counts them.
 
-    The second measures one of those, if distances matter, and says whether it has.
+    The second measures one of those, as far as the rules need it, and says whether it has.
     """
     credit_visitors = compile_visit_crediting(features)
     # numba leaves out a branch only if its condition is a variable of the closure.
-    monotone, filtered, takes_each = features.monotone, features.filtered, features.takes_each
+    filtered, takes_each = features.filtered, features.takes_each
+    losses_matter = features.losses_matter
+    counts_steps = features.counts_steps
     has_copies, has_edits, has_locks = features.copies, features.edits, features.locks
     credits_visits = credit_visitors is not None
     may_be_due = features.scores_unchanged
@@ -74,8 +76,7 @@ def compile_change_finder(features: Features) -> tuple[Any, Any]:
         if has_edits:
             edits.add_moved_visitors(state, world, ring.now)
             spare = 1
-        # Under a monotone rule, a window that only loses visits cannot become the best.
-        leaving = visitors[ring.now if monotone else ring.expired]
+        leaving = visitors[ring.expired if losses_matter else ring.now]
         if may_be_due:
             leaving = state.visits.attending[world]
 
@@ -95,7 +96,9 @@ def compile_change_finder(features: Features) -> tuple[Any, Any]:
             members = state.space.members[poi]
             joined, left = visits.find_members(visitors, ring, poi, members)
             size = count_members(members)
-            differs = measures | joined | (left & (not monotone))
+            differs = measures | joined | (left & losses_matter)
+            if counts_steps:
+                differs |= visits.steps_changed(visitors, ring, poi)
             if may_be_due:
                 differs |= is_due(state, world, poi)
                 for word in range(len(members)):
@@ -111,9 +114,13 @@ def compile_change_finder(features: Features) -> tuple[Any, Any]:
         changed = True
         if measures:
             nearer, further = visits.measure(state, world, ring, poi)
-            changed = nearer | (further & (not monotone))
+            changed = nearer | (further & losses_matter)
             if may_be_due:
                 changed |= is_due(state, world, poi)
+        if counts_steps:
+            changed |= visits.steps_changed(state.visits.visitors[world], ring, poi)
+            if changed:
+                visits.count_steps(state, world, ring, poi)
         return changed
 
     return list_candidates, has_changed

@@ -98,7 +98,7 @@ def compile_pass_judge(features: Features) -> Any:
         lists = state.space.changed
         value = np.float64(state.worlds.pois[VALUE, world, poi])
         attendance = Attendance(
-            size, size - green, green, lists.distances, lists.counts, lists.types
+            size, size - green, green, lists.distances, lists.counts, lists.types, lists.steps
         )
         return judge(state, poi, attendance, value)
 

@@ -28,7 +28,7 @@ WINDOW = np.dtype(
     [(name, np.int64) for name in ("poi", "step", "first", "size")]
     + [(name, np.float64) for name in ("value", "quality")]
 )
-ATTENDEE = np.dtype([("rover", np.uint32), ("distance", np.float32)])
+ATTENDEE = np.dtype([("rover", np.uint32), ("distance", np.float32), ("steps", np.uint32)])
 _NO_WINDOW = 0.0, 0  # windows come out of order here, so each ranks by (quality, −step)
 _FIRST_ROOM = 1024
 
@@ -112,7 +112,9 @@ def _compile_window_lister(features: Features) -> Any:
     # A coalition can unlock a POI at any step, so with locks a window counts even if unchanged.
     always = features._replace(follows_values=features.follows_values or features.locks)
     list_candidates, has_changed = compile_change_finder(always)
-    view, list_actual, _, _ = compile_listing(features.ranked, features.typed)
+    view, list_actual, _, _ = compile_listing(
+        features.ranked, features.typed, features.counts_steps
+    )
     judge = compile_judge(features.rules, features.by_type, features.takes_first)
 
     @jit
@@ -140,6 +142,7 @@ def _compile_window_lister(features: Features) -> Any:
                     attendee = attendees[counts[1] + rank]
                     attendee["rover"] = lists.rovers[rank]
                     attendee["distance"] = lists.distances[rank]
+                    attendee["steps"] = lists.steps[rank]
                     visitors[poi, lists.rovers[rank]] = True
                 counts[0] += 1
                 counts[1] += size
@@ -169,7 +172,8 @@ def _compile_window_lister(features: Features) -> Any:
 
 def _compile_window_payer(features: Features) -> Any:
     typed = features.typed
-    view = compile_listing(features.ranked, typed).view
+    counts_steps = features.counts_steps
+    view = compile_listing(features.ranked, typed, counts_steps).view
     judge = compile_judge(features.rules, features.by_type, features.takes_first)
 
     @jit
@@ -184,6 +188,8 @@ def _compile_window_payer(features: Features) -> Any:
             rover = listed.attendees[entry]["rover"]
             present = is_member(members, rover)
             lists.distances[size] = listed.attendees[entry]["distance"]
+            if counts_steps:
+                lists.steps[size] = listed.attendees[entry]["steps"]
             if typed:
                 lists.types[size] = kind = state.params.rover_type[rover]
                 lists.counts[np.uint32(kind)] += present

@@ -157,11 +157,12 @@ def removes_others(state: Scoring, world: Index, ring: Ring) -> bool:
 @jit
 def _measure_member(
     state: Scoring, world: Index, ring: Ring, poi: Index, rover: Index, start: int
-) -> lanes.Lanes:
-    """One member's closest visit, in the counterfactuals of the other rovers from `start`."""
+) -> tuple[lanes.Lanes, lanes.Lanes]:
+    """One member's closest visit and its steps, in the others' counterfactuals from `start`."""
     edits = state.edits
     word = word_of(start)
     least = lanes.splat(np.inf)
+    steps = lanes.splat(0.0)
     for slot in range(ring.oldest, ring.now + 1):
         place = visits.poi_position(state, world, poi, slot)
         there = state.visits.positions[world, slot]
@@ -171,46 +172,67 @@ def _measure_member(
         visited = is_member(state.visits.visitors[world, slot, :, poi], rover)
         counted = lanes.from_bits(lane_bits(~missing, start) if visited else EMPTY)
         least = lanes.where(counted, lanes.minimum(squared, least), least)
-    return least
+        steps = visits.add_step(steps, counted)
+    return least, steps
 
 
 @jit
 def measure_edited(
-    state: Scoring, world: Index, ring: Ring, poi: Index, size: int, start: int, removes: bool
+    state: Scoring,
+    world: Index,
+    ring: Ring,
+    poi: Index,
+    size: int,
+    start: int,
+    removes: bool,
+    counts_steps: bool,
 ) -> np.uint64:
     """Fill `space.edited` for the counterfactuals from `start`; give those whose window differs.
 
-    Its first row has each rover's own closest visit. With `removes`, a row per member follows.
+    Its first row has each rover's own closest visit. With `removes`, member i has row 1 + i.
+    With `counts_steps`, `space.edited_steps` is filled in the same way.
     """
     edits, space = state.edits, state.space
     word = word_of(start)
     differs = EMPTY
     own = lanes.splat(np.inf)
+    own_steps = lanes.splat(0.0)
     if lane_bits(space.members[poi, word] | moved_members(state, world, ring, poi, word), start):
         for slot in range(ring.oldest, ring.now + 1):
             applies = lanes.from_bits(lane_bits(edits.applies[world, slot, word, poi], start))
             moved = visits_at(state, edits, world, slot, poi, start)
             actual = visits_at(state, state.visits, world, slot, poi, start)
-            own = lanes.minimum(lanes.where(applies, moved, actual), own)
+            visit = lanes.where(applies, moved, actual)
+            own = lanes.minimum(visit, own)
+            own_steps = visits.add_step(own_steps, visit < np.inf)
         differs = lanes.to_bits(~(own == lanes.load(space.closest, start)))
     lanes.store(space.edited, 0, own)
+    if counts_steps:
+        lanes.store(space.edited_steps, 0, own_steps)
+        differs |= lanes.to_bits(~(own_steps == lanes.load(space.steps, start)))
     for rank in range(size if removes else 0):
         rover = space.actual.rovers[rank]
-        least = _measure_member(state, world, ring, poi, rover, start)
-        lanes.store(space.edited, (1 + rank) * WIDTH, least)
+        least, steps = _measure_member(state, world, ring, poi, rover, start)
+        row_start = (1 + np.int64(rover)) * WIDTH
+        lanes.store(space.edited, row_start, least)
         differs |= lanes.to_bits(least > space.closest[rover])
+        if counts_steps:
+            lanes.store(space.edited_steps, row_start, steps)
+            differs |= lanes.to_bits(steps < space.steps[rover])
     return differs
 
 
 @jit
-def list_edited(state: Scoring, size: int, own: Index, removes: bool, typed: bool) -> int:
+def list_edited(
+    state: Scoring, size: int, own: Index, removes: bool, typed: bool, counts_steps: bool
+) -> int:
     """After `measure_edited`, list one counterfactual's attendance in `space.changed`; count it."""
     space, lists = state.space, state.space.changed
     lane = own % np.uint32(WIDTH)
     count = 0
     for rank in range(size):
         rover = space.actual.rovers[rank]
-        squared = space.edited[1 + rank, lane] if removes else space.closest[rover]
+        squared = space.edited[1 + rover, lane] if removes else space.closest[rover]
         if (squared < np.inf) & (rover != own):
             insert_ranked(lists.rovers, lists.distances, count, rover, squared)
             count += 1
@@ -219,6 +241,14 @@ def list_edited(state: Scoring, size: int, own: Index, removes: bool, typed: boo
         count += 1
     for rank in range(count):
         lists.distances[rank] = visits.delta(state.params, lists.distances[rank])
+    for rank in range(count if counts_steps else 0):
+        rover = lists.rovers[rank]
+        if rover == own:
+            lists.steps[rank] = space.edited_steps[0, lane]
+        else:
+            lists.steps[rank] = (
+                space.edited_steps[1 + rover, lane] if removes else space.steps[rover]
+            )
     if typed:
         clear_counts(lists.counts)
         for rank in range(count):

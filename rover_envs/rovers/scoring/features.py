@@ -27,6 +27,18 @@ class Features(NamedTuple):
         return any(rule.uses_distances for rule in self.rules)
 
     @property
+    def counts_steps(self) -> bool:
+        return any(rule.uses_steps for rule in self.rules)
+
+    @property
+    def losses_matter(self) -> bool:
+        """Whether a window that only loses visits can become the best.
+
+        A monotone rule promises nothing about the steps: it may prefer a shorter stay.
+        """
+        return self.counts_steps or not self.monotone
+
+    @property
     def scores_unchanged(self) -> bool:
         """Whether a window may have to be scored although its visits are as before."""
         return self.takes_each or self.locks or self.follows_values or self.edits

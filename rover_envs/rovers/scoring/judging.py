@@ -1,6 +1,7 @@
 """Calls each POI's team rule, and turns its score into a verdict."""
 
 import math
+from collections import namedtuple
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -18,6 +19,10 @@ _LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 _EXTREME = 1e30
 _ROOT = 1 / 40
 
+# What a rule without `uses_steps` is shown. An empty array of steps would sum to 0 in silence.
+AttendanceWithoutSteps = namedtuple("AttendanceWithoutSteps", Attendance._fields[:-1])  # type: ignore[misc]
+_STEPS_ADVICE = {"attribute 'steps'": "Give its TeamRule uses_steps=True."}
+
 
 class RuleCode(NamedTuple):
     """What of a rule is compiled."""
@@ -25,11 +30,12 @@ class RuleCode(NamedTuple):
     score: Callable[..., Any]
     local: Callable[..., Any] | None
     uses_distances: bool
+    uses_steps: bool
     is_built_in: bool
 
     @classmethod
     def of(cls, rule: rules.TeamRule) -> "RuleCode":
-        return cls(rule.score, rule.local, rule.uses_distances, rule.is_built_in)
+        return cls(rule.score, rule.local, rule.uses_distances, rule.uses_steps, rule.is_built_in)
 
 
 @jit
@@ -55,19 +61,23 @@ def _nearest_of_each_type(state: Scoring, poi: Index, attendance: Attendance) ->
         has_place = lists.counts[kind] < places[kind]
         lists.counts[kind] += has_place
         size += has_place
-    return Attendance(size, size, 0, lists.distances, lists.counts, lists.types)
+    return Attendance(size, size, 0, lists.distances, lists.counts, lists.types, lists.steps)
 
 
 def _own_score(rule: RuleCode) -> Any:
-    score = compilable(rule.score, "quality, worth, fully observed")
+    score = compilable(rule.score, "quality, worth, fully observed", _STEPS_ADVICE)
     uses_distances = rule.uses_distances
+    uses_steps = rule.uses_steps
 
     @jit
     def own_score(attendance: Attendance, value: float, terms: Terms) -> Score:
-        size, blue, green, distances, counts, types = attendance
+        size, blue, green, distances, counts, types, steps = attendance
         shown = read_only(distances if uses_distances else distances[:0])
-        seen = Attendance(size, blue, green, shown, read_only(counts), read_only(types))
-        scored = score(seen, value, terms)
+        seen = size, blue, green, shown, read_only(counts), read_only(types)
+        if uses_steps:
+            scored = score(Attendance(*seen, read_only(steps)), value, terms)
+        else:
+            scored = score(AttendanceWithoutSteps(*seen), value, terms)
         return np.float64(scored[0]), np.float64(scored[1]), bool(scored[2])
 
     return own_score

@@ -57,8 +57,8 @@ def compile_scoring_stage(features: Features) -> Any:
     """The stage marks, in `busy`, the worlds in which an objective may have changed."""
     visit = compile_visiting(features)
     score_step = (compile_closest_scorer if features.closest else compile_window_scorer)(features)
-    # Under a monotone rule, no objective changes in a step without a visit.
-    always_busy = features.scores_unchanged or not features.monotone
+    # In the other scenarios, no objective changes in a step without a visit.
+    always_busy = features.scores_unchanged or features.losses_matter
 
     def score(first: int, stop: int, state: Scoring, busy: np.ndarray) -> None:
         steps = state.worlds.step

@@ -36,6 +36,8 @@ class Attendance(NamedTuple):
     """How many are of each rover type."""
     types: np.ndarray
     """The number of each one's type, in the order of `distances`."""
+    steps: np.ndarray
+    """In how many of the window's steps each one visited, in that order. It needs `uses_steps`."""
 
 
 class Terms(NamedTuple):
@@ -85,6 +87,7 @@ class TeamRule(PickledByValue, CheckedFields):
             a full observation.
         needs_full_team: A promise that the quality is 0 with fewer than `team_size`.
         params: Numbers that `score` reads as `terms.params`. They change with no new compile.
+        uses_steps: Lets `score` read `Attendance.steps`. Without it, one that tries is refused.
     """
 
     score: Annotated[Callable[[Attendance, float, Terms], Score], function]
@@ -94,6 +97,7 @@ class TeamRule(PickledByValue, CheckedFields):
     monotone: bool = False
     needs_full_team: bool = False
     params: Annotated[Sequence[float] | np.ndarray, _params] = ()
+    uses_steps: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -66,6 +66,7 @@ class Attendees(NamedTuple):
     rovers: np.ndarray = declare(CALL, "attendees", np.uint32)
     distances: np.ndarray = declare(CALL, "attendees", np.float32)
     types: np.ndarray = declare(CALL, "attendees", np.int32)
+    steps: np.ndarray = declare(CALL, "attendees", np.int64)
     counts: np.ndarray = declare(CALL, "rover_types", np.int64)
 
 
@@ -75,12 +76,14 @@ class Workspace(NamedTuple):
     listed: np.ndarray = declare(CALL, "pois", np.uint32)
     members: np.ndarray = declare(CALL, "pois words", np.uint64)  # of each one's window
     closest: np.ndarray = declare(CALL, "lanes", np.float32)  # least squared distances in a window
+    steps: np.ndarray = declare(CALL, "lanes", np.float32)  # that each rover spent in that window
     by_number: np.ndarray = declare(CALL, "rovers", np.uint32)
     actual: Attendees = Attendees()
     changed: Attendees = Attendees()  # in a counterfactual
     team: Attendees = Attendees()  # the nearest of each type
     # `closest` in sixteen counterfactuals: each one's own rover's, and then each attendee's.
     edited: np.ndarray = declare(CALL, f"1+rovers {WIDTH}", np.float32)
+    edited_steps: np.ndarray = declare(CALL, f"1+rovers {WIDTH}", np.float32)  # `steps`, likewise
     line: np.ndarray = declare(CALL, f"attendees {MATTERS + 1}", np.float32)  # of passes
 
 

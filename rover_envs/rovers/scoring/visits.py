@@ -127,6 +127,34 @@ def find_members(
 
 
 @jit
+def steps_changed(visitors: np.ndarray, ring: Ring, poi: Index) -> bool:
+    """Whether any rover's steps in the window are more or fewer than a step ago."""
+    differ = EMPTY
+    for word in range(visitors.shape[1]):
+        differ |= visitors[ring.now, word, poi] ^ visitors[ring.expired, word, poi]
+    return differ != EMPTY
+
+
+@jit
+def add_step(steps: Lanes, visited: Lanes) -> Lanes:
+    return lanes.where(visited, steps + np.float32(1), steps)
+
+
+@jit
+def count_steps(state: Scoring, world: Index, ring: Ring, poi: Index) -> None:
+    """Note in how many of the window's steps each rover visited."""
+    visitors, space = state.visits.visitors[world], state.space
+    for start in range(0, len(space.steps), WIDTH):
+        word = word_of(start)
+        steps = lanes.splat(0.0)
+        if lane_bits(space.members[poi, word], start):
+            for slot in range(ring.oldest, ring.now + 1):
+                visited = lanes.from_bits(lane_bits(visitors[slot, word, poi], start))
+                steps = add_step(steps, visited)
+        lanes.store(space.steps, start, steps)
+
+
+@jit
 def visits_at(
     state: Scoring, tracks: Visits | Edits, world: Index, slot: int, poi: Index, start: int
 ) -> Lanes:

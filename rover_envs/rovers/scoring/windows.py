@@ -53,8 +53,9 @@ def compile_window_scorer(features: Features) -> Any:
     """`score_step(state, world, ring)`, which follows `visits.find_visitors`."""
     monotone, typed, has_locks = features.monotone, features.typed, features.locks
     has_copies, has_edits = features.copies, features.edits
+    counts_steps = features.counts_steps
     judge = compile_judge(features.rules, features.by_type, features.takes_first)
-    view, list_actual, without, with_copies = compile_listing(features.ranked, typed)
+    view, list_actual, without, with_copies = compile_listing(features.ranked, typed, counts_steps)
     list_candidates, has_changed = compile_change_finder(features)
     offer_if = _offer_if_unlocked if has_locks else records.offer_if
     offer_to_many = _offer_to_unlocked if has_locks else records.offer_to_many
@@ -83,12 +84,14 @@ def compile_window_scorer(features: Features) -> Any:
         row = 1 + len(state.params.copies)
         removes = edits.removes_others(state, world, ring)
         for start in range(0, len(state.space.closest), lanes.WIDTH):
-            differs = edits.measure_edited(state, world, ring, poi, size, start, removes)
+            differs = edits.measure_edited(
+                state, world, ring, poi, size, start, removes, counts_steps
+            )
             offer_to_many(state, world, poi, row, start, ~differs, actual)
             while differs != EMPTY:
                 lane, differs = pop(differs, 0)
                 rover = np.uint32(start + lane)
-                count = edits.list_edited(state, size, rover, removes, typed)
+                count = edits.list_edited(state, size, rover, removes, typed, counts_steps)
                 if count >= state.params.fewest[poi]:
                     verdict = judge(state, poi, view(state, state.space.changed, 0, count), value)
                     offer_if(state, world, poi, row, rover, verdict)

@@ -136,6 +136,14 @@ def misspelt(attendance, value, terms):
     return attendance.sise, value, True
 
 
+def total_steps(attendance):
+    return attendance.steps.sum()
+
+
+def forgetful(attendance, value, terms):
+    return total_steps(attendance), value, True
+
+
 def writing(attendance, value, terms):
     attendance.types[0] = 99
     return 1, value, True
@@ -149,6 +157,7 @@ def allocating(attendance, value, terms):
     ("function", "message"),
     [
         (misspelt, r"line \d+, in misspelt: return attendance.sise.*\n.*attribute 'sise'"),
+        (forgetful, "(?s)in total_steps: return attendance.steps.*uses_steps=True"),
         *sampled(
             [
                 (allocating, r"in allocating: return np.zeros(?s:.*)may not allocate"),
