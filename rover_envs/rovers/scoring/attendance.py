@@ -68,7 +68,7 @@ def compile_listing(ranked: bool, typed: bool, counts_steps: bool) -> Listing:
         return Attendance(size, size, 0, distances, counts, types, steps)
 
     @jit
-    def actual(state: Scoring, poi: Index) -> int:
+    def actual(state: Scoring, world: Index, poi: Index) -> int:
         """List the window's members in `space.actual`, nearest first if `ranked`; count them."""
         space, lists = state.space, state.space.actual
         size = list_members(space.members[poi], space.by_number)
@@ -81,7 +81,7 @@ def compile_listing(ranked: bool, typed: bool, counts_steps: bool) -> Listing:
             if ranked:
                 lists.distances[rank] = delta(state.params, space.closest[rover])
             if counts_steps:
-                lists.steps[rank] = space.steps[rover]
+                lists.steps[rank] = state.visits.steps[world, poi, rover]
             if typed:
                 lists.types[rank] = kind = state.params.rover_type[rover]
                 lists.counts[np.uint32(kind)] += 1

@@ -41,7 +41,7 @@ def compile_visit_crediting(features: Features) -> Any:
 def compile_change_finder(features: Features) -> tuple[Any, Any]:
     """Two functions. The first lists the POIs whose window may have changed, and counts them.
 
-    The second measures one of those, as far as the rules need it, and says whether it has.
+    The second measures one of those, if distances matter, and says whether it has.
     """
     credit_visitors = compile_visit_crediting(features)
     # numba leaves out a branch only if its condition is a variable of the closure.
@@ -94,11 +94,13 @@ def compile_change_finder(features: Features) -> tuple[Any, Any]:
             if measures:
                 visits.note_poi_position(state, world, poi, ring.now)
             members = state.space.members[poi]
-            joined, left = visits.find_members(visitors, ring, poi, members)
-            size = count_members(members)
-            differs = measures | joined | (left & losses_matter)
             if counts_steps:
-                differs |= visits.steps_changed(visitors, ring, poi)
+                visits.count_steps(state, world, ring, poi, members)
+                differs = measures | visits.steps_changed(visitors, ring, poi)
+            else:
+                joined, left = visits.find_members(visitors, ring, poi, members)
+                differs = measures | joined | (left & losses_matter)
+            size = count_members(members)
             if may_be_due:
                 differs |= is_due(state, world, poi)
                 for word in range(len(members)):
@@ -117,10 +119,8 @@ def compile_change_finder(features: Features) -> tuple[Any, Any]:
             changed = nearer | (further & losses_matter)
             if may_be_due:
                 changed |= is_due(state, world, poi)
-        if counts_steps:
-            changed |= visits.steps_changed(state.visits.visitors[world], ring, poi)
-            if changed:
-                visits.count_steps(state, world, ring, poi)
+            if counts_steps:
+                changed |= visits.steps_changed(state.visits.visitors[world], ring, poi)
         return changed
 
     return list_candidates, has_changed

@@ -132,7 +132,7 @@ def _compile_window_lister(features: Features) -> Any:
         for index in range(list_candidates(state, world, ring)):
             poi = np.uint64(state.space.listed[index])
             if has_changed(state, world, ring, poi):
-                size = list_actual(state, poi)
+                size = list_actual(state, world, poi)
                 window = windows[counts[0]]
                 window["poi"], window["step"] = poi, state.worlds.step[world]
                 window["first"], window["size"] = counts[1], size

@@ -209,7 +209,7 @@ def measure_edited(
     lanes.store(space.edited, 0, own)
     if counts_steps:
         lanes.store(space.edited_steps, 0, own_steps)
-        differs |= lanes.to_bits(~(own_steps == lanes.load(space.steps, start)))
+        differs |= lanes.to_bits(~(own_steps == lanes.load(state.visits.steps[world, poi], start)))
     for rank in range(size if removes else 0):
         rover = space.actual.rovers[rank]
         least, steps = _measure_member(state, world, ring, poi, rover, start)
@@ -218,13 +218,20 @@ def measure_edited(
         differs |= lanes.to_bits(least > space.closest[rover])
         if counts_steps:
             lanes.store(space.edited_steps, row_start, steps)
-            differs |= lanes.to_bits(steps < space.steps[rover])
+            differs |= lanes.to_bits(steps < state.visits.steps[world, poi, rover])
     return differs
 
 
 @jit
 def list_edited(
-    state: Scoring, size: int, own: Index, removes: bool, typed: bool, counts_steps: bool
+    state: Scoring,
+    world: Index,
+    poi: Index,
+    size: int,
+    own: Index,
+    removes: bool,
+    typed: bool,
+    counts_steps: bool,
 ) -> int:
     """After `measure_edited`, list one counterfactual's attendance in `space.changed`; count it."""
     space, lists = state.space, state.space.changed
@@ -245,10 +252,10 @@ def list_edited(
         rover = lists.rovers[rank]
         if rover == own:
             lists.steps[rank] = space.edited_steps[0, lane]
+        elif removes:
+            lists.steps[rank] = space.edited_steps[1 + rover, lane]
         else:
-            lists.steps[rank] = (
-                space.edited_steps[1 + rover, lane] if removes else space.steps[rover]
-            )
+            lists.steps[rank] = state.visits.steps[world, poi, rover]
     if typed:
         clear_counts(lists.counts)
         for rank in range(count):

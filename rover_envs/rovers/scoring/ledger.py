@@ -23,6 +23,8 @@ class Visits(NamedTuple):
     positions: np.ndarray = declare(EPISODE, "worlds slots 2 lanes", np.float32)
     poi_positions: np.ndarray = declare(EPISODE, "worlds pois slots*poi_paths 2", np.float32)
     attending: np.ndarray = declare(EPISODE, "worlds words pois", np.uint64)  # the latest window
+    # In how many of that window's steps each rover visited, if a rule reads it.
+    steps: np.ndarray = declare(EPISODE, "worlds pois lanes*counts_steps", np.float32)
 
 
 class Edits(NamedTuple):

@@ -76,14 +76,13 @@ class Workspace(NamedTuple):
     listed: np.ndarray = declare(CALL, "pois", np.uint32)
     members: np.ndarray = declare(CALL, "pois words", np.uint64)  # of each one's window
     closest: np.ndarray = declare(CALL, "lanes", np.float32)  # least squared distances in a window
-    steps: np.ndarray = declare(CALL, "lanes", np.float32)  # that each rover spent in that window
     by_number: np.ndarray = declare(CALL, "rovers", np.uint32)
     actual: Attendees = Attendees()
     changed: Attendees = Attendees()  # in a counterfactual
     team: Attendees = Attendees()  # the nearest of each type
     # `closest` in sixteen counterfactuals: each one's own rover's, and then each attendee's.
     edited: np.ndarray = declare(CALL, f"1+rovers {WIDTH}", np.float32)
-    edited_steps: np.ndarray = declare(CALL, f"1+rovers {WIDTH}", np.float32)  # `steps`, likewise
+    edited_steps: np.ndarray = declare(CALL, f"1+rovers {WIDTH}", np.float32)  # and their steps
     line: np.ndarray = declare(CALL, f"attendees {MATTERS + 1}", np.float32)  # of passes
 
 
@@ -181,6 +180,7 @@ def ledger_sizes(tables: Tables, n_rovers: int, n_copies: int, edited: bool) -> 
         "edited": edited,
         "locks": any(kind.after for kind in tables.pois),
         "closest": tables.config.visits == "closest",
+        "counts_steps": any(kind.team_rule.uses_steps for kind in tables.pois),
         "credits_visits": any(kind.team_rule.local is not None for kind in tables.pois),
     }
 

@@ -141,17 +141,19 @@ def add_step(steps: Lanes, visited: Lanes) -> Lanes:
 
 
 @jit
-def count_steps(state: Scoring, world: Index, ring: Ring, poi: Index) -> None:
-    """Note in how many of the window's steps each rover visited."""
-    visitors, space = state.visits.visitors[world], state.space
-    for start in range(0, len(space.steps), WIDTH):
+def count_steps(state: Scoring, world: Index, ring: Ring, poi: Index, members: np.ndarray) -> None:
+    """Move a POI's counts on by this step, and fill in who attends. Call it once in a step."""
+    visitors, counts = state.visits.visitors[world], state.visits.steps[world, poi]
+    for word in range(len(members)):
+        members[word] = EMPTY
+    for start in range(0, len(counts), WIDTH):
         word = word_of(start)
-        steps = lanes.splat(0.0)
-        if lane_bits(space.members[poi, word], start):
-            for slot in range(ring.oldest, ring.now + 1):
-                visited = lanes.from_bits(lane_bits(visitors[slot, word, poi], start))
-                steps = add_step(steps, visited)
-        lanes.store(space.steps, start, steps)
+        now = lanes.from_bits(lane_bits(visitors[ring.now, word, poi], start))
+        expired = lanes.from_bits(lane_bits(visitors[ring.expired, word, poi], start))
+        steps = add_step(lanes.load(counts, start), now)
+        steps = lanes.where(expired, steps - np.float32(1), steps)
+        lanes.store(counts, start, steps)
+        members[word] |= lanes.to_bits(steps > 0.0) << np.uint64(start & 63)
 
 
 @jit

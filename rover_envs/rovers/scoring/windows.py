@@ -91,14 +91,16 @@ def compile_window_scorer(features: Features) -> Any:
             while differs != EMPTY:
                 lane, differs = pop(differs, 0)
                 rover = np.uint32(start + lane)
-                count = edits.list_edited(state, size, rover, removes, typed, counts_steps)
+                count = edits.list_edited(
+                    state, world, poi, size, rover, removes, typed, counts_steps
+                )
                 if count >= state.params.fewest[poi]:
                     verdict = judge(state, poi, view(state, state.space.changed, 0, count), value)
                     offer_if(state, world, poi, row, rover, verdict)
 
     @jit
     def score_window(state: Scoring, world: Index, ring: Ring, poi: Index) -> None:
-        size = list_actual(state, poi)
+        size = list_actual(state, world, poi)
         value = np.float64(state.worlds.pois[VALUE, world, poi])
         members, lists = state.space.members[poi], state.space.actual
         if has_edits:
