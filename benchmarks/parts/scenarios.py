@@ -11,7 +11,7 @@ from benchmarks.goals import Goal
 from benchmarks.stepping import N_WORLDS, against, batch_step
 from benchmarks.timing import one_core, seconds_per_call
 from examples import own_task
-from rover_envs import TeamRule, make_batch
+from rover_envs import Attendance, TeamRule, Terms, make_batch
 from rover_envs.rovers.scoring.rules import ENCOURAGED, REQUIRED
 
 _GOALS = {
@@ -53,6 +53,25 @@ def _own_task() -> Figure:
     return Figure("scenarios", row, "12/10", "own task", ratio, "×", Goal.OWN_TASK)
 
 
+def _work(attendance: Attendance, value: float, terms: Terms) -> tuple[float, float, bool]:
+    done = min(sum(attendance.steps) / terms.params[0], 1.0)
+    return done, done * value, done == 1
+
+
+def _work_rules(scale: str, env_id: str) -> Iterator[Figure]:
+    rule = TeamRule(_work, uses_steps=True, uses_distances=False, params=[12])
+    plain = make_batch(env_id, N_WORLDS)
+    rows = {
+        "a rule for work, with `time_window=5`": 5,
+        "the same, over the whole episode": plain.max_cycles,
+    }
+    for row, window in rows.items():
+        ratio = against(make_batch(env_id, N_WORLDS, team_rule=rule, time_window=window), plain)
+        yield Figure(
+            "scenarios", row, scale, f"work, time_window={window}", ratio, "×", Goal.OWN_RULE
+        )
+
+
 def _resets() -> Iterator[Figure]:
     batch = make_batch(CLASSIC, N_WORLDS)
     episode, scene = batch_step(batch) * batch.max_cycles * N_WORLDS, batch.scene()
@@ -70,4 +89,6 @@ def figures() -> Iterator[Figure]:
             yield from _features(scale, env_id)
         yield from _own_rules()
         yield _own_task()
+        for scale, env_id in SCALES.items():
+            yield from _work_rules(scale, env_id)
         yield from _resets()

@@ -86,6 +86,9 @@ SITES = {
     for site in range(4)
 }
 
+WORK = {"time_window": 12, "observation_radius": 2}
+PERIODS = {"early": {"count": 4, "open_steps": (1, 6)}, "late": {"count": 4, "open_steps": (7, 12)}}
+
 LABS = {
     # github.com/zerbeln/RoverDomain, 39f1a82
     "zerbeln": Lab(EDGED | {"team_size": 2, "observation_radius": 3, "frame": "world"}),
@@ -188,6 +191,16 @@ LABS = {
             "score_start": True,
         }
     ),
+    # github.com/jaeioursh/teaming, 3c4fdf4
+    "teaming": Lab(
+        WORK
+        | {"team_rule": PAGE["ENOUGH_VISITS"], "observation_radius": 3}
+        | {"pois": PERIODS, "n_pois": 8},
+        pois=(0, 1, 2, 3) * 2,
+    ),
+    # github.com/jaeioursh/AIC, 00a75e0
+    "aic_linear": Lab(WORK | {"team_rule": PAGE["LINEAR_WORK"]}, unit_values=True),
+    "aic_tanh": Lab(WORK | {"team_rule": PAGE["TANH_WORK"]}, unit_values=True),
 }
 
 

@@ -11,7 +11,7 @@ from rover_envs import TeamRule, counterfactual, credit, make_batch
 from tests.credit.interpreted_credit import audit_described
 from tests.reference import rovers_credit as reference
 from tests.rovers.auditing import audit, facts_of, played
-from tests.rovers.driving import close
+from tests.rovers.driving import close, stay
 from tests.rovers.random_scenarios import (
     BRIEF_STAY,
     COUNTERFACTUAL_MODES,
@@ -102,6 +102,23 @@ def test_a_window_that_only_loses_a_step_is_scored_whatever_the_rule_promises(us
     batch, rewards = play(stops, team_rule=rule, time_window=1, reward_mode="system", **BY_COUNT)
     close(rewards[:, 0], [12, 0, 12])
     expect(batch, difference=[12, 12])
+
+
+def test_counts_start_afresh_and_last_through_a_longer_episode():
+    batch, _ = play([[A]] * 2, start=[A], time_window=9, **WORK)
+    expect(batch, system=4)
+    batch.max_cycles = 5
+    batch.reset()
+    while batch.n_running:
+        stay(batch)
+    expect(batch, system=10)
+
+
+def test_work_at_a_locked_poi_counts_while_it_is_in_the_window():
+    pois = {"key": {"count": 1, "poi_weight": 0, "team_rule": "flat"}}
+    pois["door"] = {"count": 1, "after": ["key"]}
+    stops = [[AWAY, B], [AWAY, B], [A, B], [AWAY, AWAY]]
+    expect(play(stops, (A, B), pois=pois, time_window=2, **WORK)[0], system=4, difference=[4, 4])
 
 
 def test_closest_passes_have_no_steps_to_count():
