@@ -7,6 +7,7 @@ import numpy as np
 from rover_envs.core.bitset import list_members
 from rover_envs.core.jit import Index, jit
 from rover_envs.core.simd.ranking import rank_of
+from rover_envs.rovers.scoring.features import Features
 from rover_envs.rovers.scoring.rules import Attendance
 from rover_envs.rovers.scoring.state import Attendees, Params, Scoring
 from rover_envs.rovers.scoring.visits import delta
@@ -26,6 +27,12 @@ def clear_counts(counts: np.ndarray) -> None:
     counts[0] = counts[1] = 0
     for kind in range(2, len(counts)):
         counts[kind] = 0
+
+
+@jit
+def note_type(params: Params, lists: Attendees, rank: Index, rover: Index, counted: bool) -> None:
+    lists.types[rank] = kind = params.rover_type[rover]
+    lists.counts[np.uint32(kind)] += counted
 
 
 @jit
@@ -52,8 +59,11 @@ def n_added(params: Params, poi: Index, own_type: np.int32, kind: int, wanted: i
     return min(max(params.team[poi_type, kind] - (kind == own_type), 0), wanted)
 
 
-def compile_listing(ranked: bool, typed: bool, counts_steps: bool) -> Listing:
+def compile_listing(features: Features) -> Listing:
     """Without `ranked`, distances stay empty. Without `typed`, all count as the first type."""
+    ranked = features.ranked
+    typed = features.typed
+    counts_steps = features.counts_steps
 
     @jit
     def view(state: Scoring, lists: Attendees, first: int, size: int) -> Attendance:
@@ -83,8 +93,7 @@ def compile_listing(ranked: bool, typed: bool, counts_steps: bool) -> Listing:
             if counts_steps:
                 lists.steps[rank] = state.visits.steps[world, poi, rover]
             if typed:
-                lists.types[rank] = kind = state.params.rover_type[rover]
-                lists.counts[np.uint32(kind)] += 1
+                note_type(state.params, lists, rank, rover, True)
         return size
 
     @jit

@@ -11,7 +11,6 @@ from rover_envs.rovers.scoring.features import Features
 from rover_envs.rovers.scoring.judging import compile_visit_credit
 from rover_envs.rovers.scoring.state import Scoring
 from rover_envs.rovers.scoring.visits import Ring
-from rover_envs.rovers.state import VALUE
 
 
 def compile_visit_crediting(features: Features) -> Any:
@@ -29,7 +28,7 @@ def compile_visit_crediting(features: Features) -> Any:
             counts &= locks.admits_team(state, world, poi, False)
         if not counts:
             return
-        value = np.float64(state.worlds.pois[VALUE, world, poi])
+        value = visits.poi_value(state, world, poi)
         rule = params.rule[params.poi_type[poi]]
         for index in range(list_members(state.visits.visitors[world, now, :, poi], team)):
             away = visits.delta(params, visits.sq_distance_now(state, world, poi, team[index]))

@@ -19,7 +19,6 @@ from rover_envs.rovers.scoring.ledger import REMOVED
 from rover_envs.rovers.scoring.records import Verdict
 from rover_envs.rovers.scoring.rules import Attendance
 from rover_envs.rovers.scoring.state import MATTERS, SQ_DISTANCE, STEP, TYPE, Scoring
-from rover_envs.rovers.state import VALUE
 
 
 @jit
@@ -91,12 +90,12 @@ def compile_pass_judge(features: Features) -> Any:
 
     It gives the worth and whether the POI is fully observed, and marks the passes that matter.
     """
-    judge = compile_judge(features.rules, False, False)
+    judge = compile_judge(features)
 
     @jit
     def verdict_on(state: Scoring, world: Index, poi: Index, size: int, green: int) -> Verdict:
         lists = state.space.changed
-        value = np.float64(state.worlds.pois[VALUE, world, poi])
+        value = visits.poi_value(state, world, poi)
         attendance = Attendance(
             size, size - green, green, lists.distances, lists.counts, lists.types, lists.steps
         )

@@ -13,7 +13,7 @@ from rover_envs.core.jit import Index, jit
 from rover_envs.core.memory import allocate
 from rover_envs.core.packed import pack
 from rover_envs.rovers.scoring import locks, records, visits
-from rover_envs.rovers.scoring.attendance import clear_counts, compile_listing
+from rover_envs.rovers.scoring.attendance import clear_counts, compile_listing, note_type
 from rover_envs.rovers.scoring.changes import compile_change_finder
 from rover_envs.rovers.scoring.closest import compile_pass_judge, rank_passes
 from rover_envs.rovers.scoring.features import Features
@@ -21,7 +21,6 @@ from rover_envs.rovers.scoring.judging import compile_judge
 from rover_envs.rovers.scoring.kernels import compile_visiting
 from rover_envs.rovers.scoring.replay import Replay, Steps, replay_for, set_step
 from rover_envs.rovers.scoring.state import LAST, STEP, Scoring
-from rover_envs.rovers.state import VALUE
 from rover_envs.rovers.trajectories import Episode
 
 WINDOW = np.dtype(
@@ -112,10 +111,8 @@ def _compile_window_lister(features: Features) -> Any:
     # A coalition can unlock a POI at any step, so with locks a window counts even if unchanged.
     always = features._replace(follows_values=features.follows_values or features.locks)
     list_candidates, has_changed = compile_change_finder(always)
-    view, list_actual, _, _ = compile_listing(
-        features.ranked, features.typed, features.counts_steps
-    )
-    judge = compile_judge(features.rules, features.by_type, features.takes_first)
+    view, list_actual, _, _ = compile_listing(features)
+    judge = compile_judge(features)
 
     @jit
     def list_step(
@@ -136,7 +133,7 @@ def _compile_window_lister(features: Features) -> Any:
                 window = windows[counts[0]]
                 window["poi"], window["step"] = poi, state.worlds.step[world]
                 window["first"], window["size"] = counts[1], size
-                window["value"] = value = np.float64(state.worlds.pois[VALUE, world, poi])
+                window["value"] = value = visits.poi_value(state, world, poi)
                 window["quality"] = judge(state, poi, view(state, lists, 0, size), value).quality
                 for rank in range(size):
                     attendee = attendees[counts[1] + rank]
@@ -173,8 +170,8 @@ def _compile_window_lister(features: Features) -> Any:
 def _compile_window_payer(features: Features) -> Any:
     typed = features.typed
     counts_steps = features.counts_steps
-    view = compile_listing(features.ranked, typed, counts_steps).view
-    judge = compile_judge(features.rules, features.by_type, features.takes_first)
+    view = compile_listing(features).view
+    judge = compile_judge(features)
 
     @jit
     def list_present(
@@ -191,8 +188,7 @@ def _compile_window_payer(features: Features) -> Any:
             if counts_steps:
                 lists.steps[size] = listed.attendees[entry]["steps"]
             if typed:
-                lists.types[size] = kind = state.params.rover_type[rover]
-                lists.counts[np.uint32(kind)] += present
+                note_type(state.params, lists, size, rover, present)
             size += np.uint64(present)
         return np.int64(size)
 

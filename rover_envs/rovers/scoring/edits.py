@@ -12,7 +12,7 @@ from rover_envs.core.simd.lanes import WIDTH
 from rover_envs.core.user_code import name_of
 from rover_envs.core.validation import as_array, bounded_array, known_keys
 from rover_envs.rovers.scoring import visits
-from rover_envs.rovers.scoring.attendance import clear_counts, insert_ranked
+from rover_envs.rovers.scoring.attendance import clear_counts, insert_ranked, note_type
 from rover_envs.rovers.scoring.state import Scoring
 from rover_envs.rovers.scoring.visits import Ring, visits_at
 from rover_envs.rovers.state import X, Y, sq_length
@@ -259,6 +259,5 @@ def list_edited(
     if typed:
         clear_counts(lists.counts)
         for rank in range(count):
-            lists.types[rank] = kind = state.params.rover_type[lists.rovers[rank]]
-            lists.counts[np.uint32(kind)] += 1
+            note_type(state.params, lists, rank, lists.rovers[rank], True)
     return count

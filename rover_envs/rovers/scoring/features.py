@@ -1,11 +1,25 @@
 """Which parts of scoring a scenario uses. The rest is compiled away."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from rover_envs.rovers.scoring import rules
-from rover_envs.rovers.scoring.judging import RuleCode
 from rover_envs.rovers.scoring.state import distinct_rules
 from rover_envs.rovers.tables import Tables
+
+
+class RuleCode(NamedTuple):
+    """What of a rule is compiled."""
+
+    score: Callable[..., Any]
+    local: Callable[..., Any] | None
+    uses_distances: bool
+    uses_steps: bool
+    is_built_in: bool
+
+    @classmethod
+    def of(cls, rule: rules.TeamRule) -> "RuleCode":
+        return cls(rule.score, rule.local, rule.uses_distances, rule.uses_steps, rule.is_built_in)
 
 
 class Features(NamedTuple):

@@ -3,7 +3,7 @@
 import math
 from collections import namedtuple
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from rover_envs.core.jit import Index, jit
 from rover_envs.core.user_code import compilable, name_of, read_only
 from rover_envs.rovers.scoring import rules
 from rover_envs.rovers.scoring.attendance import clear_counts
+from rover_envs.rovers.scoring.features import Features, RuleCode
 from rover_envs.rovers.scoring.records import Verdict
 from rover_envs.rovers.scoring.rules import Attendance, Score, Terms
 from rover_envs.rovers.scoring.state import FIRST, Params, Scoring
@@ -22,20 +23,6 @@ _ROOT = 1 / 40
 # What a rule without `uses_steps` is shown. An empty array of steps would sum to 0 in silence.
 AttendanceWithoutSteps = namedtuple("AttendanceWithoutSteps", Attendance._fields[:-1])  # type: ignore[misc]
 _STEPS_ADVICE = {"attribute 'steps'": "Give its TeamRule uses_steps=True."}
-
-
-class RuleCode(NamedTuple):
-    """What of a rule is compiled."""
-
-    score: Callable[..., Any]
-    local: Callable[..., Any] | None
-    uses_distances: bool
-    uses_steps: bool
-    is_built_in: bool
-
-    @classmethod
-    def of(cls, rule: rules.TeamRule) -> "RuleCode":
-        return cls(rule.score, rule.local, rule.uses_distances, rule.uses_steps, rule.is_built_in)
 
 
 @jit
@@ -136,8 +123,11 @@ def _within_float32(quality: float) -> float:
     return (quality / _EXTREME) ** _ROOT * _EXTREME if quality > _EXTREME else quality
 
 
-def compile_judge(codes: Sequence[RuleCode], by_type: bool, takes_first: bool) -> Any:
+def compile_judge(features: Features) -> Any:
     """`judge(state, poi, attendance, value)`, which gives a `Verdict`."""
+    codes = features.rules
+    by_type = features.by_type
+    takes_first = features.takes_first
     unbounded = any(not rule.is_built_in or rule.score is rules.PRODUCT.score for rule in codes)
     scores = [rule.score if rule.is_built_in else _own_score(rule) for rule in codes]
     score = _switch(list(enumerate(scores)))

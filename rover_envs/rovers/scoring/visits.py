@@ -10,7 +10,7 @@ from rover_envs.core.simd import lanes
 from rover_envs.core.simd.lanes import WIDTH, Lanes
 from rover_envs.rovers.scoring.ledger import SPARE_SLOTS, Edits, Visits
 from rover_envs.rovers.scoring.state import Params, Scoring
-from rover_envs.rovers.state import ACTIVE, X, Y, sq_length
+from rover_envs.rovers.state import ACTIVE, VALUE, X, Y, sq_length
 
 
 class Ring(NamedTuple):
@@ -94,6 +94,11 @@ def poi_position(
     if ring.shape[2]:
         return ring[world, poi, slot, X], ring[world, poi, slot, Y]
     return pois[X, world, poi], pois[Y, world, poi]
+
+
+@jit
+def poi_value(state: Scoring, world: Index, poi: Index) -> float:
+    return np.float64(state.worlds.pois[VALUE, world, poi])
 
 
 @jit

@@ -11,7 +11,7 @@ import numpy as np
 from rover_envs.core.bitset import EMPTY, bit_of, lane_bits, pop, word_of
 from rover_envs.core.jit import Index, jit
 from rover_envs.core.simd import lanes
-from rover_envs.rovers.scoring import edits, locks, records
+from rover_envs.rovers.scoring import edits, locks, records, visits
 from rover_envs.rovers.scoring.attendance import compile_listing
 from rover_envs.rovers.scoring.changes import compile_change_finder
 from rover_envs.rovers.scoring.features import Features
@@ -20,7 +20,6 @@ from rover_envs.rovers.scoring.ledger import REMOVED
 from rover_envs.rovers.scoring.records import Verdict
 from rover_envs.rovers.scoring.state import Scoring
 from rover_envs.rovers.scoring.visits import Ring
-from rover_envs.rovers.state import VALUE
 
 _CACHED_RECORDS = 2**16  # so many stay in the processor's cache
 
@@ -54,8 +53,8 @@ def compile_window_scorer(features: Features) -> Any:
     monotone, typed, has_locks = features.monotone, features.typed, features.locks
     has_copies, has_edits = features.copies, features.edits
     counts_steps = features.counts_steps
-    judge = compile_judge(features.rules, features.by_type, features.takes_first)
-    view, list_actual, without, with_copies = compile_listing(features.ranked, typed, counts_steps)
+    judge = compile_judge(features)
+    view, list_actual, without, with_copies = compile_listing(features)
     list_candidates, has_changed = compile_change_finder(features)
     offer_if = _offer_if_unlocked if has_locks else records.offer_if
     offer_to_many = _offer_to_unlocked if has_locks else records.offer_to_many
@@ -101,7 +100,7 @@ def compile_window_scorer(features: Features) -> Any:
     @jit
     def score_window(state: Scoring, world: Index, ring: Ring, poi: Index) -> None:
         size = list_actual(state, world, poi)
-        value = np.float64(state.worlds.pois[VALUE, world, poi])
+        value = visits.poi_value(state, world, poi)
         members, lists = state.space.members[poi], state.space.actual
         if has_edits:
             verdict = Verdict(np.float32(0), np.float32(0), False)
