@@ -14,7 +14,7 @@ from rover_envs.rovers.scoring.visits import delta
 
 
 class Listing(NamedTuple):
-    """Compiled functions that keep up only what the rules read."""
+    """Compiled functions. They fill in only what the rules read."""
 
     view: Any
     actual: Any
@@ -60,18 +60,18 @@ def n_added(params: Params, poi: Index, own_type: np.int32, kind: int, wanted: i
 
 
 def compile_listing(features: Features) -> Listing:
-    """Without `ranked`, distances stay empty. Without `typed`, all count as the first type."""
-    ranked = features.ranked
-    typed = features.typed
+    """Unless the rules need them, distances stay empty and all rovers count as the first type."""
+    needs_distances = features.needs_distances
+    needs_types = features.needs_types
     counts_steps = features.counts_steps
 
     @jit
     def view(state: Scoring, lists: Attendees, first: int, size: int) -> Attendance:
-        distances = lists.distances[first : first + size if ranked else first]
+        distances = lists.distances[first : first + size if needs_distances else first]
         counts = lists.counts[: state.params.team.shape[1]]
         types = lists.types[first : first + size]
         steps = lists.steps[first : first + size]
-        if typed:
+        if needs_types:
             blue, green = lists.counts[0], lists.counts[1]
             return Attendance(size, blue, green, distances, counts, types, steps)
         lists.counts[0] = size
@@ -79,36 +79,36 @@ def compile_listing(features: Features) -> Listing:
 
     @jit
     def actual(state: Scoring, world: Index, poi: Index) -> int:
-        """List the window's members in `space.actual`, nearest first if `ranked`; count them."""
+        """List the window's members in `space.actual`, nearest first if need be; count them."""
         space, lists = state.space, state.space.actual
         size = list_members(space.members[poi], space.by_number)
-        if typed:
+        if needs_types:
             clear_counts(lists.counts)
         for index in range(size):
             rover = space.by_number[index]
-            rank = np.uint64(rank_of(space.closest, np.int64(rover)) if ranked else index)
+            rank = np.uint64(rank_of(space.closest, np.int64(rover)) if needs_distances else index)
             lists.rovers[rank] = rover
-            if ranked:
+            if needs_distances:
                 lists.distances[rank] = delta(state.params, space.closest[rover])
             if counts_steps:
                 lists.steps[rank] = state.visits.steps[world, poi, rover]
-            if typed:
+            if needs_types:
                 note_type(state.params, lists, rank, rover, True)
         return size
 
     @jit
     def without(state: Scoring, size: int, rank: int) -> Attendance:
-        """Less one rover. Call it for each rank in turn, and last: it reorders `space.actual`.
+        """Less one rover, which is swapped to the front so that the rest stay in order.
 
-        The removed one goes first, which leaves the rest in order.
+        It reorders `space.actual`, so call it after all else, and for each rank in turn.
         """
         lists = state.space.actual
-        if ranked:
+        if needs_distances:
             lists.distances[0], lists.distances[rank] = lists.distances[rank], lists.distances[0]
         if counts_steps:
             lists.steps[0], lists.steps[rank] = lists.steps[rank], lists.steps[0]
-        if typed:
-            lists.counts[np.uint32(lists.types[0])] += rank > 0
+        if needs_types:
+            lists.counts[np.uint32(lists.types[0])] += rank > 0  # the one removed before is back
             lists.types[0], lists.types[rank] = lists.types[rank], lists.types[0]
             lists.counts[np.uint32(lists.types[0])] -= 1
         return view(state, lists, 1, size - 1)
@@ -118,7 +118,7 @@ def compile_listing(features: Features) -> Listing:
         """With more rovers, all on the path of the attendee at `rank`."""
         source, lists, params = state.space.actual, state.space.changed, state.params
         added = copies
-        if typed:
+        if needs_types:
             added = 0
             for kind in range(params.team.shape[1]):
                 more = n_added(params, poi, source.types[rank], kind, copies - added)
@@ -130,7 +130,7 @@ def compile_listing(features: Features) -> Listing:
                 lists.types[np.uint64(place + added * (place > rank))] = source.types[place]
         for place in range(size + added):
             origin = np.uint64(place if place < rank else max(rank, place - added))
-            if ranked:
+            if needs_distances:
                 lists.distances[place] = source.distances[origin]
             if counts_steps:
                 lists.steps[place] = source.steps[origin]

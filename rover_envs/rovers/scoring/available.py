@@ -24,7 +24,7 @@ class Available:
         rule = tables.pois[0].team_rule
         needs_only_values = rule.is_built_in and rule is not rules.PRODUCT
         if needs_only_values and all(kind.team_rule is rule for kind in tables.pois):
-            # A turn for each type would slow a reset.
+            # Treat all as one type, since a loop over the types would slow a reset.
             self._kinds = (replace(tables.pois[0], count=config.n_pois),)
 
     def factors(self, max_cycles: int) -> np.ndarray:

@@ -29,7 +29,7 @@ def rank_passes(state: Scoring, world: Index, poi: Index, included: np.ndarray) 
     """
     passes, lists = state.passes[world, poi], state.space.actual
     size = 0
-    order = SQ_DISTANCE if state.params.takes_nearest[state.params.poi_type[poi]] else STEP
+    order = SQ_DISTANCE if state.params.scores_nearest[state.params.poi_type[poi]] else STEP
     for number in range(passes.shape[1]):
         rover = np.uint32(number)
         if passes[STEP, rover] > 0 and is_member(included, rover):
@@ -109,7 +109,7 @@ def compile_pass_judge(features: Features) -> Any:
         line = state.space.line[: _line_up(state, world, poi, size, changed, copies)]
         window = params.time_window
         quality, worth, full = np.float32(0), np.float32(0), False
-        if params.takes_nearest[params.poi_type[poi]]:
+        if params.scores_nearest[params.poi_type[poi]]:
             size = _partners_outward(line, params.team_size[poi], window, distances)
             for rank in range(size):
                 distances[rank] = visits.delta(params, distances[rank])

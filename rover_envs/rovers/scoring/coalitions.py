@@ -36,7 +36,7 @@ class Windows(NamedTuple):
     windows: np.ndarray  # of WINDOW, by POI
     starts: np.ndarray  # (POIs + 1): where each one's begin
     attendees: np.ndarray  # of ATTENDEE, from each window's `first`
-    may_skip: np.ndarray  # by POI: its windows are in falling order of quality, and else of time
+    may_skip: np.ndarray  # by POI: whether its windows are best first, and not in order of time
     observed_at: np.ndarray  # working space, by POI type
 
 
@@ -49,7 +49,7 @@ class Coalitions:
         self._windows: Any = 0
         self.visitors = np.zeros((len(self._types), len(episode.rover_types)), bool)
         """(POIs, rovers): who is in any window that can count."""
-        if replay.features.closest:
+        if replay.features.closest_passes:
             self._kernel = replay.kernel(_compile_pass_payer)
             replay.score(episode, episode.rover_positions, episode.rover_active)
             self.visitors |= replay.state.passes[0, :, STEP] > 0
@@ -87,10 +87,13 @@ def _list_windows(episode: Episode, replay: Replay, visitors: np.ndarray) -> Win
         step = lister.run(replay.packed, steps, step, windows, attendees, counts, visitors)
 
     windows = windows[: counts[0]]
-    if np.count_nonzero(only_latest := (params.scoring == LAST) & ~replay.is_key):
+    # A POI that unlocks others needs all its windows in order of time, to tell when it does.
+    only_latest = (params.scoring == LAST) & ~replay.unlocks_others
+    if np.count_nonzero(only_latest):
         latest = np.minimum(params.last_open, len(steps.rovers) - 1)[windows["poi"]]
         windows = windows[~only_latest[windows["poi"]] | (windows["step"] == latest)]
-    may_skip = ~(replay.is_key | records.reopens(params, slice(None))) & replay.features.monotone
+    in_time_order = replay.unlocks_others | records.reopens(params, slice(None))
+    may_skip = ~in_time_order & replay.features.monotone
     poi = windows["poi"]
     windows = windows.take(np.lexsort((windows["step"], -windows["quality"] * may_skip[poi], poi)))
     starts = np.searchsorted(windows["poi"], np.arange(n_pois + 1))
@@ -109,8 +112,8 @@ def _with_room(array: np.ndarray, needed: int) -> np.ndarray:
 def _compile_window_lister(features: Features) -> Any:
     visit = compile_visiting(features)
     # A coalition can unlock a POI at any step, so with locks a window counts even if unchanged.
-    always = features._replace(follows_values=features.follows_values or features.locks)
-    list_candidates, has_changed = compile_change_finder(always)
+    every_window = features._replace(always_due=features.always_due or features.has_locks)
+    list_candidates, has_changed = compile_change_finder(every_window)
     view, list_actual, _, _ = compile_listing(features)
     judge = compile_judge(features)
 
@@ -168,7 +171,7 @@ def _compile_window_lister(features: Features) -> Any:
 
 
 def _compile_window_payer(features: Features) -> Any:
-    typed = features.typed
+    needs_types = features.needs_types
     counts_steps = features.counts_steps
     view = compile_listing(features).view
     judge = compile_judge(features)
@@ -179,7 +182,7 @@ def _compile_window_payer(features: Features) -> Any:
     ) -> Index:
         lists = state.space.changed
         size = np.uint64(0)
-        if typed:
+        if needs_types:
             clear_counts(lists.counts)
         for entry in range(np.uint64(window["first"]), np.uint64(window["first"] + window["size"])):
             rover = listed.attendees[entry]["rover"]
@@ -187,7 +190,7 @@ def _compile_window_payer(features: Features) -> Any:
             lists.distances[size] = listed.attendees[entry]["distance"]
             if counts_steps:
                 lists.steps[size] = listed.attendees[entry]["steps"]
-            if typed:
+            if needs_types:
                 note_type(state.params, lists, size, rover, present)
             size += np.uint64(present)
         return np.int64(size)
@@ -215,7 +218,8 @@ def _compile_window_payer(features: Features) -> Any:
             rank = np.float64(verdict.quality), -step
             if records.outranks(rank, held):
                 held, worth = rank, np.float64(verdict.worth)
-        reopened = -held[1] < min(params.last_open[poi], state.worlds.step[0])
+        held_step = -held[1]
+        reopened = held_step < min(params.last_open[poi], state.worlds.step[0])
         if records.reopens(params, poi) and reopened and not records.keeps_earnings(params, poi):
             return 0.0
         return kept + worth

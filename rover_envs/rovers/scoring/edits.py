@@ -210,7 +210,9 @@ def measure_edited(
     if counts_steps:
         lanes.store(space.edited_steps, 0, own_steps)
         differs |= lanes.to_bits(~(own_steps == lanes.load(state.visits.steps[world, poi], start)))
-    for rank in range(size if removes else 0):
+    if not removes:
+        return differs
+    for rank in range(size):
         rover = space.actual.rovers[rank]
         least, steps = _measure_member(state, world, ring, poi, rover, start)
         row_start = (1 + np.int64(rover)) * WIDTH
@@ -230,7 +232,7 @@ def list_edited(
     size: int,
     own: Index,
     removes: bool,
-    typed: bool,
+    needs_types: bool,
     counts_steps: bool,
 ) -> int:
     """After `measure_edited`, list one counterfactual's attendance in `space.changed`; count it."""
@@ -256,7 +258,7 @@ def list_edited(
             lists.steps[rank] = space.edited_steps[1 + rover, lane]
         else:
             lists.steps[rank] = state.visits.steps[world, poi, rover]
-    if typed:
+    if needs_types:
         clear_counts(lists.counts)
         for rank in range(count):
             note_type(state.params, lists, rank, lists.rovers[rank], True)

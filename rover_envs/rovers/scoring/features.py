@@ -25,19 +25,19 @@ class RuleCode(NamedTuple):
 class Features(NamedTuple):
     rules: tuple[RuleCode, ...]
     monotone: bool  # every rule is
-    closest: bool  # only closest passes count
-    filtered: bool  # some visits do not count
-    typed: bool  # the rules need the attendees' types
-    by_type: bool  # some team is the nearest of each type
-    takes_first: bool
-    takes_each: bool  # some POI pays its latest window, or all
-    locks: bool
-    follows_values: bool  # a window's quality can change with its POI's value
-    copies: bool
-    edits: bool
+    closest_passes: bool  # only closest passes count
+    drops_visits: bool  # some visits do not count
+    needs_types: bool  # of the attendees
+    teams_by_type: bool  # some team is the nearest of each type
+    pays_first: bool  # some POI pays its first full window
+    any_reopens: bool  # some POI pays its latest window, or every one
+    has_locks: bool
+    always_due: bool  # any window may differ at any step: by its POI's value, or by an edit
+    has_copies: bool  # for D++
+    has_edits: bool  # for a `Difference`
 
     @property
-    def ranked(self) -> bool:
+    def needs_distances(self) -> bool:
         return any(rule.uses_distances for rule in self.rules)
 
     @property
@@ -55,7 +55,7 @@ class Features(NamedTuple):
     @property
     def scores_unchanged(self) -> bool:
         """Whether a window may have to be scored although its visits are as before."""
-        return self.takes_each or self.locks or self.follows_values or self.edits
+        return self.any_reopens or self.has_locks or self.always_due
 
 
 def features_of(tables: Tables, copies: bool = False, edits: bool = False) -> Features:
@@ -67,14 +67,14 @@ def features_of(tables: Tables, copies: bool = False, edits: bool = False) -> Fe
     return Features(
         rules=tuple(map(RuleCode.of, used)),
         monotone=all(rule.monotone for rule in used),
-        closest=config.visits == "closest",
-        filtered=not (tables.observers.all() and all(kind.is_always_open for kind in kinds)),
-        typed=(has_own_rule and len(tables.rovers) > 1) or any(kind.team for kind in kinds),
-        by_type=by_type,
-        takes_first="first" in scorings,
-        takes_each=bool(scorings & {"last", "sum"}),
-        locks=bool(tables.prerequisites.any()),
-        follows_values=has_own_rule and config.dynamics is not None,
-        copies=copies,
-        edits=edits,
+        closest_passes=config.visits == "closest",
+        drops_visits=not (tables.observers.all() and all(kind.is_always_open for kind in kinds)),
+        needs_types=(has_own_rule and len(tables.rovers) > 1) or any(kind.team for kind in kinds),
+        teams_by_type=by_type,
+        pays_first="first" in scorings,
+        any_reopens=bool(scorings & {"last", "sum"}),
+        has_locks=bool(tables.prerequisites.any()),
+        always_due=edits or (has_own_rule and config.dynamics is not None),
+        has_copies=copies,
+        has_edits=edits,
     )

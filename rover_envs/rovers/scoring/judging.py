@@ -70,7 +70,7 @@ def _own_score(rule: RuleCode) -> Any:
     return own_score
 
 
-def _refusal(rule: RuleCode) -> Any:
+def _requirement(rule: RuleCode) -> Any:
     fault = (
         f"the team rule {name_of(rule.score)} gave a quality that is NaN or infinite, or a worth "
         "that, times poi_weight, is not finite in float32. It is also called with each attendee "
@@ -78,11 +78,11 @@ def _refusal(rule: RuleCode) -> Any:
     )
 
     @jit
-    def refuse(unless: bool) -> None:
-        if not unless:
+    def require(is_valid: bool) -> None:
+        if not is_valid:
             raise ValueError(fault)
 
-    return refuse
+    return require
 
 
 def _checked_local(function: Callable[..., Any]) -> Any:
@@ -107,7 +107,7 @@ def _switch(functions: Sequence[tuple[int, Any]]) -> Any:
 
     @jit
     def switch(number: int, arguments: tuple[Any, ...]) -> Any:
-        if has_others:  # noqa: SIM102  # so that it is pruned before it is typed
+        if has_others:  # noqa: SIM102  # numba prunes only a bare flag
             if number != own_number:
                 return otherwise(number, arguments)  # type: ignore[misc]
         return function(*arguments)
@@ -117,7 +117,7 @@ def _switch(functions: Sequence[tuple[int, Any]]) -> Any:
 
 @jit
 def _within_float32(quality: float) -> float:
-    """Draw a positive quality beyond 1e±30 in by a root, which keeps its order to five digits."""
+    """Take a root of the part beyond 1e±30. Qualities then keep their order to five digits."""
     if 0 < quality < 1 / _EXTREME:
         return (quality * _EXTREME) ** _ROOT / _EXTREME
     return (quality / _EXTREME) ** _ROOT * _EXTREME if quality > _EXTREME else quality
@@ -126,29 +126,29 @@ def _within_float32(quality: float) -> float:
 def compile_judge(features: Features) -> Any:
     """`judge(state, poi, attendance, value)`, which gives a `Verdict`."""
     codes = features.rules
-    by_type = features.by_type
-    takes_first = features.takes_first
-    unbounded = any(not rule.is_built_in or rule.score is rules.PRODUCT.score for rule in codes)
+    teams_by_type = features.teams_by_type
+    pays_first = features.pays_first
+    may_overflow = any(not rule.is_built_in or rule.score is rules.PRODUCT.score for rule in codes)
     scores = [rule.score if rule.is_built_in else _own_score(rule) for rule in codes]
     score = _switch(list(enumerate(scores)))
-    refuse = _switch(list(enumerate(map(_refusal, codes))))
+    require = _switch(list(enumerate(map(_requirement, codes))))
 
     @jit
     def judge(state: Scoring, poi: Index, attendance: Attendance, value: float) -> Verdict:
         params, kind = state.params, state.params.poi_type[poi]
-        if by_type:  # noqa: SIM102
-            if params.by_type[kind] and params.takes_nearest[kind]:
+        if teams_by_type:  # noqa: SIM102
+            if params.by_type[kind] and params.scores_nearest[kind]:
                 attendance = _nearest_of_each_type(state, poi, attendance)
         quality, worth, full = score(params.rule[kind], (attendance, value, _terms(params, poi)))
         weighted = np.float32(worth * params.weight[poi])
-        if unbounded:
+        if may_overflow:
             ordinary = (quality < _EXTREME) & ((quality > 1 / _EXTREME) | (quality == 0))
             if not (ordinary & (abs(weighted) < math.inf)):
                 finite = (quality < math.inf) & (abs(weighted) < math.inf)
-                refuse(params.rule[kind], (finite | (quality <= 0),))
+                require(params.rule[kind], (finite | (quality <= 0),))
                 quality = _within_float32(quality)
         full &= quality > 0
-        if takes_first:
+        if pays_first:
             quality = np.float64(full) if params.scoring[poi] == FIRST else quality
         return Verdict(np.float32(quality), weighted, full)
 

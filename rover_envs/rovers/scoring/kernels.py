@@ -30,14 +30,14 @@ def kernel_for(build: Callable[[Features], Any], features: Features) -> Kernel:
 
 def compile_visiting(features: Features) -> Any:
     """`visit(state, world, now)` notes this step's visitors, and says whether there may be any."""
-    filtered = features.filtered
+    drops_visits = features.drops_visits
 
     @jit
     def visit(state: Scoring, world: Index, now: int) -> bool:
         rovers = state.worlds.rovers
         visitors = state.visits.visitors[world, now]
         anyone = visits.find_visitors(state, world, rovers[X, world], rovers[Y, world], visitors)
-        if filtered:
+        if drops_visits:
             visits.keep_observers(state, world, visitors)
         return anyone
 
@@ -56,7 +56,9 @@ def _end_if_done(state: Scoring, world: Index) -> None:
 def compile_scoring_stage(features: Features) -> Any:
     """The stage marks, in `busy`, the worlds in which an objective may have changed."""
     visit = compile_visiting(features)
-    score_step = (compile_closest_scorer if features.closest else compile_window_scorer)(features)
+    score_step = (compile_closest_scorer if features.closest_passes else compile_window_scorer)(
+        features
+    )
     # In the other scenarios, no objective changes in a step without a visit.
     always_busy = features.scores_unchanged or features.losses_matter
 
@@ -66,7 +68,7 @@ def compile_scoring_stage(features: Features) -> Any:
         for world in range(np.uint64(first), np.uint64(stop)):  # unsigned indices cost less
             busy[world] = False
             if state.worlds.advanced[world] & (steps[world] >= state.params.first_step):
-                if steps[world] != step:  # most worlds are of one age, and a ring takes a division
+                if steps[world] != step:  # a ring costs a division, and most worlds share one
                     step, ring = steps[world], visits.ring_at(state, world)
                 busy[world] = visit(state, world, ring.now) | always_busy
         for world in range(np.uint64(first), np.uint64(stop)):

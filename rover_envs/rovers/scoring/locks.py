@@ -7,7 +7,7 @@ from rover_envs.core.jit import Index, jit
 from rover_envs.rovers.scoring.ledger import Locks
 from rover_envs.rovers.scoring.state import Scoring
 
-ACTUAL = -1  # the row, after those of the counterfactuals, whose first bit is the team's
+ACTUAL = -1  # the last row, whose first bit stands for the episode as it happened
 
 
 @jit

@@ -24,8 +24,8 @@ class Verdict(NamedTuple):
     full: bool
 
 
-# The next three say which window pays, here and for coalitions. Under "first", a verdict's quality
-# is 1 if it is full and else 0, so the best is the first.
+# The next three functions say which window pays, here and for coalitions. "first" needs none of
+# its own: its verdicts have a quality of 1 if full and 0 if not, so the best is the first full one.
 
 
 @jit
@@ -163,7 +163,7 @@ def offer_visit(state: Scoring, world: Index, poi: Index, rover: Index, credit: 
 
 @jit
 def reopen(state: Scoring, world: Index, poi: Index) -> None:
-    """Empty a POI's records, so that this step's window is the best, in addition or instead."""
+    """Empty a POI's records, so that this step's window pays, beside earlier ones or instead."""
     records = state.records
     takes_back = not keeps_earnings(state.params, poi)
     everyone = lanes.from_bits(lanes.ALL)

@@ -48,7 +48,7 @@ class Replay:
         types = tables.poi_types
         self.poi_order = np.argsort(np.argsort(tables.unlocking_order())[types], kind="stable")
         """Each POI comes after those that can unlock it."""
-        self.is_key = np.count_nonzero(tables.prerequisites[:, types], axis=0) > 0
+        self.unlocks_others = np.count_nonzero(tables.prerequisites[:, types], axis=0) > 0
 
     def kernel(self, build: Callable[[Features], Any]) -> Kernel:
         if build not in self._kernels:

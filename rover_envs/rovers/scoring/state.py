@@ -52,7 +52,7 @@ class Params(NamedTuple):
     observers: np.ndarray  # (words, POIs): the rovers whose visits count
     # By POI type.
     rule: np.ndarray  # its place in `distinct_rules`
-    takes_nearest: np.ndarray  # whether that is one of `rules.TEAM_RULES`
+    scores_nearest: np.ndarray  # whether that is one of `rules.TEAM_RULES`
     by_type: np.ndarray
     team: np.ndarray  # (rover types), if it is by type
     n_rule_params: np.ndarray
@@ -153,7 +153,7 @@ def new_params(tables: Tables, rover_types: np.ndarray, copies: tuple[int, ...])
         last_open=last_open,
         observers=np.ascontiguousarray(as_bitsets(tables.observers[:, rover_types])[types].T),
         rule=np.array(list(map(distinct_rules(tables).index, used))),
-        takes_nearest=np.array([rule in rules.TEAM_RULES for rule in used]),
+        scores_nearest=np.array([rule in rules.TEAM_RULES for rule in used]),
         by_type=np.array([kind.team is not None for kind in kinds]),
         team=np.array([kind.team or [0] * len(tables.rovers) for kind in kinds]),
         n_rule_params=n_params,

@@ -21,7 +21,7 @@ from rover_envs.rovers.scoring.records import Verdict
 from rover_envs.rovers.scoring.state import Scoring
 from rover_envs.rovers.scoring.visits import Ring
 
-_CACHED_RECORDS = 2**16  # so many stay in the processor's cache
+_CACHED_RECORDS = 2**16  # more than these do not fit the processor's cache
 
 
 @jit
@@ -50,8 +50,8 @@ def _offer_to_unlocked(
 
 def compile_window_scorer(features: Features) -> Any:
     """`score_step(state, world, ring)`, which follows `visits.find_visitors`."""
-    monotone, typed, has_locks = features.monotone, features.typed, features.locks
-    has_copies, has_edits = features.copies, features.edits
+    monotone, needs_types, has_locks = features.monotone, features.needs_types, features.has_locks
+    has_copies, has_edits = features.has_copies, features.has_edits
     counts_steps = features.counts_steps
     judge = compile_judge(features)
     view, list_actual, without, with_copies = compile_listing(features)
@@ -64,7 +64,7 @@ def compile_window_scorer(features: Features) -> Any:
         params = state.params
         for index in range(len(params.copies)):
             copies = params.copies[index]
-            if params.takes_nearest[params.poi_type[poi]]:  # no team has room for more
+            if params.scores_nearest[params.poi_type[poi]]:  # no team has room for more
                 copies = min(copies, params.team_size[poi])
             for rank in range(size if size + copies >= params.fewest[poi] else 0):
                 verdict = judge(state, poi, with_copies(state, poi, size, rank, copies), value)
@@ -91,7 +91,7 @@ def compile_window_scorer(features: Features) -> Any:
                 lane, differs = pop(differs, 0)
                 rover = np.uint32(start + lane)
                 count = edits.list_edited(
-                    state, world, poi, size, rover, removes, typed, counts_steps
+                    state, world, poi, size, rover, removes, needs_types, counts_steps
                 )
                 if count >= state.params.fewest[poi]:
                     verdict = judge(state, poi, view(state, state.space.changed, 0, count), value)
@@ -113,10 +113,10 @@ def compile_window_scorer(features: Features) -> Any:
             score_copies(state, world, poi, size, value)
 
         if verdict.quality > 0:
-            counts = True
+            unlocked = True
             if has_locks:
-                counts = locks.admits_team(state, world, poi, verdict.full)
-            if counts:
+                unlocked = locks.admits_team(state, world, poi, verdict.full)
+            if unlocked:
                 records.offer(state, world, poi, verdict, members)
             for row in range(1 + len(state.params.copies) if has_copies else 1):
                 for start in range(0, len(state.space.closest), lanes.WIDTH):
@@ -132,8 +132,9 @@ def compile_window_scorer(features: Features) -> Any:
         if has_locks:
             locks.unlock(state.locks, state.params.after, world)
         n_candidates = list_candidates(state, world, ring)
-        for index in range(n_candidates if state.records.worth_if.size > _CACHED_RECORDS else 0):
-            records.prefetch(state.records, world, np.uint64(state.space.listed[index]))
+        if state.records.worth_if.size > _CACHED_RECORDS:
+            for index in range(n_candidates):
+                records.prefetch(state.records, world, np.uint64(state.space.listed[index]))
         for index in range(n_candidates):
             poi = np.uint64(state.space.listed[index])
             if has_changed(state, world, ring, poi):
