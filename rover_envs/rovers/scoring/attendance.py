@@ -80,7 +80,8 @@ def compile_listing(features: Features) -> Listing:
     @jit
     def actual(state: Scoring, world: Index, poi: Index) -> int:
         """List the window's members in `space.actual`, nearest first if need be; count them."""
-        space, lists = state.space, state.space.actual
+        space = state.space
+        lists = state.space.actual
         size = list_members(space.members[poi], space.by_number)
         if needs_types:
             clear_counts(lists.counts)
@@ -116,7 +117,9 @@ def compile_listing(features: Features) -> Listing:
     @jit
     def with_copies(state: Scoring, poi: Index, size: int, rank: int, copies: int) -> Attendance:
         """With more rovers, all on the path of the attendee at `rank`."""
-        source, lists, params = state.space.actual, state.space.changed, state.params
+        source = state.space.actual
+        lists = state.space.changed
+        params = state.params
         added = copies
         if needs_types:
             added = 0

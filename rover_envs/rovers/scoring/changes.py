@@ -22,7 +22,8 @@ def compile_visit_crediting(features: Features) -> Any:
 
     @jit
     def credit_visitors(state: Scoring, world: Index, poi: Index, now: int) -> None:
-        params, team = state.params, state.space.by_number
+        params = state.params
+        team = state.space.by_number
         earns = params.credits_visits[poi]
         if has_locks:
             earns &= locks.admits_team(state, world, poi, False)
@@ -44,10 +45,13 @@ def compile_change_finder(features: Features) -> tuple[Any, Any]:
     """
     credit_visitors = compile_visit_crediting(features)
     # numba leaves out a branch only if its condition is a variable of the closure.
-    drops_visits, any_reopens = features.drops_visits, features.any_reopens
+    drops_visits = features.drops_visits
+    any_reopens = features.any_reopens
     losses_matter = features.losses_matter
     counts_steps = features.counts_steps
-    has_copies, has_edits, has_locks = features.has_copies, features.has_edits, features.has_locks
+    has_copies = features.has_copies
+    has_edits = features.has_edits
+    has_locks = features.has_locks
     credits_visits = credit_visitors is not None
     scores_unchanged = features.scores_unchanged
     always_due = features.always_due
@@ -65,7 +69,9 @@ def compile_change_finder(features: Features) -> tuple[Any, Any]:
 
     @jit
     def list_candidates(state: Scoring, world: Index, ring: Ring) -> int:
-        params, visitors, listed = state.params, state.visits.visitors[world], state.space.listed
+        params = state.params
+        visitors = state.visits.visitors[world]
+        listed = state.space.listed
         most_added = 0  # attendees, by any counterfactual
         if has_copies:
             most_added = params.copies[-1] if len(params.copies) else 0

@@ -27,7 +27,8 @@ def rank_passes(state: Scoring, world: Index, poi: Index, included: np.ndarray) 
 
     They are in order of distance where the team is the nearest, and else of time.
     """
-    passes, lists = state.passes[world, poi], state.space.actual
+    passes = state.passes[world, poi]
+    lists = state.space.actual
     size = 0
     order = SQ_DISTANCE if state.params.scores_nearest[state.params.poi_type[poi]] else STEP
     for number in range(passes.shape[1]):
@@ -46,7 +47,8 @@ def _line_up(
 
     The one at rank `changed` gets `copies` added; −1 copies drops it.
     """
-    passes, line = state.passes[world, poi], state.space.line
+    passes = state.passes[world, poi]
+    line = state.space.line
     count = np.uint64(0)
     in_pairs = state.params.by_type[state.params.poi_type[poi]]
     for rank in range(size):
@@ -105,7 +107,8 @@ def compile_pass_judge(features: Features) -> Any:
     def judge_passes(
         state: Scoring, world: Index, poi: Index, size: int, changed: int, copies: int
     ) -> tuple[np.float32, bool]:
-        params, distances = state.params, state.space.changed.distances
+        params = state.params
+        distances = state.space.changed.distances
         line = state.space.line[: _line_up(state, world, poi, size, changed, copies)]
         window = params.time_window
         quality, worth, full = np.float32(0), np.float32(0), False
@@ -136,7 +139,8 @@ def compile_pass_judge(features: Features) -> Any:
 @jit
 def _note_passes(state: Scoring, world: Index, poi: Index, now: int) -> bool:
     """Keep each visit that is its rover's closest so far; say whether any is."""
-    passes, team = state.passes[world, poi], state.space.by_number
+    passes = state.passes[world, poi]
+    team = state.space.by_number
     closer = False
     for index in range(list_members(state.visits.visitors[world, now, :, poi], team)):
         rover = team[index]
@@ -156,7 +160,8 @@ def compile_closest_scorer(features: Features) -> Any:
 
     @jit
     def rescore(state: Scoring, world: Index, poi: Index) -> None:
-        members, ranked = state.space.members[poi], state.space.actual.rovers
+        members = state.space.members[poi]
+        ranked = state.space.actual.rovers
         size = rank_passes(state, world, poi, state.params.observers[:, poi])
         worth, full = judge_passes(state, world, poi, size, -1, 0)
         for word in range(len(members)):
@@ -180,7 +185,8 @@ def compile_closest_scorer(features: Features) -> Any:
     @jit
     def score_step(state: Scoring, world: Index, ring: visits.Ring) -> None:
         now = ring.now
-        visitors, listed = state.visits.visitors[world, now], state.space.listed
+        visitors = state.visits.visitors[world, now]
+        listed = state.space.listed
         for index in range(visits.list_visited(visitors, visitors, listed)):
             poi = np.uint64(listed[index])
             if _note_passes(state, world, poi, now):

@@ -79,7 +79,8 @@ def _list_windows(episode: Episode, replay: Replay, visitors: np.ndarray) -> Win
     steps = replay.start(episode, episode.rover_positions, episode.rover_active)
     step = params.first_step
     counts = np.zeros(2, np.int64)  # of windows and of attendees
-    windows, attendees = np.empty(_FIRST_ROOM, WINDOW), np.empty(_FIRST_ROOM, ATTENDEE)
+    windows = np.empty(_FIRST_ROOM, WINDOW)
+    attendees = np.empty(_FIRST_ROOM, ATTENDEE)
     while step < len(steps.rovers):
         n_windows, n_attendees = counts.tolist()
         windows = _with_room(windows, n_windows + n_pois)
@@ -134,8 +135,10 @@ def _compile_window_lister(features: Features) -> Any:
             if has_changed(state, world, ring, poi):
                 size = list_actual(state, world, poi)
                 window = windows[counts[0]]
-                window["poi"], window["step"] = poi, state.worlds.step[world]
-                window["first"], window["size"] = counts[1], size
+                window["poi"] = poi
+                window["step"] = state.worlds.step[world]
+                window["first"] = counts[1]
+                window["size"] = size
                 window["value"] = value = visits.poi_value(state, world, poi)
                 window["quality"] = judge(state, poi, view(state, lists, 0, size), value).quality
                 for rank in range(size):
@@ -197,7 +200,8 @@ def _compile_window_payer(features: Features) -> Any:
 
     @jit
     def pay_poi(state: Scoring, listed: Windows, poi: Index, members: np.ndarray) -> float:
-        params, kind = state.params, state.params.poi_type[poi]
+        params = state.params
+        kind = state.params.poi_type[poi]
         locked_until = locks.locked_until(params.after[kind], listed.observed_at)
         held = _NO_WINDOW
         kept = worth = 0.0

@@ -52,7 +52,8 @@ def counterfactual(
     active[:, :n_rovers] = episode.rover_active
     replaced = {number(rover): path(each) for rover, each in (replace or {}).items()}
     for rover, positions in replaced.items():
-        paths[:, rover], active[:, rover] = positions, True
+        paths[:, rover] = positions
+        active[:, rover] = True
     for rover in map(number, remove):
         if rover in replaced:
             raise ValueError(f"rover {rover} cannot be both removed and replaced")

@@ -57,7 +57,8 @@ def _as_sets(marks: np.ndarray, sets: np.ndarray) -> None:
         for thing in range(sets.shape[1]):
             sets[word, thing] = EMPTY
     for rover in range(len(marks)):
-        row, out = marks[rover], sets[word_of(rover)]
+        row = marks[rover]
+        out = sets[word_of(rover)]
         for thing in range(len(row)):
             out[thing] |= bit_of(rover) if row[thing] else EMPTY
 
@@ -90,7 +91,8 @@ def _record(
         if not state.worlds.advanced[world]:
             continue
         now = visits.ring_at(state, world).now
-        moved, visitors = edits.positions[world, now], edits.visitors[world, now]
+        moved = edits.positions[world, now]
+        visitors = edits.visitors[world, now]
         if len(positions):
             given = positions[world if len(positions) > 1 else np.uint64(0)]
             for rover in range(len(given)):
@@ -132,7 +134,8 @@ def record_edit(first: int, stop: int, state: Scoring, edit: tuple[np.ndarray, .
 @jit
 def add_moved_visitors(state: Scoring, world: Index, now: int) -> None:
     """A POI that a rover visits only in its counterfactual has a window to score as well."""
-    attending, moved = state.visits.attending[world], state.edits.visitors[world, now]
+    attending = state.visits.attending[world]
+    moved = state.edits.visitors[world, now]
     for word in range(len(attending)):
         for poi in range(attending.shape[1]):
             attending[word, poi] |= moved[word, poi]
@@ -192,7 +195,8 @@ def measure_edited(
     Its first row has each rover's own closest visit. With `removes`, member i has row 1 + i.
     With `counts_steps`, `space.edited_steps` is filled in the same way.
     """
-    edits, space = state.edits, state.space
+    edits = state.edits
+    space = state.space
     word = word_of(start)
     differs = EMPTY
     own = lanes.splat(np.inf)
@@ -236,7 +240,8 @@ def list_edited(
     counts_steps: bool,
 ) -> int:
     """After `measure_edited`, list one counterfactual's attendance in `space.changed`; count it."""
-    space, lists = state.space, state.space.changed
+    space = state.space
+    lists = state.space.changed
     lane = own % np.uint32(WIDTH)
     count = 0
     for rank in range(size):

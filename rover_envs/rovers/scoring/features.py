@@ -59,7 +59,8 @@ class Features(NamedTuple):
 
 
 def features_of(tables: Tables, copies: bool = False, edits: bool = False) -> Features:
-    config, kinds = tables.config, tables.pois
+    config = tables.config
+    kinds = tables.pois
     used = distinct_rules(tables)
     has_own_rule = any(not rule.is_built_in for rule in used)
     scorings = {kind.scoring for kind in kinds}

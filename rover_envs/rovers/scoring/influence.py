@@ -43,7 +43,8 @@ def _mark_nearby(rows: np.ndarray, sq_radius: np.float32, near: np.ndarray) -> N
     for world in range(len(near)):
         xs, ys = rows[0, world], rows[1, world]
         for rover in range(len(xs)):
-            x, y, out = xs[rover], ys[rover], near[world, rover]
+            x, y = xs[rover], ys[rover]
+            out = near[world, rover]
             for other in range(len(xs)):
                 out[other] = sq_length(xs[other] - x, ys[other] - y) <= sq_radius
 

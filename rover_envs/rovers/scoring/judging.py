@@ -135,7 +135,8 @@ def compile_judge(features: Features) -> Any:
 
     @jit
     def judge(state: Scoring, poi: Index, attendance: Attendance, value: float) -> Verdict:
-        params, kind = state.params, state.params.poi_type[poi]
+        params = state.params
+        kind = state.params.poi_type[poi]
         if teams_by_type:  # noqa: SIM102
             if params.by_type[kind] and params.scores_nearest[kind]:
                 attendance = _nearest_of_each_type(state, poi, attendance)

@@ -67,7 +67,8 @@ def set_worth(
     state: Scoring, world: Index, poi: Index, worth: np.float32, members: np.ndarray
 ) -> None:
     """Also moves the POI's local credit to the new members, unless its rule has its own."""
-    records, totals = state.records, state.totals
+    records = state.records
+    totals = state.totals
     kind = state.params.poi_type[poi]
     old = records.worth[world, poi]
     if not state.params.credits_visits[poi]:

@@ -95,5 +95,6 @@ def replay_for(episode: Episode, rover_types: np.ndarray) -> Replay:
 
 def _as_rows(points: np.ndarray, third: np.ndarray) -> np.ndarray:
     rows = np.empty((len(points), VALUE + 1, points.shape[1]), np.float32)
-    rows[:, :VALUE], rows[:, VALUE] = points.swapaxes(1, 2), third
+    rows[:, :VALUE] = points.swapaxes(1, 2)
+    rows[:, VALUE] = third
     return rows

@@ -99,7 +99,8 @@ def reward_kernel(vector: bool) -> Kernel:
     pay = _pay_vector if vector else _pay_number
 
     def reward(first: int, stop: int, state: Rewards, out: Outputs) -> int:
-        worlds, totals = state.worlds, state.totals
+        worlds = state.worlds
+        totals = state.totals
         n_running = 0
         _zero(out.rewards[first:stop])
         _zero(out.terminated[first:stop])

@@ -205,7 +205,8 @@ REQUIRED = TeamRule(
     _required, _value_over_distance, _value_over_distance, monotone=True, needs_full_team=True
 )
 FLAT = TeamRule(_flat, local=_value, uses_distances=False, monotone=True, needs_full_team=True)
-NEAREST, PRODUCT = replace(REQUIRED, score=_nearest), replace(REQUIRED, score=_product)
+NEAREST = replace(REQUIRED, score=_nearest)
+PRODUCT = replace(REQUIRED, score=_product)
 ENCOURAGED = TeamRule(_encouraged, uses_distances=False, monotone=True)
 HETEROGENEOUS = TeamRule(_heterogeneous, uses_distances=False, monotone=True)
 

@@ -125,7 +125,8 @@ def copies_for_dpp(tables: Tables) -> np.ndarray:
 
 def new_params(tables: Tables, rover_types: np.ndarray, copies: tuple[int, ...]) -> Params:
     config = tables.config
-    kinds, types = tables.pois, tables.poi_types
+    kinds = tables.pois
+    types = tables.poi_types
     used = [kind.team_rule for kind in kinds]
     team_size = tables.per_poi("team_size")
     radius = tables.per_poi("observation_radius")

@@ -90,7 +90,8 @@ def note_poi_position(state: Scoring, world: Index, poi: Index, now: int) -> Non
 def poi_position(
     state: Scoring, world: Index, poi: Index, slot: int
 ) -> tuple[np.float32, np.float32]:
-    ring, pois = state.visits.poi_positions, state.worlds.pois
+    ring = state.visits.poi_positions
+    pois = state.worlds.pois
     if ring.shape[2]:
         return ring[world, poi, slot, X], ring[world, poi, slot, Y]
     return pois[X, world, poi], pois[Y, world, poi]
@@ -148,7 +149,8 @@ def add_step(steps: Lanes, visited: Lanes) -> Lanes:
 @jit
 def count_steps(state: Scoring, world: Index, ring: Ring, poi: Index, members: np.ndarray) -> None:
     """Move a POI's counts on by this step, and fill in who attends. Call it once in a step."""
-    visitors, counts = state.visits.visitors[world], state.visits.steps[world, poi]
+    visitors = state.visits.visitors[world]
+    counts = state.visits.steps[world, poi]
     for word in range(len(members)):
         members[word] = EMPTY
     for start in range(0, len(counts), WIDTH):
@@ -176,9 +178,11 @@ def visits_at(
 @jit
 def measure(state: Scoring, world: Index, ring: Ring, poi: Index) -> tuple[bool, bool]:
     """Note each member's closest visit in the window; say whether any got nearer, and further."""
-    visits, closest = state.visits, state.space.closest
+    visits = state.visits
+    closest = state.space.closest
     nearer = further = EMPTY
-    members, expired = state.space.members[poi], visits.visitors[world, ring.expired, :, poi]
+    members = state.space.members[poi]
+    expired = visits.visitors[world, ring.expired, :, poi]
     for start in range(0, len(closest), WIDTH):
         now = between = lanes.splat(np.inf)
         if lane_bits(members[word_of(start)] | expired[word_of(start)], start):
@@ -195,9 +199,9 @@ def measure(state: Scoring, world: Index, ring: Ring, poi: Index) -> tuple[bool,
 
 @jit
 def sq_distance_now(state: Scoring, world: Index, poi: Index, rover: Index) -> np.float32:
-    rovers, pois = state.worlds.rovers, state.worlds.pois
-    dx = pois[X, world, poi] - rovers[X, world, rover]
-    return sq_length(dx, pois[Y, world, poi] - rovers[Y, world, rover])
+    worlds = state.worlds
+    dx = worlds.pois[X, world, poi] - worlds.rovers[X, world, rover]
+    return sq_length(dx, worlds.pois[Y, world, poi] - worlds.rovers[Y, world, rover])
 
 
 @jit

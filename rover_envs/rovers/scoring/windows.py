@@ -50,8 +50,11 @@ def _offer_to_unlocked(
 
 def compile_window_scorer(features: Features) -> Any:
     """`score_step(state, world, ring)`, which follows `visits.find_visitors`."""
-    monotone, needs_types, has_locks = features.monotone, features.needs_types, features.has_locks
-    has_copies, has_edits = features.has_copies, features.has_edits
+    monotone = features.monotone
+    needs_types = features.needs_types
+    has_locks = features.has_locks
+    has_copies = features.has_copies
+    has_edits = features.has_edits
     counts_steps = features.counts_steps
     judge = compile_judge(features)
     view, list_actual, without, with_copies = compile_listing(features)
@@ -101,7 +104,8 @@ def compile_window_scorer(features: Features) -> Any:
     def score_window(state: Scoring, world: Index, ring: Ring, poi: Index) -> None:
         size = list_actual(state, world, poi)
         value = visits.poi_value(state, world, poi)
-        members, lists = state.space.members[poi], state.space.actual
+        members = state.space.members[poi]
+        lists = state.space.actual
         if has_edits:
             verdict = Verdict(np.float32(0), np.float32(0), False)
             if size:
