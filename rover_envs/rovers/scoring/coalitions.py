@@ -27,7 +27,8 @@ WINDOW = np.dtype(
     [(name, np.int64) for name in ("poi", "step", "first", "size")]
     + [(name, np.float64) for name in ("value", "quality")]
 )
-ATTENDEE = np.dtype([("rover", np.uint32), ("distance", np.float32), ("steps", np.uint32)])
+ATTENDEE = np.dtype([("rover", np.uint32), ("distance", np.float32)])
+ATTENDEE_WITH_STEPS = np.dtype([*ATTENDEE.descr, ("steps", np.uint32)])
 _NO_WINDOW = 0.0, 0  # windows come out of order here, so each ranks by (quality, −step)
 _FIRST_ROOM = 1024
 
@@ -80,7 +81,9 @@ def _list_windows(episode: Episode, replay: Replay, visitors: np.ndarray) -> Win
     step = params.first_step
     counts = np.zeros(2, np.int64)  # of windows and of attendees
     windows = np.empty(_FIRST_ROOM, WINDOW)
-    attendees = np.empty(_FIRST_ROOM, ATTENDEE)
+    attendees = np.empty(
+        _FIRST_ROOM, ATTENDEE_WITH_STEPS if replay.features.counts_steps else ATTENDEE
+    )
     while step < len(steps.rovers):
         n_windows, n_attendees = counts.tolist()
         windows = _with_room(windows, n_windows + n_pois)
@@ -111,6 +114,7 @@ def _with_room(array: np.ndarray, needed: int) -> np.ndarray:
 
 
 def _compile_window_lister(features: Features) -> Any:
+    counts_steps = features.counts_steps
     visit = compile_visiting(features)
     # A coalition can unlock a POI at any step, so with locks a window counts even if unchanged.
     every_window = features._replace(always_due=features.always_due or features.has_locks)
@@ -145,7 +149,8 @@ def _compile_window_lister(features: Features) -> Any:
                     attendee = attendees[counts[1] + rank]
                     attendee["rover"] = lists.rovers[rank]
                     attendee["distance"] = lists.distances[rank]
-                    attendee["steps"] = lists.steps[rank]
+                    if counts_steps:
+                        attendee["steps"] = lists.steps[rank]
                     visitors[poi, lists.rovers[rank]] = True
                 counts[0] += 1
                 counts[1] += size

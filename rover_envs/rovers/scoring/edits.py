@@ -219,7 +219,7 @@ def measure_edited(
     for rank in range(size):
         rover = space.actual.rovers[rank]
         least, steps = _measure_member(state, world, ring, poi, rover, start)
-        row_start = (1 + np.int64(rover)) * WIDTH
+        row_start = (1 + int(rover)) * WIDTH
         lanes.store(space.edited, row_start, least)
         differs |= lanes.to_bits(least > space.closest[rover])
         if counts_steps:

@@ -21,7 +21,9 @@ _EXTREME = 1e30
 _ROOT = 1 / 40
 
 # What a rule without `uses_steps` is shown. An empty array of steps would sum to 0 in silence.
-AttendanceWithoutSteps = namedtuple("AttendanceWithoutSteps", Attendance._fields[:-1])  # type: ignore[misc]
+AttendanceWithoutSteps = namedtuple(
+    "AttendanceWithoutSteps", "size blue green distances counts types"
+)
 _STEPS_ADVICE = {"attribute 'steps'": "Give its TeamRule uses_steps=True."}
 
 
