@@ -114,6 +114,13 @@ def test_counts_start_afresh_and_last_through_a_longer_episode():
     expect(batch, system=10)
 
 
+def test_a_snapshot_holds_the_work_so_far():
+    begun, _ = play([[A]] * 2, start=[A], time_window=3, max_cycles=6, **WORK)
+    other, _ = play([[AWAY]], start=[A], time_window=3, max_cycles=6, **WORK)
+    other.restore(begun.snapshot())
+    close([stay(other).rewards.item() for _ in range(4)], [2, 2, 0, 0])
+
+
 def test_work_at_a_locked_poi_counts_while_it_is_in_the_window():
     pois = {"key": {"count": 1, "poi_weight": 0, "team_rule": "flat"}}
     pois["door"] = {"count": 1, "after": ["key"]}
