@@ -25,6 +25,9 @@ EitherConfig: TypeAlias = "RoverConfig | PredatorPreyConfig"
 _Raw = TypeVar("_Raw")
 _Delivered = TypeVar("_Delivered")
 
+NETWORK_INPUTS = "heard", "entities", "entity_mask"
+"""The extras that join the observation, for a trainer that shows its networks nothing else."""
+
 
 class BatchAdapter(Generic[ConfigT]):
     """Stands in front of a batch. To a type checker, `ConfigT` tells the domains apart."""
@@ -40,6 +43,16 @@ class BatchAdapter(Generic[ConfigT]):
     def observation_names(self) -> tuple[str, ...]:
         """What each entry of an agent's observation is."""
         return self._batch.observation_names
+
+    @property
+    def extra_spaces(self) -> dict[str, spaces.Box]:
+        """One agent's part of each array that the setting `extras` asks for, as a batch has it."""
+        return self._batch.extra_spaces
+
+    @property
+    def entity_kinds(self) -> tuple[str, ...]:
+        """What each number in the last column of `entities` stands for."""
+        return self._batch.entity_kinds
 
     @property
     def max_cycles(self) -> int:
@@ -119,6 +132,10 @@ class OneWorld(BatchAdapter[ConfigT]):
     def _own_part(self, record: Record) -> Record:
         return one_world(record, 0)
 
+    def _own_extras(self, info: Info) -> Info:
+        """Copies of the extras in an info, with a row per agent."""
+        return {name: info[name][0].copy() for name in self._batch.extra_spaces}
+
 
 class ManyWorlds(BatchAdapter[ConfigT]):
     """For an adapter of many worlds: each array has a row per world."""
@@ -147,8 +164,8 @@ class Displayed:
 
 
 def as_numbers(info: Info) -> dict[str, float]:
-    """The info of a batch of one world, as Python numbers."""
-    return {name: values.item() for name, values in info.items()}
+    """The team's entries in the info of a batch of one world, as Python numbers."""
+    return {name: values.item() for name, values in info.items() if values.ndim == 1}
 
 
 def require_scalar_rewards(config: object, trainer: str) -> None:

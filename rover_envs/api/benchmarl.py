@@ -12,11 +12,12 @@ from tensordict import TensorDictBase
 from torchrl.data import Composite
 from torchrl.envs import EnvBase, Transform
 
-from rover_envs.api.adapter import require_scalar_rewards
+from rover_envs.api.adapter import NETWORK_INPUTS, require_scalar_rewards
 from rover_envs.api.display import RENDER_MODES, RenderMode
 from rover_envs.api.learning import EVALUATION_SEED
 from rover_envs.api.make import new_batch
 from rover_envs.api.portable import PortableId, PortableSettings
+from rover_envs.api.registry import make_config
 from rover_envs.api.torchrl import TorchRLEnv
 from rover_envs.core.batch import Batch
 from rover_envs.core.validation import flag, one_of
@@ -24,6 +25,7 @@ from rover_envs.core.validation import flag, one_of
 # With `evaluation_static`, BenchMARL gives the evaluation the experiment's own seed.
 _TRAINING_SEED = 2**64
 _SEEDS_PER_FRAME = 2**65  # a run that is restored after n frames adds n of these to its seed
+_DISCRETE = {"actions": "discrete"}
 
 
 class BenchMARLTask(TaskClass):
@@ -31,7 +33,7 @@ class BenchMARLTask(TaskClass):
 
     Unless the settings or the id say otherwise, rovers take the kind of `actions` that the
     algorithm prefers, and `reward_mode` is "system", because QMIX, VDN and BenchMARL's logs average
-    the agents' rewards.
+    the agents' rewards. With the extra "action_mask" they are discrete.
 
     Args:
         env_id: Any of `list_envs()`.
@@ -60,6 +62,8 @@ class BenchMARLTask(TaskClass):
         """A world with the settings of `config` as they are now."""
         actions = "continuous" if continuous_actions else "discrete"
         preferred = {"reward_mode": "system", "actions": actions}
+        if "action_mask" in make_config(self.name, self.config, preferred=_DISCRETE).extras:
+            preferred |= _DISCRETE
         batch = new_batch(self.name, self.config, preferred=preferred)
         require_scalar_rewards(batch.config, "BenchMARL")
         if continuous_actions and isinstance(batch.action_space, spaces.MultiDiscrete):
@@ -119,8 +123,8 @@ class BenchMARLTask(TaskClass):
         return env.group_map
 
     def observation_spec(self, env: EnvBase) -> Composite:
-        """Each group's observations in one world of `env`."""
-        return _observed(env, *env.group_map)
+        """Each group's observations in one world of `env`, with `heard` and `entities` if asked."""
+        return _of_groups(env, "observation", *NETWORK_INPUTS)
 
     def state_spec(self, env: EnvBase) -> Composite | None:
         """The global state of one world of `env`, unless `state` is off."""
@@ -134,8 +138,9 @@ class BenchMARLTask(TaskClass):
         """Each group's actions in one world of `env`."""
         return env.full_action_spec_unbatched
 
-    def action_mask_spec(self, env: EnvBase) -> None:
-        """None, since every action of `env` is always allowed."""
+    def action_mask_spec(self, env: EnvBase) -> Composite | None:
+        """Each group's masks in one world of `env`, if its `extras` have "action_mask"."""
+        return _of_groups(env, "action_mask") if "action_mask" in env.extra_spaces else None
 
     @staticmethod
     def env_name() -> str:
@@ -178,3 +183,12 @@ class _TrainingWorlds(Callback):
 def _observed(env: EnvBase, *keys: str) -> Composite:
     specs = env.full_observation_spec_unbatched
     return Composite({key: specs[key].clone() for key in keys}, device=specs.device)
+
+
+def _of_groups(env: EnvBase, *keys: str) -> Composite:
+    """The specs of each group under those of `keys` that it has."""
+    specs = _observed(env, *env.group_map)
+    for group in env.group_map:
+        for key in set(specs[group].keys()).difference(keys):
+            del specs[group][key]
+    return specs

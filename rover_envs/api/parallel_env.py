@@ -1,9 +1,9 @@
 """The PettingZoo `ParallelEnv`: a batch of one world, with dicts in and out."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from copy import copy
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from gymnasium import spaces
@@ -17,7 +17,7 @@ from rover_envs.core.batch import Batch, Info, Step
 from rover_envs.core.validation import known_keys, numeric_array, one_of
 
 Observations: TypeAlias = dict[str, np.ndarray]
-Infos: TypeAlias = dict[str, dict[str, float]]
+Infos: TypeAlias = dict[str, dict[str, Any]]  # numbers, and the arrays of any extras
 Results: TypeAlias = tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]
 
 
@@ -186,4 +186,19 @@ class BatchParallelEnv(NamedAgents[ConfigT], Displayed, ParallelEnv):
 
     def _infos(self, info: Info) -> Infos:
         new = as_numbers(info).copy
-        return {agent: new() for agent in self._batch.agents}
+        infos: Infos = {agent: new() for agent in self._batch.agents}
+        if self._batch.extra_spaces:
+            for name, rows in self._own_extras(info).items():
+                for own, row in zip(infos.values(), self._per_agent(name, rows), strict=True):
+                    own[name] = row
+        return infos
+
+    def _per_agent(self, name: str, rows: np.ndarray) -> Iterable[object]:
+        """A mask takes the form that the `sample` of Gymnasium's spaces asks for."""
+        if name != "action_mask":
+            return rows.tolist() if rows.ndim == 1 else rows
+        space = self._batch.action_space
+        masks = rows.view(np.int8)
+        if isinstance(space, spaces.MultiDiscrete):
+            return zip(*np.split(masks, space.nvec.cumsum()[:-1], axis=1), strict=True)
+        return masks

@@ -13,7 +13,13 @@ from ray.rllib.env.multi_agent_episode import MultiAgentEpisode
 from ray.rllib.utils.metrics.metrics_logger import MetricsLogger
 from ray.tune.registry import register_env
 
-from rover_envs.api.adapter import EitherConfig, OneWorld, agent_type, require_scalar_rewards
+from rover_envs.api.adapter import (
+    NETWORK_INPUTS,
+    EitherConfig,
+    OneWorld,
+    agent_type,
+    require_scalar_rewards,
+)
 from rover_envs.api.make import make_env
 from rover_envs.api.parallel_env import BatchParallelEnv
 from rover_envs.api.portable import PortableId
@@ -27,6 +33,7 @@ _REWARD_SCALES = (1e-9, 1e9)
 _SEEDS_PER_RUNNER = 2**32
 # The seed and options of RLlib's check on each new env.
 _CHECKERS_RESET: tuple[int, dict] = (42, {})
+_OBSERVED = "action_mask", *NETWORK_INPUTS
 
 
 def register_envs() -> None:
@@ -49,11 +56,15 @@ class TeamScore(RLlibCallback):
     ) -> None:
         """Log the last info of `episode` to `metrics_logger`."""
         for name, value in next(iter(cast(dict, episode.get_infos(-1)).values())).items():
-            metrics_logger.log_value(name, float(value), reduce="mean")
+            if name not in ("active", *_OBSERVED):
+                metrics_logger.log_value(name, float(value), reduce="mean")
 
 
 class RLlibEnv(OneWorld[EitherConfig], MultiAgentEnv):
     """One world. `env` is the PettingZoo env inside.
+
+    With any of `extras` but "active", an observation is a dict of them and "observations", all
+    float32, as RLlib's masking module takes it.
 
     Args:
         env_id: Any of `list_envs()`.
@@ -71,9 +82,11 @@ class RLlibEnv(OneWorld[EitherConfig], MultiAgentEnv):
         agents = self.env.possible_agents
         self.possible_agents = list(agents)
         self.agents = list(agents)
-        self.observation_spaces = {name: self.env.observation_space(name) for name in agents}
+        self._observed = [name for name in self.extra_spaces if name in _OBSERVED]
+        seen = self._one_observation_space()
+        self.observation_spaces = dict.fromkeys(agents, seen)
         self.action_spaces = {name: self.env.action_space(name) for name in agents}
-        self.observation_space = spaces.Dict(dict(self.env.observation_spaces))
+        self.observation_space = spaces.Dict(dict.fromkeys(agents, seen))
         self.action_space = spaces.Dict(self.env.action_spaces)
         self.metadata = dict(self.env.metadata)
         self.render_mode = self.env.render_mode
@@ -91,9 +104,9 @@ class RLlibEnv(OneWorld[EitherConfig], MultiAgentEnv):
             seed += self._seed_offset
         elif self._seeded_by_checker:  # or else every unseeded run would play the same worlds
             seed = secrets.randbits(128)
-        started = self.env.reset(seed, options)
+        observations, infos = self.env.reset(seed, options)
         self._seeded_by_checker = by_checker
-        return started
+        return self._with_extras(observations), infos
 
     def step(  # type: ignore[override]
         self, action_dict: dict
@@ -101,6 +114,7 @@ class RLlibEnv(OneWorld[EitherConfig], MultiAgentEnv):
         """As `ParallelEnv.step`, with RLlib's "__all__" among the endings."""
         observations, rewards, terminated, truncated, infos = self.env.step(action_dict)
         rewards = {agent: reward * self._reward_scale for agent, reward in rewards.items()}
+        observations = self._with_extras(observations)
         terminated["__all__"] = all(terminated.values())
         # Before Ray 2.61, an episode in which each agent is truncated by name counts as terminated.
         return observations, rewards, terminated, {"__all__": all(truncated.values())}, infos
@@ -112,3 +126,20 @@ class RLlibEnv(OneWorld[EitherConfig], MultiAgentEnv):
     def close(self) -> None:
         """Close the window, if there is one."""
         self.env.close()
+
+    def _one_observation_space(self) -> spaces.Space:
+        parts = {"observations": self._batch.observation_space}
+        for name in self._observed:
+            space = self.extra_spaces[name]
+            parts[name] = spaces.Box(space.low.astype(np.float32), space.high.astype(np.float32))
+        return spaces.Dict(dict(parts)) if self._observed else parts["observations"]
+
+    def _with_extras(self, observations: dict) -> dict:
+        if not self._observed:
+            return observations
+        latest = self._batch.extras()
+        extras = {name: latest[name][0].astype(np.float32) for name in self._observed}
+        return {
+            agent: {"observations": own} | {name: rows[number] for name, rows in extras.items()}
+            for number, (agent, own) in enumerate(observations.items())
+        }

@@ -3,18 +3,28 @@
 import time
 from collections.abc import Mapping
 from copy import deepcopy
+from typing import Any, TypeAlias
 
 import numpy as np
+from gymnasium import spaces
 from numpy.typing import ArrayLike
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
-from rover_envs.api.adapter import BatchAdapter, EitherConfig, require_scalar_rewards
+from rover_envs.api.adapter import (
+    NETWORK_INPUTS,
+    BatchAdapter,
+    EitherConfig,
+    require_scalar_rewards,
+)
 from rover_envs.api.display import RenderMode
 from rover_envs.api.make import new_batch
 from rover_envs.api.vector_env import BatchVectorEnv, Results, SlotInfo
 from rover_envs.core.rng import Seed
 from rover_envs.core.validation import numeric_array
+
+Observations: TypeAlias = np.ndarray | dict[str, np.ndarray]
+SB3Results: TypeAlias = tuple[Observations, np.ndarray, np.ndarray, list[dict]]
 
 
 class SB3VecEnv(BatchAdapter[EitherConfig], VecEnv):
@@ -22,6 +32,9 @@ class SB3VecEnv(BatchAdapter[EitherConfig], VecEnv):
 
     Slot `agent * n_worlds + world` is that agent's, so that neighbouring slots, from which SB3
     takes its evaluation episodes, lie in different worlds.
+
+    Each slot's info has its `extras`. With "heard" or "entities", an observation is a dict of them
+    and "observation", for a "MultiInputPolicy".
 
     Args:
         env_id: Any of `list_envs()`.
@@ -43,7 +56,11 @@ class SB3VecEnv(BatchAdapter[EitherConfig], VecEnv):
         self._batch = new_batch(env_id, settings, n_worlds, n_threads, reuse_buffers=True)
         require_scalar_rewards(self.config, "Stable-Baselines3")
         self.vec = vec = BatchVectorEnv[EitherConfig](env_id, self._batch, "SameStep", render_mode)
-        super().__init__(vec.num_envs, vec.single_observation_space, vec.single_action_space)
+        self._observed = [name for name in self.extra_spaces if name in NETWORK_INPUTS]
+        seen: spaces.Space = vec.single_observation_space
+        if self._observed:
+            seen = spaces.Dict(self._joined(seen, self.extra_spaces))
+        super().__init__(vec.num_envs, seen, vec.single_action_space)
         self.metadata["render_fps"] = vec.metadata["render_fps"]
         self._vec_slots = np.arange(vec.num_envs).reshape(vec.n_worlds, -1).T.ravel()
         self._own_slots = self._vec_slots.argsort()
@@ -58,7 +75,7 @@ class SB3VecEnv(BatchAdapter[EitherConfig], VecEnv):
             )
         self._options = [deepcopy(dict(options or {}))] * self.num_envs
 
-    def reset(self) -> np.ndarray:
+    def reset(self) -> Observations:
         """Start an episode in every world, and return each slot's observation."""
         worlds = np.ones(self.vec.n_worlds, np.bool_)
         observations = self._restart(worlds, self._seeds[0], self._options[0])
@@ -70,10 +87,16 @@ class SB3VecEnv(BatchAdapter[EitherConfig], VecEnv):
         """Keep `actions`, a row per slot, for `step_wait`."""
         self._actions = actions
 
-    def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict]]:
+    def step_wait(self) -> SB3Results:
         """Step every world, and return each slot's observation, reward, ending and info."""
         actions = numeric_array("actions", self._actions, self.vec.action_space.shape or ())
         return self._deliver(self._for_sb3, self.vec.step(actions[self._own_slots]))
+
+    def action_masks(self) -> np.ndarray:
+        """Each slot's allowed actions, for sb3-contrib's `MaskablePPO`. Needs that extra."""
+        if "action_mask" not in self.extra_spaces:
+            raise ValueError('action_masks() needs the setting extras=["action_mask"]')
+        return self._batch.extras()["action_mask"].reshape(self.num_envs, -1)[self._vec_slots]
 
     def get_images(self) -> list[np.ndarray | None]:
         """A frame per world, not per slot, since SB3 tiles them into one picture."""
@@ -85,7 +108,8 @@ class SB3VecEnv(BatchAdapter[EitherConfig], VecEnv):
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list:
         """The attribute `attr_name` of `vec`, once for each slot in `indices`."""
-        return self._for_each(getattr(self.vec, attr_name), indices)
+        owner = self if attr_name == "action_masks" else self.vec
+        return self._for_each(getattr(owner, attr_name), indices)
 
     def env_method(
         self, method_name: str, *args: object, indices: VecEnvIndices = None, **kwargs: object
@@ -99,17 +123,22 @@ class SB3VecEnv(BatchAdapter[EitherConfig], VecEnv):
             **kwargs: Passed on.
 
         Returns:
-            For each slot, its observation and info after a reset, or else the method's result.
+            For each slot, its observation and info after a reset, its row of `action_masks`, or
+            else the method's result.
         """
         if method_name == "step":
             raise ValueError("all worlds step together: call step(), not env_method('step')")
+        if method_name == "action_masks":
+            return list(self.action_masks()[list(self._get_indices(indices))])
         if method_name != "reset":
             return self._for_each(getattr(self.vec, method_name)(*args, **kwargs), indices)
         slots = list(self._get_indices(indices))
         worlds = np.zeros((self.vec.n_agents, self.vec.n_worlds), np.bool_)
         worlds.flat[slots] = True
         observations = self._restart(worlds.any(axis=0), *args, **kwargs)  # type: ignore[arg-type]
-        return [(observations[slot], self.reset_infos[slot].copy()) for slot in slots]
+        rows = observations["observation"] if isinstance(observations, dict) else observations
+        infos = self.reset_infos
+        return [(self._joined(rows[slot], infos[slot]), infos[slot].copy()) for slot in slots]
 
     def set_attr(self, attr_name: str, value: object, indices: VecEnvIndices = None) -> None:
         """Set `max_cycles` to `value`, for all slots. Any other `attr_name` or `indices` raises."""
@@ -125,7 +154,7 @@ class SB3VecEnv(BatchAdapter[EitherConfig], VecEnv):
         """For each slot, True for `Monitor`, whose work this env does, and False for the rest."""
         return self._for_each(wrapper_class is Monitor, indices)
 
-    def _for_sb3(self, results: Results) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict]]:
+    def _for_sb3(self, results: Results) -> SB3Results:
         vec = self.vec
         order = self._vec_slots
         observations, rewards, terminated, truncated, info = results
@@ -137,16 +166,17 @@ class SB3VecEnv(BatchAdapter[EitherConfig], VecEnv):
             for slot in np.flatnonzero(ended).tolist():
                 self.reset_infos[slot] = infos[slot]
                 infos[slot] = last_infos[slot]
-                infos[slot]["terminal_observation"] = info["final_obs"][order[slot]]
+                last = self._joined(info["final_obs"][order[slot]], infos[slot])
+                infos[slot]["terminal_observation"] = last
                 infos[slot]["TimeLimit.truncated"] = bool(truncated[order[slot]])
             for world in np.flatnonzero(ended[: vec.n_worlds]).tolist():
                 agent, episode = self._monitor.finish(world)
                 infos[agent * vec.n_worlds + world]["episode"] = episode
-        return observations[order], rewards[order].astype(np.float32), ended, infos
+        return self._in_order(observations), rewards[order].astype(np.float32), ended, infos
 
     def _restart(
         self, worlds: np.ndarray, seed: Seed = None, options: Mapping[str, object] | None = None
-    ) -> np.ndarray:
+    ) -> Observations:
         vec = self.vec
         options = {**(options or {}), "reset_mask": worlds.repeat(vec.n_agents)}
         observations, info = vec.reset(seed=seed, options=options)
@@ -154,19 +184,39 @@ class SB3VecEnv(BatchAdapter[EitherConfig], VecEnv):
             if worlds[slot % vec.n_worlds]:
                 self.reset_infos[slot] = each
         self._monitor.restart(worlds)
-        return observations[self._vec_slots]
+        return self._in_order(observations)
+
+    def _in_order(self, observations: np.ndarray) -> Observations:
+        """The latest observations of `vec`, with their extras, by SB3's slots."""
+        rows = observations[self._vec_slots]
+        if not self._observed:
+            return rows
+        latest = self._batch.extras()
+        # Its slots are the batch's two leading axes, swapped.
+        extras = {name: np.concatenate(latest[name].swapaxes(0, 1)) for name in self._observed}
+        return self._joined(rows, extras)
+
+    def _joined(self, observation: Any, extras: Mapping[str, Any]) -> Any:
+        """An observation, or its space, with those of `extras` that belong to it."""
+        if not self._observed:
+            return observation
+        return {"observation": observation} | {name: extras[name] for name in self._observed}
 
     def _for_each(self, value: object, indices: VecEnvIndices) -> list:
         return [value for _ in self._get_indices(indices)]
 
     def _as_list(self, info: SlotInfo) -> list[dict]:
-        """A dict per slot. The slots of a world have the same values, so one is read and copied."""
+        """A dict per slot. Those of a world differ only in extras, so one is read and copied."""
         n_agents = self.vec.n_agents
         columns = {name: info[name][::n_agents].tolist() for name in self._batch.info_types}
         worlds = [
             dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
         ]
-        return [world.copy() for _ in range(n_agents) for world in worlds]
+        infos = [world.copy() for _ in range(n_agents) for world in worlds]
+        for name in self.extra_spaces:
+            for own, row in zip(infos, info[name][self._vec_slots], strict=True):
+                own[name] = row
+        return infos
 
 
 class _TeamMonitor:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import gymnasium
 import numpy as np
@@ -13,11 +13,12 @@ from rover_envs.api.adapter import Displayed, EitherConfig, OneWorld, as_numbers
 from rover_envs.api.display import Display, RenderMode, metadata_of
 from rover_envs.api.generators import only_seed
 from rover_envs.api.make import new_batch
-from rover_envs.core.batch import Step
+from rover_envs.core.batch import Info, Step
 from rover_envs.core.validation import flag, numeric_array
 
 Observations: TypeAlias = tuple[np.ndarray, ...]
-Results: TypeAlias = tuple[Observations, float | list[float], bool, bool, dict[str, float]]
+TeamInfo: TypeAlias = dict[str, Any]  # numbers, and any extras with a row per agent
+Results: TypeAlias = tuple[Observations, float | list[float], bool, bool, TeamInfo]
 
 
 class TeamEnv(OneWorld[EitherConfig], Displayed, gymnasium.Env):  # type: ignore[misc]
@@ -55,7 +56,7 @@ class TeamEnv(OneWorld[EitherConfig], Displayed, gymnasium.Env):  # type: ignore
 
     def reset(
         self, *, seed: int | None = None, options: Mapping[str, object] | None = None
-    ) -> tuple[Observations, dict[str, float]]:
+    ) -> tuple[Observations, TeamInfo]:
         """Start an episode.
 
         Args:
@@ -68,7 +69,7 @@ class TeamEnv(OneWorld[EitherConfig], Displayed, gymnasium.Env):  # type: ignore
         observations, info = self._batch.reset(seed, options)
         super().reset(seed=only_seed(seed))
         self._display.update()
-        return tuple(observations[0]), as_numbers(info) | {"episode_limit": False}
+        return tuple(observations[0]), self._info(info, truncated=False)
 
     def step(  # type: ignore[override]  # Gymnasium knows no reward per agent
         self, action: Sequence[ArrayLike] | ArrayLike
@@ -93,8 +94,12 @@ class TeamEnv(OneWorld[EitherConfig], Displayed, gymnasium.Env):  # type: ignore
             self._reward(rewards[0]),
             terminated.item(0),
             truncated.item(0),
-            as_numbers(info) | {"episode_limit": truncated.item(0)},
+            self._info(info, truncated.item(0)),
         )
+
+    def _info(self, info: Info, truncated: bool) -> TeamInfo:
+        numbers = as_numbers(info) | {"episode_limit": truncated}
+        return numbers | self._own_extras(info) if self._batch.extra_spaces else numbers
 
     def _reward(self, rewards: np.ndarray) -> float | list[float]:
         if self.reward_space is not None:

@@ -18,6 +18,7 @@ from rover_envs.core.validation import flag, numeric_array, optional, whole_numb
 
 _CPU = torch.device("cpu")
 _ENDINGS = ("done", "terminated", "truncated")
+_RENAMED = {"active": "mask"}  # TorchRL's name for the agents that are there
 
 
 class TorchRLEnv(ManyWorlds[EitherConfig], Displayed, EnvBase):
@@ -25,6 +26,7 @@ class TorchRLEnv(ManyWorlds[EitherConfig], Displayed, EnvBase):
 
     Each type of agent is a group, with `observation`, `action` and `reward`. The root holds
     `state`, `info`, `done`, `terminated` and `truncated`. `reset(options=...)` takes a layout.
+    Any `extras` join each group, where `active` is called `mask`.
 
     Args:
         env_id: Any of `list_envs()`.
@@ -83,9 +85,9 @@ class TorchRLEnv(ManyWorlds[EitherConfig], Displayed, EnvBase):
     def _declare_specs(self) -> None:
         batch = self._batch
 
-        def by_group(name: str, spec: TensorSpec) -> dict[str, TensorSpec]:
+        def by_group(**specs: TensorSpec) -> dict[str, TensorSpec]:
             return {
-                group: Composite({name: spec}).expand(len(names))
+                group: Composite(dict(specs)).expand(len(names))
                 for group, names in self.group_map.items()
             }
 
@@ -93,12 +95,15 @@ class TorchRLEnv(ManyWorlds[EitherConfig], Displayed, EnvBase):
             return Composite(dict(specs)).expand(batch.n_worlds).to(self.device)
 
         info = Composite({name: Unbounded((1,), dtype=torch.float32) for name in batch.info_types})
-        observations = by_group("observation", _spec_of(batch.observation_space))
+        extras = {
+            _RENAMED.get(name, name): _spec_of(each) for name, each in batch.extra_spaces.items()
+        }
+        observations = by_group(observation=_spec_of(batch.observation_space), **extras)
         state = {"state": _spec_of(batch.state_space)} if self._has_state else {}
         self.full_observation_spec = by_world({**observations, **state, "info": info})
-        self.full_action_spec = by_world(by_group("action", _spec_of(batch.action_space)))
+        self.full_action_spec = by_world(by_group(action=_spec_of(batch.action_space)))
         reward = Unbounded((1,) if batch.reward_space is None else batch.reward_space.shape)
-        self.full_reward_spec = by_world(by_group("reward", reward))
+        self.full_reward_spec = by_world(by_group(reward=reward))
         self.full_done_spec = by_world(
             {name: Categorical(2, torch.Size([1]), dtype=torch.bool) for name in _ENDINGS}
         )
@@ -168,8 +173,11 @@ class TorchRLEnv(ManyWorlds[EitherConfig], Displayed, EnvBase):
         return numeric_array(f"the actions of {group}", actions.detach().cpu(), shape)
 
     def _tensordict(
-        self, by_agent: Mapping[str, np.ndarray], info: Info, *endings: np.ndarray
+        self, by_agent: dict[str, np.ndarray], info: Info, *endings: np.ndarray
     ) -> TensorDictBase:
+        if extras := self._batch.extra_spaces:
+            by_agent |= {_RENAMED.get(name, name): info[name] for name in extras}
+            info = {name: info[name] for name in self._batch.info_types}
         entries: dict[str, object] = dict(zip(_ENDINGS, endings, strict=True))
         if self._has_state:
             entries["state"] = self._batch.state()
@@ -201,6 +209,8 @@ def _spec_of(space: spaces.Space) -> TensorSpec:
     if isinstance(space, spaces.MultiDiscrete):
         return MultiCategorical(space.nvec.tolist())
     assert isinstance(space, spaces.Box)
+    if space.dtype == np.bool_:
+        return Categorical(2, torch.Size(space.shape), dtype=torch.bool)
     if not space.is_bounded():
         return Unbounded(space.shape, dtype=torch.float32)
     return Bounded(torch.tensor(space.low), torch.tensor(space.high), dtype=torch.float32)

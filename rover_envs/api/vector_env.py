@@ -254,12 +254,19 @@ class BatchVectorEnv(ManyWorlds[ConfigT], gymnasium.vector.VectorEnv):
         for name, mask_name in self._info_keys:
             by_slot[name] = info[name][self._world_of_slot]
             by_slot[mask_name] = self._all_slots.copy()
+        for name, space in self._batch.extra_spaces.items():
+            by_slot[name] = info[name].reshape(self.num_envs, *space.shape).copy()
+            by_slot[f"_{name}"] = self._all_slots.copy()
         return by_slot
 
     def _only(self, worlds: np.ndarray, info: Info) -> SlotInfo:
         """The info of the masked worlds. As in Gymnasium, other slots hold zeros."""
         slots = worlds[self._world_of_slot]
-        return {name: values * slots for name, values in self._by_slot(info).items()}
+        by_slot = self._by_slot(info)
+        for values in by_slot.values():
+            by_column = values.T
+            by_column *= slots
+        return by_slot
 
     def _final(self, ended: np.ndarray, observations: np.ndarray, info: Info) -> dict:
         """What a reset in the same step would lose, in the form that `SyncVectorEnv` gives it."""

@@ -5,13 +5,14 @@ import json
 import numpy as np
 import pytest
 import torch
-from benchmarl.algorithms import MappoConfig
+from benchmarl.algorithms import MappoConfig, QmixConfig
 from benchmarl.experiment import Callback, Experiment
 from benchmarl.models import DeepsetsConfig, GnnConfig, MlpConfig
 
 from examples.benchmarl_train import Args, experiment_config, main
 from rover_envs import list_envs, register
 from rover_envs.api.benchmarl import BenchMARLTask
+from tests.api.test_extras import ALL
 from tests.snippets import DOCS, run_page
 
 pytestmark = pytest.mark.benchmarl
@@ -190,3 +191,34 @@ def test_it_learns(algorithm, tmp_path):
 def test_the_docs_page(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert run_page(DOCS / "benchmarl.md")["experiment"].total_frames == 8000
+
+
+class LastBatch(Callback):
+    def on_batch_collected(self, batch):
+        self.batch = batch.clone()
+
+
+def trained_with(task, algorithm, model, folder):
+    config = experiment_config(Args(log_dir=folder, iterations=1, epochs=1, eval_episodes=4))
+    last, critic = LastBatch(), MlpConfig.get_from_yaml()
+    Experiment(task, algorithm.get_from_yaml(), model, 0, config, critic, [last]).run()
+    losses = [np.loadtxt(path, delimiter=",") for path in folder.rglob("train_*_loss*.csv")]
+    assert losses and np.isfinite(losses).all()
+    return last.batch
+
+
+@pytest.mark.parametrize("algorithm", [MappoConfig, QmixConfig])
+def test_training_obeys_the_masks(algorithm, tmp_path):
+    settings = {"n_rovers": 4, "max_cycles": 10, "failure_fraction": 0.5}
+    task = BenchMARLTask("rover_heterogeneous_v0", extras=ALL[:3], **settings)
+    assert not task.supports_continuous_actions()
+    batch = trained_with(task, algorithm, MlpConfig.get_from_yaml(), tmp_path)
+    for group in ("blue", "green"):
+        there, actions = batch[group, "mask"], batch[group, "action"]
+        assert actions[~there].unique().tolist() == [0] and len(actions[there].unique()) == 9
+
+
+def test_deepsets_takes_the_entities_as_its_set(tmp_path):
+    task = BenchMARLTask("predator_prey_v0", extras=ALL, max_cycles=10)
+    batch = trained_with(task, MappoConfig, DeepsetsConfig.get_from_yaml(), tmp_path)
+    assert batch["predator", "entities"].shape[-3:] == (8, 10, 4)

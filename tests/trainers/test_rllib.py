@@ -7,11 +7,14 @@ import pytest
 from numpy.testing import assert_array_equal
 from ray.cluster_utils import Cluster
 from ray.rllib.algorithms.ppo import PPOConfig
+from ray.rllib.core.rl_module import MultiRLModuleSpec, RLModuleSpec
 from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
+from ray.rllib.examples.rl_modules.classes.action_masking_rlm import ActionMaskingTorchRLModule
 
 from examples.rllib_ppo import Args, main
-from rover_envs import make_env, register
-from rover_envs.api.rllib import TeamScore, agent_type, register_envs
+from rover_envs import make_batch, make_env, register
+from rover_envs.api.rllib import RLlibEnv, TeamScore, agent_type, register_envs
+from tests.api.test_extras import ALL, BOTH_DOMAINS, FAILING
 from tests.snippets import DOCS, run_page
 from tests.trainers.rewards import one_a_step
 
@@ -115,3 +118,42 @@ def test_the_example_trains_predators_on_a_cluster_of_two_nodes(tmp_path):
 def test_the_docs_page():
     metrics = run_page(DOCS / "rllib.md")["metrics"]
     assert metrics["num_episodes"] == 4 and 0 < metrics["team_score_share"] < 1
+
+
+@BOTH_DOMAINS
+def test_extras_join_the_observations(env_id, settings):
+    env = RLlibEnv(env_id, settings | {"extras": ALL})
+    batch = make_batch(env_id, extras=ALL, **settings)
+    env.reset(seed=1)
+    batch.reset(seed=1)
+    actions = {agent: env.action_spaces[agent].sample() for agent in env.agents}
+    observations, *_, infos = env.step(actions)
+    seen, *_, info = batch.step([list(actions.values())])
+    assert env.observation_space.contains(observations)
+    for number, agent in enumerate(env.agents):
+        assert observations[agent].keys() == {"observations", *batch.extra_spaces} - {"active"}
+        for name, own in observations[agent].items():
+            assert_array_equal(own, info.get(name, seen)[0, number])
+        assert infos[agent]["active"] == info["active"][0, number]
+
+
+def test_rllibs_masking_module_keeps_failed_rovers_still():
+    register_envs()
+    modules = MultiRLModuleSpec(rl_module_specs={"rover": RLModuleSpec(ActionMaskingTorchRLModule)})
+    config = (
+        PPOConfig()
+        .environment("rover_classic_v0", env_config=FAILING | {"extras": ["active", "action_mask"]})
+        .multi_agent(policies=["rover"], policy_mapping_fn=agent_type)
+        .rl_module(rl_module_spec=modules)
+        .env_runners(num_env_runners=0)
+        .callbacks(TeamScore)
+        .debugging(seed=1)
+    )
+    runner = MultiAgentEnvRunner(config, worker_index=0)
+    (episode,) = runner.sample(num_episodes=1)
+    taken = {True: set(), False: set()}
+    for own in episode.agent_episodes.values():
+        for info, action in zip(own.get_infos(), own.get_actions(), strict=False):
+            taken[info["active"]].add(int(action))
+    assert taken[False] == {0} and len(taken[True]) > 4
+    assert runner.metrics.peek("team_score") >= 0

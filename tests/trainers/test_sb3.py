@@ -7,11 +7,12 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 from stable_baselines3 import PPO
 from stable_baselines3.common.evaluation import evaluate_policy
-from stable_baselines3.common.vec_env import VecMonitor
+from stable_baselines3.common.vec_env import VecMonitor, VecNormalize
 
-from rover_envs import make_env, make_vec, register
+from rover_envs import make_batch, make_env, make_vec, register
 from rover_envs.api.sb3 import SB3VecEnv
-from tests.playing import action_dict, vector_actions
+from tests.api.test_extras import ALL, BOTH_DOMAINS
+from tests.playing import action_dict, random_actions, vector_actions
 from tests.snippets import DOCS, run_page
 
 pytestmark = pytest.mark.trainers
@@ -151,3 +152,45 @@ def test_attributes_methods_and_pictures(env_id):
         env.set_attr("max_cycles", 3, indices=0)
     env.set_attr("max_cycles", 3)
     assert env.vec.config.max_cycles == env.max_cycles == 3
+
+
+@BOTH_DOMAINS
+def test_extras_reach_each_slots_observation_info_and_mask(env_id, settings):
+    settings = settings | {"extras": ALL, "max_cycles": 4}
+    env, batch = SB3VecEnv(env_id, 3, **settings), make_batch(env_id, 3, **settings)
+
+    def by_slot(values):
+        return np.concatenate(values.swapaxes(0, 1))
+
+    def assert_seen(seen, observations, info):
+        expected = {name: info[name] for name in ("heard", "entities", "entity_mask")}
+        expected["observation"] = observations
+        assert_equal(seen, {name: by_slot(each) for name, each in expected.items()})
+
+    env.seed(0)
+    assert_seen(env.reset(), *batch.reset(seed=0))
+    for actions in random_actions(batch, 4):
+        assert_array_equal(env.env_method("action_masks"), by_slot(batch.extras()["action_mask"]))
+        seen, _, _, infos = env.step(by_slot(actions))
+        observations, *_, info = batch.step(actions)
+        for name in batch.extra_spaces:
+            assert_array_equal([own[name] for own in infos], by_slot(info[name]))
+    last = {name: np.array([own["terminal_observation"][name] for own in infos]) for name in seen}
+    assert_seen(last, observations, info)
+    assert_seen(seen, *batch.reset())
+    ((observation, _),) = env.env_method("reset", indices=1)
+    assert env.observation_space.contains(observation)
+
+
+@BOTH_DOMAINS
+def test_maskable_ppo_obeys_the_masks_and_reads_the_entities(env_id, settings):
+    from sb3_contrib import MaskablePPO
+
+    env = VecNormalize(SB3VecEnv(env_id, 2, extras=ALL, **settings), norm_obs_keys=["observation"])
+    model = MaskablePPO("MultiInputPolicy", env, n_steps=32, batch_size=32, n_epochs=1, seed=0)
+    played = model.learn(1).rollout_buffer
+    allowed = played.action_masks[np.arange(len(played.actions)), played.actions[:, 0].astype(int)]
+    assert allowed.all() and played.observations["entities"].any()
+    assert "failure_fraction" not in settings or not played.action_masks.all()
+    with pytest.raises(ValueError, match="extras="):
+        SB3VecEnv(env_id).action_masks()

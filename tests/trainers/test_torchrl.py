@@ -6,10 +6,18 @@ import numpy as np
 import pytest
 import torch
 from numpy.testing import assert_allclose, assert_array_equal
-from torchrl.envs import FrameSkipTransform, PettingZooWrapper, check_env_specs
+from torchrl.envs import (
+    ActionMask,
+    Compose,
+    FrameSkipTransform,
+    PettingZooWrapper,
+    TransformedEnv,
+    check_env_specs,
+)
 
 from rover_envs import list_envs, make_batch, make_env
 from rover_envs.api.torchrl import TorchRLEnv
+from tests.api.test_extras import ALL, BOTH_DOMAINS, FAILING
 from tests.snippets import DOCS, run_page
 
 pytestmark = [pytest.mark.trainers, pytest.mark.benchmarl]
@@ -175,3 +183,33 @@ def test_the_docs_page_trains_each_type_of_agent(env_id, train):
 
 def test_the_docs_page_learns(train):
     assert train("rover_required_v0", 5, seed=1)[-1][1] > 0.25  # random gets 0.15
+
+
+@BOTH_DOMAINS
+@pytest.mark.parametrize("extra", ALL)
+def test_each_extra_passes_the_check_of_specs(env_id, settings, extra):
+    check_env_specs(TorchRLEnv(env_id, 3, extras=[extra], **settings))
+
+
+@pytest.mark.parametrize("extra", ALL)
+def test_each_extra_passes_through_the_wrapper_for_pettingzoo(extra):
+    env = make_env("rover_classic_v0", extras=[extra], **FAILING)
+    check_env_specs(PettingZooWrapper(env, categorical_actions=True))
+
+
+@pytest.mark.parametrize("signal_size", [0, 2])
+def test_each_group_has_its_extras_and_samples_within_its_mask(signal_size):
+    settings = FAILING | {"n_rovers": 6, "signal_size": signal_size, "extras": ALL}
+    env = TorchRLEnv("rover_heterogeneous_v0", 3, seed=1, **settings)
+    batch = make_batch("rover_heterogeneous_v0", 3, **settings)
+    masks = [ActionMask((group, "action"), (group, "action_mask")) for group in env.group_map]
+    played = TransformedEnv(env, Compose(*masks)).rollout(8)
+    batch.reset(seed=1)
+    for moment in played.unbind(1):
+        actions = joined(env, moment, "action")
+        assert not actions[~joined(env, moment, "mask")].any()
+        info = batch.step(actions).info
+        for name in batch.extra_spaces:
+            key = "mask" if name == "active" else name
+            assert_array_equal(joined(env, moment["next"], key), info[name], strict=True)
+    assert not info["active"].all()
