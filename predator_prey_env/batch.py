@@ -19,7 +19,7 @@ from predator_prey_env.observation_fields import observation_layout, observation
 from predator_prey_env.scene import Beliefs, Scene
 from predator_prey_env.scoring.metrics import coordination_quality
 from predator_prey_env.scoring.objectives import Objectives
-from predator_prey_env.state import NOBODY
+from predator_prey_env.state import AWAY, NOBODY
 from predator_prey_env.trajectories import Episode, capture_cells_of
 from rover_envs.core.batch import Batch, Info, Renderer, widened
 from rover_envs.core.layouts import checked_arrays
@@ -76,14 +76,21 @@ class PredatorPreyBatch(Batch):
         self._link = Link(self.config, self._state.arrays, self.action_space.shape or ())
         self._lasting_cells = self._start_cells({})
 
+    def _open_team(self) -> None:
+        live = self._link.live  # a policy may hold these arrays
+        super()._open_team()
+        if live is not self._link.live and live is not None:
+            self._link.keep_live(live)
+
     @cached_property
     def state_space(self) -> spaces.Box:
         """One world's `state()`.
 
         It has each animal's (x, y) / `grid_size`, whether each prey is free, each linear prey's
-        heading as a 1 among four numbers, the share of the steps used, and any variables.
+        heading as a 1 among four numbers, in an open team whether each predator is there, the
+        share of the steps used, and any variables.
         """
-        built_in = spaces.Box(0, 1, (state_length(self._link.params),), np.float32)
+        built_in = spaces.Box(0, 1, (state_length(self.config),), np.float32)
         return widened(built_in, self._variables.size)
 
     @cached_property
@@ -184,7 +191,7 @@ class PredatorPreyBatch(Batch):
             worlds: The worlds to report on.
 
         Returns:
-            (worlds, animals, 2): each one's (x, y), or (−1, −1) once it is captured.
+            (worlds, animals, 2): each one's (x, y), or (−1, −1) while it is away or once captured.
         """
         scene = self._scene_of("positions", worlds)
         return np.concatenate([scene.predator_positions, scene.prey_positions], axis=1)
@@ -260,7 +267,8 @@ class PredatorPreyBatch(Batch):
         return heard
 
     def _write_active(self, active: np.ndarray) -> None:
-        active.fill(True)
+        predators = self._state.arrays.worlds.animals[:, : len(self.agents)]
+        np.not_equal(predators["captured_at"], AWAY, out=active)
 
     def _write_heard(self, heard: np.ndarray) -> None:
         extras.WRITE_HEARD.run(*self._link.worlds_and_params, np.arange(self.n_worlds), heard)
@@ -282,6 +290,7 @@ class PredatorPreyBatch(Batch):
         self._require_reset("metrics")
         episodes = self._state.arrays.worlds.episodes
         share = episodes["captured"] / self.config.n_prey
+        n_predators = np.maximum(len(self.agents) - episodes["awaited"], 1)
         return {
             "steps": episodes["step"].copy(),
             "captured": episodes["captured"].copy(),
@@ -290,7 +299,7 @@ class PredatorPreyBatch(Batch):
             "messages_sent": episodes["sent"].copy(),
             "messages_received": episodes["received"].copy(),
             "coordination": coordination_quality(
-                share, episodes["received"], episodes["collisions"], len(self.agents)
+                share, episodes["received"], episodes["collisions"], n_predators
             ),
         }
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from predator_prey_env.grid import N_MOVES
-from rover_envs.core import layouts, rewards
+from rover_envs.core import layouts, rewards, roster
 from rover_envs.core.config import INTERFACE, REWARD, TASK, Config, InapplicableError, Settings
 from rover_envs.core.extras import Extra, checked_extras
 from rover_envs.core.features import FeaturesSetting, checked_features
@@ -65,8 +65,16 @@ class PredatorPreyConfig(Config):
     capabilities: Annotated[Sequence[Sequence[float]] | np.ndarray | None, TASK] = None
     """How well each predator can take a prey's north, south, east and west, from 0 to 1: a row per
     predator, the paper's C. None is all 1."""
+    team_range: Annotated[Sequence[int] | np.ndarray | None, TASK, roster.team_range] = None
+    """(least, greatest): each episode starts with a random team of a size in this range, and chance
+    keeps it there. By default all start, and at least one stays."""
+    join_probability: Annotated[float, TASK, real(0, 1)] = 0.0
+    """The chance in each step that a predator which is away joins the team."""
+    leave_probability: Annotated[float, TASK, real(0, 1)] = 0.0
+    """The chance in each step that a predator which is there leaves the team."""
     layout: Annotated[Mapping[str, ArrayLike] | None, TASK] = None
-    """Starts that last through every reset. An array may have a leading axis of worlds."""
+    """Starts and schedules that last through every reset. An array may have a leading axis of
+    worlds."""
     variables: Annotated[VariablesSetting | None, TASK, checked_variables] = None
     """State of your own: for each name, whether there is one per "agent", "target" (prey) or
     "world", and its value at a reset, as in `{"battery": ("agent", 30.0)}`."""
@@ -127,6 +135,7 @@ class PredatorPreyConfig(Config):
         self._clean("capabilities", optional(self._capabilities))
         self._clean("observed_prey", optional(whole(1, self.n_prey)))
         self._check_room()
+        roster.check_turnover(self, self.n_predators)
         if self.layout is not None:
             object.__setattr__(self, "layout", layouts.as_setting(self.layout, self.layout_limits))
         if self.dynamics is not None and self.variables is None:
@@ -188,10 +197,11 @@ class PredatorPreyConfig(Config):
 
     @property
     def layout_limits(self) -> layouts.Limits:
-        """Each layout key's shape, and its least and greatest coordinate."""
+        """Each layout key's shape, and its least and greatest entry."""
         return {
             "predator_positions": ((self.n_predators, 2), 0, self.grid_size - 1),
             "prey_positions": ((self.n_prey, 2), 1, self.grid_size - 2),  # off the edge
+            **roster.schedule_limits(self.n_predators),
         }
 
     @property

@@ -6,7 +6,7 @@ import numpy as np
 
 from predator_prey_env.grid import is_dense, offset
 from predator_prey_env.kernels import Simulation, ways
-from predator_prey_env.state import Params, Worlds, ring_places
+from predator_prey_env.state import AWAY, Params, Worlds, ring_places
 from rover_envs.core.bitset import EMPTY, pop
 from rover_envs.core.jit import Kernel
 
@@ -49,11 +49,12 @@ def entities_kernel(dense: bool) -> Kernel:
             step, animals = sim.worlds.episodes[world]["step"], sim.worlds.animals[world]
             for predator in range(n_predators):
                 own, rows = animals[predator], entities[world, predator]
+                active = own["captured_at"] != AWAY
                 for number in range(n_animals):
                     captured_at = animals[number]["captured_at"]
                     x, y, sure = believed(sim.store, world, predator, number, step, lifetime)
                     gone = knows_capture(sim.store, world, predator, number, captured_at)
-                    known = (sure > 0) & (number != predator) & (not gone)
+                    known = active & (sure > 0) & (number != predator) & (not gone)
                     mask[world, predator, number] = known
                     rows[number, 0] = np.float32(offset(own["x"], x, size) * known) * scale
                     rows[number, 1] = np.float32(offset(own["y"], y, size) * known) * scale

@@ -2,18 +2,19 @@
 
 import numpy as np
 
+from predator_prey_env.config import PredatorPreyConfig
 from predator_prey_env.grid import N_MOVES, NORTH
 from predator_prey_env.prey import LINEAR
 from predator_prey_env.state import Params, Worlds
 from rover_envs.core.jit import Kernel, jit
+from rover_envs.core.roster import is_open
 
 _N_HEADINGS = N_MOVES - NORTH
 
 
-@jit
-def state_length(params: Params) -> int:
-    per_prey = 3 + (_N_HEADINGS if params.prey_strategy == LINEAR else 0)
-    return 2 * params.n_predators + per_prey * params.n_prey + 1
+def state_length(config: PredatorPreyConfig) -> int:
+    per_prey = 3 + (_N_HEADINGS if config.prey_strategy == "linear" else 0)
+    return (2 + is_open(config)) * config.n_predators + per_prey * config.n_prey + 1
 
 
 @jit
@@ -35,10 +36,14 @@ def _write_state(worlds: Worlds, params: Params, state: np.ndarray) -> None:
             out[2 * number + 1] = animal["y"] * free / params.size
             if number >= params.n_predators:
                 out[2 * n_animals + number - params.n_predators] = free
+        at = 2 * n_animals + params.n_prey
         if params.prey_strategy == LINEAR:  # no other kind of prey heeds its heading
-            prey = worlds.animals[world, params.n_predators :]
-            _write_headings(prey, out[2 * n_animals + len(prey) :])
-        out[state_length(params) - 1] = episode["step"] / episode["last_step"]
+            _write_headings(worlds.animals[world, params.n_predators :], out[at:])
+            at += _N_HEADINGS * params.n_prey
+        for number in range(params.n_predators if params.open_by_settings else 0):
+            out[at] = worlds.animals[world, number]["captured_at"] == 0
+            at += 1
+        out[at] = episode["step"] / episode["last_step"]
 
 
 WRITE_STATE = Kernel(_write_state)

@@ -42,6 +42,7 @@ class Grid(NamedTuple):
     n_predators: int
     n_words: int
     dense: bool
+    is_open: bool  # whether predators can be away
 
 
 @jit
@@ -120,6 +121,14 @@ def around(grid: Grid, x: int, y: int, radius: int, word: int) -> np.uint64:
 
 
 @jit
+def is_empty(grid: Grid, x: int, y: int) -> bool:
+    occupants = EMPTY
+    for word in range(grid.n_words):
+        occupants |= around(grid, x, y, 0, word)
+    return occupants == EMPTY
+
+
+@jit
 def cross(grid: Grid, animal: int, axis: int, line: int, moves: bool) -> None:
     """Note that an animal crosses the line before cell `line`, in either direction."""
     word, bit = word_of(animal), bit_of(animal) * np.uint64(moves)  # a branch would be mispredicted
@@ -132,6 +141,15 @@ def take_off(grid: Grid, animal: int) -> None:
     word, bit = word_of(animal), bit_of(animal)
     for row in range(4 * grid.size):
         grid.line_sets[entry(grid, row, word)] &= ~bit
+
+
+@jit
+def put_on(grid: Grid, animal: int) -> None:
+    word, bit = word_of(animal), bit_of(animal)
+    for axis in range(2):
+        cell = grid.animals[animal]["y"] if axis else grid.animals[animal]["x"]
+        for line in range(cell + 1, cell + 1 + grid.size):
+            grid.line_sets[entry(grid, 2 * line + axis, word)] |= bit
 
 
 @jit

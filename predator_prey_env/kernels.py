@@ -21,11 +21,13 @@ from predator_prey_env.observations import (
     write_capabilities,
     write_symbols,
 )
+from predator_prey_env.presence import blank, drop_messages, follow_roll
 from predator_prey_env.prey import GREEDY, aim_prey, shun_predators
 from predator_prey_env.scoring.captures import capture
 from predator_prey_env.scoring.rewards import add_shaping, pay
 from predator_prey_env.sensors import perceive
 from predator_prey_env.state import (
+    AWAY,
     NOBODY,
     SILENT,
     News,
@@ -37,6 +39,7 @@ from predator_prey_env.state import (
 from rover_envs.core.bitset import WORD_BITS, words_for
 from rover_envs.core.jit import Kernel, jit
 from rover_envs.core.rng import STREAMS, random_word, uniform
+from rover_envs.core.roster import Roster, Turnover, call_roll, is_open
 from rover_envs.core.simd import lanes
 from rover_envs.core.state import CALL, EPISODE, declare
 
@@ -69,6 +72,7 @@ class Arrays(NamedTuple):
     store: tuple[np.ndarray, ...]  # of beliefs
     threads: tuple[Scratch, ...]
     worlds: Worlds = Worlds()
+    roster: Roster = Roster()
     streams: np.ndarray = STREAMS
     variables: tuple[np.ndarray, ...] = ()  # the user's
     actions: np.ndarray = declare(CALL, "worlds predators action_parts", np.float64)
@@ -83,7 +87,9 @@ class Simulation(NamedTuple):
     skip_probability: np.ndarray  # (predators,)
     capabilities: np.ndarray  # (predators, roles)
     reception: np.ndarray
+    turnover: Turnover
     worlds: Worlds
+    roster: Roster
     store: tuple[np.ndarray, ...]
     streams: np.ndarray
     actions: np.ndarray
@@ -111,6 +117,8 @@ def sizes_of(config: PredatorPreyConfig, n_worlds: int) -> dict[str, int]:
         "lanes": lanes.padded(config.n_animals),
         "words": words_for(config.n_animals),
         "predators": config.n_predators,
+        "agents": config.n_predators,
+        "open": is_open(config),
         "predator_lanes": lanes.padded(config.n_predators),
         "pair_words": words_for(config.n_predators * lanes.WIDTH),
         "action_parts": len(config.action_counts),
@@ -142,20 +150,26 @@ def _decode_actions(grid: Grid, sim: Simulation, world: int, now: int, stream: n
     """Aim each predator and write its message's header. Returns how many are not silent."""
     params = sim.params
     actions, headers = sim.actions[world], sim.worlds.headers[world, now]
+    step = sim.worlds.episodes[world]["step"]
     senders = 0
     for number in range(grid.n_predators):
         move = int(actions[number, 0])
         if params.asynchronous and uniform(stream) < sim.skip_probability[number]:
             move = STAY
-        aim(grid.animals[number], move, grid.size)
         symbol = int(actions[number, 1]) if actions.shape[1] > 1 else 0
+        predator = grid.animals[number]
+        if grid.is_open:  # what it chose while it was away is ignored
+            ignored = (predator["captured_at"] == AWAY) | (predator["joined_at"] == step)
+            move = STAY if ignored else move
+            symbol = params.silence if ignored else symbol
+        aim(predator, move, grid.size)
         headers[number]["symbol"] = SILENT if symbol == params.silence else symbol
-        headers[number]["intention"] = grid.animals[number]["intention"]
+        headers[number]["intention"] = predator["intention"]
         senders += symbol != params.silence
     return senders
 
 
-def advance_kernel(config: PredatorPreyConfig) -> Kernel:
+def advance_kernel(config: PredatorPreyConfig, open_team: bool) -> Kernel:
     """Steps the running worlds or, if not `stepping`, lets those that were just placed look round.
 
     Either way it reports on all.
@@ -168,13 +182,14 @@ def advance_kernel(config: PredatorPreyConfig) -> Kernel:
         or config.intention_filter
         or config.message_size > 0
         or config.shaping_reward > 0
+        or open_team
         or not dense  # large worlds are not worth a further kernel
     )
-    return _advance_kernel(dense, config.n_animals <= WORD_BITS, extras)
+    return _advance_kernel(dense, config.n_animals <= WORD_BITS, extras, open_team)
 
 
 @cache
-def _advance_kernel(dense: bool, one_word: bool, extras: bool) -> Kernel:
+def _advance_kernel(dense: bool, one_word: bool, extras: bool, open_team: bool) -> Kernel:
     """`one_word` tells the compiler the length of a set. Without `extras`, it leaves those out."""
     messages, beliefs = ways(dense)
     broadcast = messages.broadcast
@@ -189,9 +204,8 @@ def _advance_kernel(dense: bool, one_word: bool, extras: bool) -> Kernel:
         for world in range(np.uint64(sim.first), np.uint64(sim.stop)):
             episode, animals = worlds.episodes[world], worlds.animals[world]
             stream = sim.streams[world]
-            grid = Grid(
-                animals, worlds.line_sets[world], params.size, params.n_predators, n_words, dense
-            )
+            sets = worlds.line_sets[world]
+            grid = Grid(animals, sets, params.size, params.n_predators, n_words, dense, open_team)
             acting = stepping and _is_running(episode, params)
             step = episode["step"] = episode["step"] + acting
             now, then = ring_places(step, params.message_delay)
@@ -201,6 +215,10 @@ def _advance_kernel(dense: bool, one_word: bool, extras: bool) -> Kernel:
             rewards, headers = out.rewards[world], worlds.headers[world, now]
             for predator in range(params.n_predators):
                 rewards[predator] = 0
+            if open_team and (
+                call_roll(sim.roster, sim.turnover, world, step) if acting else step == 0
+            ):
+                follow_roll(grid, sim.roster.away[world], episode)
             captures = 0
             if acting:
                 senders = _decode_actions(grid, sim, world, now, stream)
@@ -220,6 +238,8 @@ def _advance_kernel(dense: bool, one_word: bool, extras: bool) -> Kernel:
                 worlds.receptions[world, now] = broadcast(
                     grid, sim.reception, radio, params.ttl, key, headers, worlds.heard[world, now]
                 )
+                if open_team and params.message_delay:
+                    drop_messages(grid, sim.roster.away[world], news.heard)
                 if extras and params.intention_filter:
                     filter_by_intention(grid, worlds.headers[world, then], news.heard)
                 episode["captured"] += captures
@@ -244,6 +264,8 @@ def _advance_kernel(dense: bool, one_word: bool, extras: bool) -> Kernel:
                 write_capabilities(layout, sim.capabilities, seen)
             if extras and layout.message_size:
                 write_symbols(grid, layout, worlds.headers[world, then], news.heard, slots, seen)
+            if open_team:
+                blank(grid, sim.roster.away[world], seen)
 
             running = _is_running(episode, params)
             won = episode["captured"] == params.n_prey
@@ -255,4 +277,4 @@ def _advance_kernel(dense: bool, one_word: bool, extras: bool) -> Kernel:
             n_running += running
         return n_running
 
-    return Kernel(advance, variant=f"{dense=} {one_word=} {extras=}")
+    return Kernel(advance, variant=f"{dense=} {one_word=} {extras=} {open_team=}")

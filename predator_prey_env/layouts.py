@@ -9,14 +9,15 @@ from rover_envs.core.jit import Kernel, jit
 from rover_envs.core.layouts import Layout
 from rover_envs.core.rng import random_index
 
+_POSITIONS = "predator_positions", "prey_positions"
+
 
 def start_cells(layout: Layout, config: PredatorPreyConfig) -> np.ndarray:
     """(worlds or 1, animals, 2): each animal's (x, y), or NOBODY where it is to be drawn."""
+    layout = {key: layout[key] for key in _POSITIONS if key in layout}
     n_rows = max(map(len, layout.values()), default=1)
     cells = np.full((n_rows, config.n_animals, 2), NOBODY, np.int64)
-    for key, rows in zip(
-        config.layout_limits, np.split(cells, [config.n_predators], 1), strict=True
-    ):
+    for key, rows in zip(_POSITIONS, np.split(cells, [config.n_predators], 1), strict=True):
         if key in layout:
             rows[:] = layout[key]
             if (rows != layout[key]).any():
@@ -76,9 +77,8 @@ def _place(
                 if not _is_taken(animals, x, y):
                     animals[number]["x"], animals[number]["y"] = x, y
         n_words = worlds.sensed.shape[2] // len(animals)
-        build_index(
-            Grid(animals, worlds.line_sets[world], params.size, params.n_predators, n_words, False)
-        )
+        sets = worlds.line_sets[world]
+        build_index(Grid(animals, sets, params.size, params.n_predators, n_words, False, False))
 
 
 PLACE = Kernel(_place)

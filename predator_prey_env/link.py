@@ -10,6 +10,7 @@ from predator_prey_env.observation_fields import observation_layout
 from predator_prey_env.scene import BeliefReport, Beliefs, beliefs_kernel, new_belief_report
 from predator_prey_env.state import NOBODY, new_params
 from rover_envs.core.packed import pack
+from rover_envs.core.roster import turnover_of
 from rover_envs.core.threads import run_over_worlds, shares_of
 
 
@@ -21,7 +22,7 @@ class Link:
         self.worlds_and_params = pack(arrays.worlds), pack(self.params)
         self.actions = arrays.actions.reshape(*arrays.actions.shape[:2], *action_shape)
         self.given_actions = pack(Actions(arrays.actions, np.array(config.action_counts)))
-        self.advance = advance_kernel(config)
+        self.advance = advance_kernel(config, arrays.roster.away.size > 0)
         self.live: BeliefReport | None = None  # which each reset and step brings up to date
         self._dense = is_dense(config.n_animals)
         shared = (
@@ -30,7 +31,9 @@ class Link:
             np.full(config.n_predators, config.skip_probability),
             config.capability_table.copy(),
             reception_table(config),
+            turnover_of(config, config.n_predators),
             arrays.worlds,
+            arrays.roster,
             arrays.store,
             arrays.streams,
             arrays.actions,
@@ -49,10 +52,14 @@ class Link:
 
     def live_beliefs(self) -> Beliefs:
         if self.live is None:
-            self.live = new_belief_report(np.arange(len(self.actions)), self.params)
-            self._packed_live = pack(self.live)
-            self.update_live_beliefs(stepping=False)
+            self.keep_live(new_belief_report(np.arange(len(self.actions)), self.params))
+        assert self.live is not None
         return self.live.beliefs
+
+    def keep_live(self, report: BeliefReport) -> None:
+        self.live = report
+        self._packed_live = pack(report)
+        self.update_live_beliefs(stepping=False)
 
     def update_live_beliefs(self, stepping: bool) -> None:
         assert self.live is not None

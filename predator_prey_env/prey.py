@@ -3,10 +3,20 @@
 import numpy as np
 
 from predator_prey_env.config import PREY_STRATEGIES
-from predator_prey_env.grid import N_MOVES, NORTH, STAY, STEP_X, STEP_Y, Grid, around, distance
+from predator_prey_env.grid import (
+    N_MOVES,
+    NORTH,
+    STAY,
+    STEP_X,
+    STEP_Y,
+    Grid,
+    around,
+    distance,
+    is_empty,
+)
 from predator_prey_env.motion import aim
 from predator_prey_env.state import Params, Record, first_animals
-from rover_envs.core.bitset import EMPTY, count_bits, pop
+from rover_envs.core.bitset import count_bits, pop
 from rover_envs.core.jit import jit
 from rover_envs.core.rng import uniform
 
@@ -26,11 +36,8 @@ def _free_moves(grid: Grid, prey: Record) -> int:
     moves = 0
     for move in range(NORTH, N_MOVES):
         x, y = prey["x"] + STEP_X[move], prey["y"] + STEP_Y[move]
-        occupants = EMPTY
-        for word in range(grid.n_words):
-            occupants |= around(grid, x, y, 0, word)
         inside = (min(x, y) > 0) & (max(x, y) < grid.size - 1)
-        moves |= (inside & (occupants == EMPTY)) << move
+        moves |= (inside & is_empty(grid, x, y)) << move
     return moves
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from predator_prey_env.grid import STAY
 from predator_prey_env.kernels import Simulation, ways
-from predator_prey_env.state import NOBODY, SILENT, Params, Worlds, ring_places
+from predator_prey_env.state import AWAY, NOBODY, SILENT, Params, Worlds, ring_places
 from rover_envs.core.jit import Kernel
 from rover_envs.core.memory import ArraySpec
 from rover_envs.core.variables import NO_VARIABLES
@@ -16,7 +16,7 @@ from rover_envs.core.variables import NO_VARIABLES
 
 class _Fields(NamedTuple):
     predator_positions: np.ndarray
-    """(predators, 2): each one's (x, y)."""
+    """(predators, 2): each one's (x, y), or (−1, −1) while it is away."""
     predator_collided: np.ndarray
     """Whether each was held back in this step."""
     predator_captures: np.ndarray
@@ -34,6 +34,8 @@ class _Fields(NamedTuple):
     prey_headings: np.ndarray
     """The last move that each tried, which a linear prey keeps to. `STAY` before its first move,
     and once it is captured."""
+    predator_active: np.ndarray
+    """Whether each is there. In an open team, some may be away."""
 
 
 class Scene(_Fields):
@@ -52,7 +54,7 @@ class Beliefs(NamedTuple):
     positions: np.ndarray
     """(x, y), or (−1, −1) where it has no live belief."""
     confidence: np.ndarray
-    """Up to 1, and 0 where it has no live belief."""
+    """Up to 1, and 0 where it has no live belief. It has none while it is away."""
     captured: np.ndarray
     """Whether it knows that this prey was captured."""
 
@@ -69,6 +71,7 @@ def scene_specs(n_predators: int, n_prey: int) -> dict[str, ArraySpec]:
         "step": ((), np.int64),
         "last_step": ((), np.int64),
         "prey_headings": ((n_prey,), np.int32),
+        "predator_active": ((n_predators,), np.bool_),
     }
 
 
@@ -80,8 +83,9 @@ def _write_scene(worlds: Worlds, params: Params, first: int, scene: Scene) -> No
         headers = worlds.headers[world, ring_places(step, params.message_delay)[0]]
         for predator in range(params.n_predators):
             animal = worlds.animals[world, predator]
-            scene.predator_positions[row, predator, 0] = animal["x"]
-            scene.predator_positions[row, predator, 1] = animal["y"]
+            active = scene.predator_active[row, predator] = animal["captured_at"] != AWAY
+            scene.predator_positions[row, predator, 0] = animal["x"] if active else NOBODY
+            scene.predator_positions[row, predator, 1] = animal["y"] if active else NOBODY
             scene.predator_collided[row, predator] = animal["held"] > 0
             scene.predator_captures[row, predator] = animal["captures"]
             scene.predator_symbols[row, predator] = headers[predator]["symbol"] if step else SILENT
@@ -127,12 +131,13 @@ def beliefs_kernel(dense: bool, packed: bool) -> Kernel:
                 continue
             report.steps[row] = step
             for predator in range(n_predators):
+                active = animals[predator]["captured_at"] != AWAY
                 for number in range(n_animals):
                     captured_at = animals[number]["captured_at"]
                     x, y, sure = believed(sim.store, world, predator, number, step, lifetime)
                     gone = knows_capture(sim.store, world, predator, number, captured_at)
                     out.captured[row, predator, number] = gone
-                    out.confidence[row, predator, number] = sure = sure * (not gone)
+                    out.confidence[row, predator, number] = sure = sure * (active & (not gone))
                     out.positions[row, predator, number, 0] = (x + 1) * (sure > 0) - 1
                     out.positions[row, predator, number, 1] = (y + 1) * (sure > 0) - 1
         return 0

@@ -12,11 +12,14 @@ from predator_prey_env.config import PREY_STRATEGIES, REWARD_MODES, PredatorPrey
 from predator_prey_env.grid import Coordinate
 from rover_envs.core.bitset import EMPTY, ONE, WORD_BITS, bit_of, word_of
 from rover_envs.core.jit import jit
+from rover_envs.core.roster import is_open
 from rover_envs.core.state import EPISODE, declare
 
 Record: TypeAlias = Any
 NOBODY = -1
 SILENT = -1  # as a symbol
+# As `captured_at`: a predator that is away is off the grid, like a prey that was caught long ago.
+AWAY = -(2**30)
 
 ANIMAL = np.dtype(
     [
@@ -34,11 +37,13 @@ ANIMAL = np.dtype(
         ("heading", np.int32),  # a prey's last move
         ("shunned", np.int32),  # the set of moves that a greedy prey will not make
         ("cornered", np.int32),  # whether enough predators are near to capture a prey
-        ("captured_at", np.int32),  # the step, or 0 while it is free
+        ("captured_at", np.int32),  # the step, 0 while it is on the grid, or AWAY
+        ("joined_at", np.int32),  # the step in which a predator last entered the grid, or NOBODY
     ]
 )
 HEADER = np.dtype([("symbol", np.int32), ("intention", np.int32)])
-_COUNTS = "step", "last_step", "captured", "collisions", "sent", "received"
+# The last counts the predators that have been away throughout.
+_COUNTS = "step", "last_step", "captured", "collisions", "sent", "received", "awaited"
 PROGRESS = np.dtype([(name, np.int64) for name in _COUNTS])
 
 
@@ -62,6 +67,7 @@ class Params(NamedTuple):
     reward_mode: int  # NOBODY for a user's own
     collision_penalty: float
     shaping_reward: float
+    open_by_settings: bool  # and not only by a reset's options
 
 
 def new_params(config: PredatorPreyConfig) -> Params:
@@ -84,6 +90,7 @@ def new_params(config: PredatorPreyConfig) -> Params:
         reward_mode=REWARD_MODES.index(mode) if mode in REWARD_MODES else NOBODY,
         collision_penalty=config.collision_penalty,
         shaping_reward=config.shaping_reward,
+        open_by_settings=is_open(config),
     )
 
 

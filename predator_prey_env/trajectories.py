@@ -32,7 +32,7 @@ class Episode:
 
     @property
     def predator_positions(self) -> np.ndarray:
-        """(steps + 1, predators, 2)."""
+        """(steps + 1, predators, 2), with (−1, −1) while a predator is away."""
         return self.scenes.predator_positions
 
     @property
@@ -44,8 +44,8 @@ class Episode:
         """A row per step and predator. It needs the `pandas` extra.
 
         Returns:
-            The columns `step`, `agent`, `x`, `y`; `collided`, `captures` and `symbol` of that step,
-            as in a `Scene`; and `team_score` (the prey captured so far).
+            The columns `step`, `agent`, `x`, `y`; `active`, `collided`, `captures` and `symbol` of
+            that step, as in a `Scene`; and `team_score` (the prey captured so far).
         """
         scenes = self.scenes
         return frame_by_step(
@@ -53,6 +53,7 @@ class Episode:
             agent=self.agents,
             x=scenes.predator_positions[..., 0],
             y=scenes.predator_positions[..., 1],
+            active=scenes.predator_active,
             collided=scenes.predator_collided,
             captures=scenes.predator_captures,
             symbol=scenes.predator_symbols,

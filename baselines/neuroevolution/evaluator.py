@@ -18,6 +18,7 @@ from baselines.training.worlds import (
     checked_seeds,
     count_layouts,
     episodic_batch,
+    settings_for_any_world,
     settings_of_worlds,
 )
 from rover_envs import Batch, RoverBatch, make_config, play_out
@@ -74,7 +75,7 @@ class Evaluator:
             n_threads = 1 if has_code(self._settings) else joblib.cpu_count()
         self._n_threads = whole_number("n_threads", n_threads, 1)
         self._n_layouts = count_layouts(self._settings)
-        self._one_world = settings_of_worlds(self._settings, 0)
+        self._one_world = settings_for_any_world(self._settings)
         batch = self._new_batch(1)
         self.network = default_network(batch, hidden_size, biases=True)
         self._agents = batch.agents

@@ -45,6 +45,17 @@ def settings_of_worlds(settings: Mapping[str, Json], worlds: int | Seeds) -> dic
     return {**settings, "layout": {**settings["layout"], **own}} if own else dict(settings)
 
 
+def settings_for_any_world(settings: Mapping[str, Json]) -> dict[str, Json]:
+    """For a batch that gets each world's own layout at a reset.
+
+    That replaces the setting's, key by key, but it can only narrow a schedule.
+    """
+    first = settings_of_worlds(settings, 0)
+    for key in _per_world(settings).keys() & {"join_steps", "leave_steps"}:
+        del first["layout"][key]
+    return first
+
+
 def _per_world(settings: Mapping[str, Json]) -> dict[str, np.ndarray]:
     layout = settings.get("layout")
     if not isinstance(layout, Mapping):

@@ -4,7 +4,7 @@ import numpy as np
 
 from predator_prey_env.config import PredatorPreyConfig
 from predator_prey_env.grid import Grid, entry, gap
-from predator_prey_env.state import NOBODY
+from predator_prey_env.state import AWAY, NOBODY
 from rover_envs.core.bitset import bit_of, pop
 from rover_envs.core.jit import jit
 from rover_envs.core.rng import random_word_at
@@ -31,7 +31,10 @@ def reception_table(config: PredatorPreyConfig) -> np.ndarray:
 def chance_between(grid: Grid, reception: np.ndarray, one: int, other: int) -> int:
     a, b, beyond = grid.animals[np.uint64(one)], grid.animals[np.uint64(other)], len(reception) - 1
     gap_x, gap_y = gap(a["x"], b["x"], grid.size), gap(a["y"], b["y"], grid.size)
-    return reception[np.uint64(min(gap_x, beyond)), np.uint64(min(gap_y, beyond))]
+    chance = reception[np.uint64(min(gap_x, beyond)), np.uint64(min(gap_y, beyond))]
+    if grid.is_open:
+        chance *= a["captured_at"] | b["captured_at"] != AWAY
+    return chance
 
 
 @jit

@@ -5,7 +5,7 @@ import numpy as np
 from predator_prey_env.grid import Grid, distance
 from predator_prey_env.motion import destination, is_held
 from predator_prey_env.scoring.captures import N_SIDES, count_captors
-from predator_prey_env.state import NOBODY, SILENT, Params
+from predator_prey_env.state import AWAY, NOBODY, SILENT, Params
 from rover_envs.core.jit import jit
 
 
@@ -65,6 +65,8 @@ def add_shaping(grid: Grid, weight: float, step: int, rewards: np.ndarray) -> No
     animals, size = grid.animals, grid.size
     for number in range(grid.n_predators):
         predator = animals[number]
+        if grid.is_open and predator["captured_at"] == AWAY:
+            continue
         x, y = destination(animals, number, NOBODY)
         before = after = size
         for prey_number in range(grid.n_predators, len(animals)):

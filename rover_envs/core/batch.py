@@ -12,7 +12,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
-from rover_envs.core import snapshots
+from rover_envs.core import roster, snapshots
 from rover_envs.core.config import Config
 from rover_envs.core.copying import Parcel, unwrap, wrap
 from rover_envs.core.extras import WRITE_ACTION_MASK, choice_counts, extra_specs, space_of
@@ -115,6 +115,7 @@ class Batch(ABC):
         self._all_worlds = np.ones(self.n_worlds, np.bool_)
         self._set_up()
         self._set_up_extras()
+        self._schedule = self._narrowed(roster.NO_SCHEDULE, config.layout)
         self._relink()
 
     def __getstate__(self) -> Parcel | dict[str, Any]:
@@ -194,7 +195,9 @@ class Batch(ABC):
             The observations and the info, which cover all worlds either way.
         """
         selected = self._selection(worlds)
-        layout = self._checked_layout(_layout_in(options))
+        given = _layout_in(options)
+        layout = self._checked_layout(given)
+        schedule = self._narrowed(self._schedule, given) if given else self._schedule
         reseeded = seed is not None or not self._seeded
         streams = seed_streams(seed, self.n_worlds) if reseeded else None
         out, step = self._buffers or self._new_buffers()
@@ -205,9 +208,13 @@ class Batch(ABC):
             if streams is not None:
                 np.copyto(self._state.arrays.streams, streams, where=selected[:, None])
                 self._seeded = True
+            if schedule is not self._schedule:
+                self._open_team()
             self._state.clear(None if worlds is None else selected)
             if self._variables.size:
                 self._variables.reset(self._state.arrays.variables, selected)
+            if self._state.sizes["open"]:
+                self._start_roster(selected, schedule)
             self._n_running = self._reset(selected, reseeded, layout, out)
             if self._extra_specs:
                 self._write_extras(step.info)
@@ -335,15 +342,35 @@ class Batch(ABC):
 
     def _room(self) -> tuple[int, ...]:
         """The sizes that can grow while the settings stay the same."""
-        return (0 if self._recorder is None else self._recorder.state.sizes["rows"],)
+        n_rows = 0 if self._recorder is None else self._recorder.state.sizes["rows"]
+        return n_rows, self._state.sizes["open"]
 
     def _grow(self, room: tuple[int, ...]) -> None:
         """Have at least this `_room`."""
         if self._recorder is not None:
             self._recorder.make_room(room[0] - 1)
+        if room[1]:
+            self._open_team()
+
+    def _narrowed(self, schedule: np.ndarray, layout: object) -> np.ndarray:
+        return roster.narrowed(schedule, layout, len(self.agents), self.n_worlds)
+
+    def _open_team(self) -> None:
+        """From now on, agents can be away. In the episodes that have begun, none is."""
+        if not self._state.sizes["open"]:
+            self._state = self._state.grown(open=True)
+            self._state.arrays.roster.schedule[...] = roster.NO_SCHEDULE
+            self._relink()
+
+    def _start_roster(self, selected: np.ndarray, schedule: np.ndarray) -> None:
+        arrays = self._state.arrays
+        np.copyto(arrays.roster.schedule, schedule, where=selected[:, None, None])
+        turnover = roster.turnover_of(self.config, len(self.agents))
+        roster.START.run(arrays.roster, turnover, selected, arrays.streams)
 
     def _reseed(self, worlds: np.ndarray, streams: np.ndarray) -> None:
         self._state.arrays.streams[worlds] = streams
+        self._state.arrays.roster.key[worlds] = streams[:, 3:]
 
     def abandon(self) -> None:
         """Refuse to go on until all worlds are reset: for an adapter that lost a step's results."""

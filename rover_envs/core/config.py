@@ -36,6 +36,10 @@ class Config(CheckedFields):
     extras: Sequence[str] = ()
     variables: Mapping[str, object] | None = None
     features: Mapping[str, Callable[..., ArrayLike]] | None = None
+    layout: object
+    team_range: Sequence[int] | np.ndarray | None
+    join_probability: float
+    leave_probability: float
 
     @classmethod
     def roles(cls) -> dict[str, Role]:

@@ -143,7 +143,7 @@ class RoverBatch(Batch):
 
     def _grow(self, room: tuple[int, ...]) -> None:
         super()._grow(room)
-        _, n_slots, pois_move = room
+        *_, n_slots, pois_move = room
         self._lengthen_rings(n_slots)
         if pois_move:
             self._let_pois_move()
@@ -202,6 +202,8 @@ class RoverBatch(Batch):
             link.layouts, selected, arrays.streams, reseeded, self.max_cycles
         )
         layouts.apply_layout(layout, arrays.worlds, rows)
+        if arrays.roster.away.size:
+            arrays.worlds.rovers[ACTIVE, rows] = ~arrays.roster.away[rows]
         values = arrays.worlds.pois[VALUE, rows]
         factors = link.available.factors(config.max_cycles)
         if config.dynamics is not None:

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from rover_envs.core import layouts
+from rover_envs.core import layouts, roster
 from rover_envs.core.config import Settings
 from rover_envs.core.validation import one_of
 from rover_envs.rovers import consistency, overrides
@@ -32,6 +32,7 @@ class RoverConfig(RoverSettings):
                 count = sum(settings["count"] for settings in types.values())
                 object.__setattr__(self, total, check.count(f"the number of {kind}", count))
         self._clean("layout", self._lasting_layout)
+        roster.check_turnover(self, self.n_rovers)
         consistency.check(self.tables())
 
     def _lasting_layout(self, name: str, layout: Any) -> Any:

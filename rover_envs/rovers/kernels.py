@@ -1,6 +1,7 @@
 """The stages of a step, each a kernel of its own, and the arrays that they share.
 
-decode actions → move → (the user's dynamics) → visit and score → sense, hear, remember → reward
+decode actions → (come and go) → move → (the user's dynamics) → visit and score
+→ sense, hear, remember → reward
 """
 
 from typing import NamedTuple
@@ -9,9 +10,10 @@ import numpy as np
 
 from rover_envs.core.packed import pack
 from rover_envs.core.rng import STREAMS
+from rover_envs.core.roster import Roster, is_open, turnover_of
 from rover_envs.core.simd.lanes import WIDTH
 from rover_envs.core.state import BATCH, CALL, EPISODE, declare
-from rover_envs.rovers import entities, history, messages, motion, observations, sensors
+from rover_envs.rovers import entities, history, messages, motion, observations, presence, sensors
 from rover_envs.rovers.actions import SIGNAL
 from rover_envs.rovers.scoring import rewards
 from rover_envs.rovers.scoring.edits import record_edit
@@ -29,6 +31,7 @@ class Arrays(NamedTuple):
 
     worlds: Worlds = Worlds()
     ledger: Ledger = Ledger()
+    roster: Roster = Roster()
     streams: np.ndarray = STREAMS
     variables: tuple[np.ndarray, ...] = ()  # the user's
     lasting_pois: np.ndarray = declare(BATCH, f"worlds {VALUE + 1} pois", np.float32)
@@ -49,6 +52,8 @@ def sizes_of(tables: Tables, payment: Payment, observation_length: int) -> dict[
     """Those of `Arrays`, as far as `ledger_sizes` gives the ledger's."""
     config = tables.config
     return ledger_sizes(tables, config.n_rovers, len(payment.copies), payment.edit is not None) | {
+        "agents": config.n_rovers,
+        "open": is_open(config),
         "signal_size": config.signal_size,
         "message_parts": len(observations.message_parts(config)),
         "shown_rows": sensors.n_shown_rows(tables),
@@ -73,6 +78,12 @@ class Stages:
         self._first, self._stop = share
         self._move_rovers = motion.rover_motion_kernel(config.action_noise > 0)
         self._motion = pack(motion.new_motion(tables, worlds, arrays.commands))
+
+        self._presence = None
+        if arrays.roster.away.size:
+            roll = arrays.roster, turnover_of(config, config.n_rovers)
+            was_away = np.zeros(config.n_rovers, np.bool_)
+            self._presence = pack(presence.Presence(worlds, arrays.commands, *roll, was_away))
 
         features = features_of(tables, payment.adds_copies, payment.edit is not None)
         self._score = kernel_for(compile_scoring_stage, features)
@@ -106,6 +117,8 @@ class Stages:
         return self.conclude(None, out)
 
     def move(self, pois_move: bool) -> int:
+        if self._presence:
+            presence.COME_AND_GO.run(self._first, self._stop, self._presence)
         self._move_rovers.run(self._first, self._stop, self._motion)
         if pois_move:
             motion.MOVE_POIS.run(self._first, self._stop, self._motion)
@@ -126,6 +139,8 @@ class Stages:
             history.REMEMBER.run(first, stop, self._history, out[0])
         if self._extras:
             observations.WRITE_EXTRAS.run(first, stop, self._extras, out[0])
+        if self._presence and (self._history or self._extras):
+            presence.BLANK.run(first, stop, self._presence, out[0])
         return self._reward.run(first, stop, self._rewards, out)
 
     def write_heard(self, heard: np.ndarray) -> int:

@@ -20,7 +20,7 @@ class _Fields(NamedTuple):
     rover_types: np.ndarray
     """The number of each one's type."""
     rover_active: np.ndarray
-    """False once failed."""
+    """False while it is away, and once it has failed."""
     poi_positions: np.ndarray
     """(POIs, 2)."""
     poi_values: np.ndarray

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, TypeAlias, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rover_envs.core import rewards
+from rover_envs.core import rewards, roster
 from rover_envs.core.config import INTERFACE, REWARD, TASK, Config
 from rover_envs.core.extras import Extra, checked_extras
 from rover_envs.core.features import FeaturesSetting, checked_features
@@ -80,6 +80,13 @@ class RoverSettings(Config):
     """The share of the rovers that fails in each episode."""
     failure_step: Annotated[int | None, TASK, whole(1, MAX_CYCLES)] = None
     """The first step that they miss, within the episode; by default a random one for each."""
+    team_range: Annotated[Sequence[int] | np.ndarray | None, TASK, roster.team_range] = None
+    """(least, greatest): each episode starts with a random team of a size in this range, and chance
+    keeps it there. By default all start, and at least one stays."""
+    join_probability: Annotated[float, TASK, real(0, 1)] = 0.0
+    """The chance in each step that a rover which is away joins the team."""
+    leave_probability: Annotated[float, TASK, real(0, 1)] = 0.0
+    """The chance in each step that a rover which is there leaves the team."""
     actions: Annotated[Actions, INTERFACE] = "continuous"
     """A move forward and left, each from −1 to 1; or one of nine: 0 stays, and 1 to 8 are unit
     vectors, anticlockwise from forward."""

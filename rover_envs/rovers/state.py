@@ -8,8 +8,8 @@ from rover_envs.core.jit import jit
 from rover_envs.core.simd.lanes import Lanes
 from rover_envs.core.state import CALL, EPISODE, MOVE, declare
 
-# Rows of `Worlds.rovers` and `Worlds.pois`. ACTIVE is 1, or 0 for a failed rover. It shares VALUE's
-# row because it is what a rover is worth to a sensor.
+# Rows of `Worlds.rovers` and `Worlds.pois`. ACTIVE is 1, or 0 for a rover that is away or has
+# failed. It shares VALUE's row because it is what a rover is worth to a sensor.
 X, Y, VALUE = range(3)
 ACTIVE, COS, SIN, LAST_ACTIVE, START_X, START_Y = range(VALUE, VALUE + 6)
 VELOCITY_X, VELOCITY_Y = range(VALUE + 1, VALUE + 3)

@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from rover_envs.core.layouts import Limits
+from rover_envs.core.roster import schedule_limits
 from rover_envs.core.validation import one_of
 from rover_envs.rovers.scoring.rules import HETEROGENEOUS, TeamRule
 from rover_envs.rovers.setting_checks import LARGEST, MAX_CYCLES
@@ -179,6 +180,7 @@ def layout_limits(config: RoverSettings) -> Limits:
         "rover_positions": ((rovers, 2), *span),
         "rover_headings": ((rovers,), -LARGEST, LARGEST),
         "failure_steps": ((rovers,), 1, math.inf),
+        **schedule_limits(rovers),
         "poi_positions": ((pois, 2), *span),
         "poi_values": ((pois,), 0, LARGEST),
         "poi_velocities": ((pois, 2), -LARGEST, LARGEST),

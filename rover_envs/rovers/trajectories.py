@@ -49,7 +49,7 @@ class Episode:
 
     @property
     def rover_active(self) -> np.ndarray:
-        """(steps + 1, rovers): False once failed."""
+        """(steps + 1, rovers): False while it is away, and once it has failed."""
         return self.scenes.rover_active
 
     @property

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from predator_prey_env import coordination_quality
 from rover_envs import make_batch
 from tests.reference.predator_prey import PredatorPrey
 from tests.sampling import sampled
@@ -55,12 +56,20 @@ for size, team in {"few": CROWDED | {"n_predators": 11}, "many": CROWDED}.items(
         }.items()
     }
 CASES["two_words_delayed"] = CASES["two_words"] | {"message_delay": 1, "message_cost": 0.5}
+TURNOVER = {"join_probability": 0.3, "leave_probability": 0.08}
+for name in list(CASES):
+    n = CASES[name].get("n_predators", 8)
+    steps = np.random.default_rng(n).integers(-40, 100, (2, 2, n)).clip(0)
+    schedule = {"join_steps": steps[0] // 10, "leave_steps": np.where(steps[1] < 15, steps[1], 99)}
+    schedule["leave_steps"][:, 2:] += 99 * (np.arange(2, n) % 4 > 0)
+    CASES[f"{name}_scheduled"] = CASES[name] | {"layout": schedule}
+    CASES[f"{name}_turnover"] = CASES[name] | TURNOVER | {"team_range": (n - 3, n - 1)}
 
 
 def hunt(model, rng):
     """Moves that mostly close in on the true prey, so that captures and jams are common."""
     moves = rng.integers(5, size=len(model.predators))
-    for predator in model.predators if model.running else ():
+    for predator in model.there if model.running else ():
         if rng.random() < 0.8:
             ends = [model.moved(model.cells[predator], move) for move in range(5)]
             gaps = [min(model.distance(e, model.cells[q]) for q in model.free_prey) for e in ends]
@@ -91,19 +100,24 @@ def assert_agree(batch, models, observations):
             [list(model.beliefs[p][a].cell if confidence[p][a] else (-1, -1)) for a in animals]
             for p in model.predators
         ]
-        expected = [model.observation(p) for p in model.predators]
-        assert np.abs(observations[world] - expected).max() < 1e-6
+        for predator, observation in enumerate(observations[world]):
+            assert np.abs(observation - model.observation(predator)).max() < 1e-6
+        assert np.flatnonzero(batch.scene().predator_active[world]).tolist() == model.there
+        measures = metrics["captured_share"][world], model.messages, model.collisions
+        quality = coordination_quality(*measures, len(model.ever_there))
+        assert metrics["coordination"][world] == quality
         assert all(row in batch.observation_space for row in observations[world])
 
 
 SAMPLE = "default", "power_of_two", "local", "open", "filter", "few_delayed", "many_symbols_only"
+SAMPLE += "local_scheduled", "few_filtered_late_turnover", "difference_turnover"
 
 
 @pytest.mark.parametrize("case", sampled(CASES, *SAMPLE))
 def test_kernels_agree_with_the_reference(case):
     seeds, rng = [3, 4], np.random.default_rng(0)
     batch = make_batch("predator_prey_v0", len(seeds), **{"max_cycles": 40} | CASES[case])
-    models = [PredatorPrey(batch.config, seed) for seed in seeds]
+    models = [PredatorPrey(batch.config, seed, world) for world, seed in enumerate(seeds)]
     observations, _ = batch.reset(seed=seeds)
     for model in models:
         model.reset()

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tests.reference.roster import split_mix, teams
+
 STEPS = [(0, 0), (0, 1), (0, -1), (1, 0), (-1, 0)]
 MODES = ("system", "local", "difference")
 
@@ -28,13 +30,6 @@ class Message(NamedTuple):
     captured: set
 
 
-def split_mix(seed, number):
-    word = (seed + number * 0x9E3779B97F4A7C15) % 2**64
-    word = (word ^ word >> 30) * 0xBF58476D1CE4E5B9 % 2**64
-    word = (word ^ word >> 27) * 0x94D049BB133111EB % 2**64
-    return ((word ^ word >> 31) >> 11) / 2**53
-
-
 def resolve(cells, wanted):
     """Where everyone ends up, and who was held back. Both arguments are dicts by animal."""
     claims = Counter(wanted.values())
@@ -50,7 +45,8 @@ def resolve(cells, wanted):
 
 
 class PredatorPrey:
-    def __init__(self, config, seed):
+    def __init__(self, config, seed, world=0):
+        self.world = world
         self.config, self.size = config, config.grid_size
         self.predators = range(config.n_predators)
         self.prey = range(config.n_predators, config.n_predators + config.n_prey)
@@ -61,6 +57,8 @@ class PredatorPrey:
         self.capabilities = config.capabilities or [[1] * 4] * config.n_predators
 
     def reset(self):
+        stream = self.rng.bit_generator.state["state"]["state"]
+        self.teams = teams(self.config, len(self.predators), self.world, stream)
         self.cells = {}
         for animal in reversed(range(self.prey.stop)):
             margin = 1 if animal in self.prey else 0
@@ -74,7 +72,26 @@ class PredatorPrey:
         self.objectives = {mode: np.zeros(len(self.predators)) for mode in MODES}
         self.beliefs = [{} for _ in self.predators]
         self.known_captures = [set() for _ in self.predators]
+        self.parked, self.ever_there = {}, set()
+        self.come_and_go()
         self.update_beliefs(captured=set())
+
+    def come_and_go(self):
+        """Those who are away have no cell. They keep, in `parked`, the one that they last had."""
+        team = next(self.teams)
+        self.ever_there |= team
+        for p in set(self.there) - team:
+            self.parked[p] = self.cells.pop(p)
+        for p in sorted(team - set(self.there)):
+            x, y = self.parked.pop(p)
+            span = range(-self.size, self.size + 1)
+            ways = sorted((abs(dx) + abs(dy), dx, dy) for dx in span for dy in span)
+            cells = [((x + dx) % self.size, (y + dy) % self.size) for _, dx, dy in ways]
+            self.cells[p] = next(cell for cell in cells if cell not in self.cells.values())
+
+    @property
+    def there(self):
+        return [p for p in self.predators if p in self.cells]
 
     @property
     def heard(self):
@@ -99,6 +116,8 @@ class PredatorPrey:
         return tuple((at + by) % self.size for at, by in zip(cell, STEPS[move], strict=True))
 
     def senses(self, a, b):
+        if a not in self.cells or b not in self.cells:
+            return False
         offsets = self.offsets(self.cells[a], self.cells[b])
         return max(map(abs, offsets)) <= self.config.perception_range
 
@@ -154,6 +173,8 @@ class PredatorPrey:
         for mode, value in rewards.items():
             self.objectives[mode][predator] += value
         reward = rewards[config.reward_mode]
+        if predator not in cells:
+            return reward
         before, after = (
             min(self.distance(where[predator], where[prey]) for prey in self.free_prey)
             for where in (self.cells, cells)
@@ -166,8 +187,11 @@ class PredatorPrey:
             return [0.0] * config.n_predators
         intentions = [next(iter(self.nearest(p, self.prey)), None) for p in self.predators]
         self.time += 1
-        moves = {p: int(np.ravel(actions[p])[0]) for p in self.predators}
-        said = {p: int(actions[p][1]) if np.ndim(actions[p]) else 0 for p in self.predators}
+        acting = set(self.there)
+        self.come_and_go()
+        acting &= set(self.there)
+        moves = {p: int(np.ravel(actions[p])[0]) * (p in acting) for p in self.predators}
+        said = {p: int(actions[p][1]) if np.ndim(actions[p]) else 0 for p in acting}
         self.symbols = {
             p: symbol for p, symbol in said.items() if symbol < (config.message_size or 1)
         }
@@ -185,6 +209,8 @@ class PredatorPrey:
         self.inbox, n_receptions = self.in_flight.pop(self.time, (self.inbox, 0))
         self.messages += n_receptions
         for p, intention in enumerate(intentions):
+            if p not in self.cells:
+                self.inbox[p] = []
             if config.intention_filter and intention is not None:
                 self.inbox[p] = [each for each in self.inbox[p] if each.intention == intention]
         self.update_beliefs(set(captors))
@@ -194,6 +220,8 @@ class PredatorPrey:
 
     def reception(self, sender, receiver):
         config = self.config
+        if sender not in self.cells or receiver not in self.cells:
+            return 0
         d = math.hypot(*self.offsets(self.cells[sender], self.cells[receiver]))
         if not 0 < d <= config.comm_range:
             return 0
@@ -246,17 +274,20 @@ class PredatorPrey:
 
     def confidence(self, predator, animal):
         belief = self.beliefs[predator].get(animal)
-        if belief is None:
+        if belief is None or predator not in self.cells:
             return 0
         age = self.time - belief.seen_at
         return belief.strength * max(1 - age / self.config.belief_lifetime, 0)
 
     def nearest(self, predator, animals):
         known = [a for a in animals if a != predator and self.confidence(predator, a) > 0]
-        own, beliefs = self.cells[predator], self.beliefs[predator]
+        own, beliefs = self.cells.get(predator), self.beliefs[predator]
         return sorted(known, key=lambda animal: self.distance(own, beliefs[animal].cell))
 
     def observation(self, predator):
+        """A single 0 stands for all the zeros of one that is away."""
+        if predator not in self.cells:
+            return 0
         config, own, beliefs = self.config, self.cells[predator], self.beliefs[predator]
         prey, mates = (
             (self.nearest(predator, animals) + [None] * count)[:count]

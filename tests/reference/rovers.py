@@ -144,7 +144,7 @@ def channels(scenario, rovers, pois, step, me):
         yield name, 1, [(rovers[i][0], 1) for i in others if rovers[i][2]]
 
 
-def observe(scenario, rovers, pois, step, me):
+def observe(scenario, rovers, pois, step, me, away=False):
     """`rovers` are (position, heading, active); `pois` are (position, value, fully observed)."""
     rover, (position, heading, active) = scenario.rovers[me], rovers[me]
     features = []
@@ -156,7 +156,7 @@ def observe(scenario, rovers, pois, step, me):
         features.append(1 - step / scenario.max_cycles)
     if scenario.observe_type:
         features += [float(rover.type == name) for name in scenario.rover_types[1:]]
-    return features
+    return [0] * len(features) if away else features
 
 
 def state(scenario, scene):

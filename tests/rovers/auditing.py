@@ -5,6 +5,8 @@ import math
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 
+from rover_envs.toolkit import seed_streams
+from tests.reference import roster
 from tests.reference import rovers as reference
 from tests.reference import rovers_credit as credit
 from tests.reference import rovers_scoring as scoring
@@ -41,8 +43,8 @@ def poses(scene):
 
 def check_motion(scenario, before, actions, after):
     moves = zip(scenario.rovers, poses(before), actions, poses(after), strict=True)
-    for rover, (*start, _), action, (position, heading, active) in moves:
-        expected = reference.move(scenario, rover, *start, action * active)
+    for rover, (*start, was_active), action, (position, heading, active) in moves:
+        expected = reference.move(scenario, rover, *start, action * (active & was_active))
         close(position, expected[0])
         close(math.remainder(heading - expected[1], math.tau), 0)
     for poi, start in enumerate(zip(before.poi_positions, before.poi_velocities, strict=True)):
@@ -50,12 +52,12 @@ def check_motion(scenario, before, actions, after):
         close(now, reference.drift(scenario, *start))
 
 
-def check_sensors(scenario, scene, observations):
+def check_sensors(scenario, scene, observations, away=()):
     fields = scene.poi_positions.tolist(), scene.poi_values.tolist(), scene.poi_observed
     facts = poses(scene), list(zip(*fields, strict=True)), scene.step
     unweighted = reference.Scenario(scenario.settings | {"angular_weighting": False})
     for rover, observation in enumerate(observations):
-        expected = np.array(reference.observe(scenario, *facts, rover))
+        expected = np.array(reference.observe(scenario, *facts, rover, rover in away))
         assert observation.shape == expected.shape
         whole = np.array(reference.observe(unweighted, *facts, rover))
         # The weights are within 2e-5 for quadrants, and in proportion for narrower sectors.
@@ -101,11 +103,22 @@ def random_actions(batch, generator):
 class WorldAudit:
     """One episode of one world."""
 
-    def __init__(self, batch, world, expected_objective, sensors):
+    def __init__(self, batch, world, expected_objective, sensors, stream):
         self.batch, self.world, self.expected_objective = batch, world, expected_objective
         self.sensors = sensors
         self.scenario = reference.Scenario(vars(batch.config))
         self.scenes, self.paid, self.over = [row_of(batch.scene(), world)], 0, False
+        self.teams = roster.teams(batch.config, len(batch.agents), world, stream)
+        self.failed = set()
+        self.check_team()
+
+    def check_team(self):
+        """One that ought to be there, and is not, has failed for good."""
+        team, active = next(self.teams), set(np.flatnonzero(self.scenes[-1].rover_active))
+        if self.scenario.failure_fraction:
+            self.failed |= team - active
+        assert active == team - self.failed
+        self.away = set(range(len(self.batch.agents))) - team
 
     def check_step(self, actions, step):
         scenario, scene = self.scenario, row_of(self.batch.scene(), self.world)
@@ -118,6 +131,7 @@ class WorldAudit:
             if not (scenario.dynamics or scenario.action_noise):
                 check_motion(scenario, self.scenes[-1], actions[self.world], scene)
             self.scenes.append(scene)
+            self.check_team()
             self.paid = self.paid + rewards
             self.over = scoring.is_over(scenario, history_of(self.scenes))
             if self.over or scene.step in (1, 4):
@@ -131,7 +145,7 @@ class WorldAudit:
         assert scene.step == len(self.scenes) - 1
         check_pois(self.scenario, history_of(self.scenes), scene, info)
         if self.sensors and not self.scenario.sensor_noise:
-            check_sensors(self.scenario, scene, observations[self.world])
+            check_sensors(self.scenario, scene, observations[self.world], self.away)
         assert all(map(self.batch.observation_space.contains, observations[self.world]))
         state = self.batch.state()[self.world]
         assert self.batch.state_space.contains(state)
@@ -178,7 +192,8 @@ def audit(batch, seed, expected_objective=by_name, sensors=True):
     """Play until all worlds have ended, restarting the last on the way; return their audits."""
     generator, worlds = np.random.default_rng(seed), np.arange(batch.n_worlds)
     first_view = batch.reset(seed=seed)
-    audits = [WorldAudit(batch, world, expected_objective, sensors) for world in worlds]
+    streams = seed_streams(seed, batch.n_worlds)
+    audits = [WorldAudit(batch, w, expected_objective, sensors, streams[w]) for w in worlds]
     for each in audits:
         each.check_view(*first_view)
     restart_after = batch.max_cycles // 2 if batch.n_worlds > 1 else -1
@@ -188,8 +203,9 @@ def audit(batch, seed, expected_objective=by_name, sensors=True):
         for each in audits:
             each.check_step(actions, step)
         if (restart_after := restart_after - 1) == 0:
+            stream = batch._state.arrays.streams[-1].copy()
             view = batch.reset(worlds=worlds == worlds[-1])
-            audits[-1] = WorldAudit(batch, worlds[-1], expected_objective, sensors)
+            audits[-1] = WorldAudit(batch, worlds[-1], expected_objective, sensors, stream)
             for each in audits:
                 each.check_view(*view)
     return audits

@@ -15,6 +15,7 @@ from tests.rovers.random_scenarios import (
     lattice,
     random_scoring,
     random_sensing,
+    with_an_open_team,
     with_closest_passes,
     with_few_features,
     with_large_teams,
@@ -33,6 +34,15 @@ def test_everything_together(seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_few_features_at_a_time(seed):
     audit(classic(with_few_features(random_scoring(seed), seed)), seed, sensors=False)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("closest", [False, True])
+def test_open_teams(closest, seed):
+    settings = with_an_open_team(random_scoring(seed) | random_sensing(seed), seed + 1, 2)
+    if closest:
+        settings = with_closest_passes(settings) | {"reward_mode": "dpp"}
+    audit(classic(settings), seed)
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -193,6 +193,18 @@ def with_every_feature(settings):
     return settings | {"pois": pois | settings["pois"], "rovers": rovers}
 
 
+def with_an_open_team(settings, seed, n_worlds):
+    """A schedule, for all worlds or for each, or chance, or both."""
+    rng = np.random.default_rng(seed)
+    n = sum(kind["count"] for kind in settings["rovers"].values())
+    shape = (n_worlds, n) if seed % 2 else (n,)
+    steps = rng.integers(settings["max_cycles"] + 2, size=(2, *shape))
+    join, leave = np.where(rng.random(steps.shape) < 0.4, steps, np.nan)
+    layout = {"join_steps": np.nan_to_num(join), "leave_steps": np.nan_to_num(leave, nan=np.inf)}
+    chance = {"team_range": (n // 3, n), "join_probability": 0.4, "leave_probability": 0.2}
+    return settings | ({"layout": layout} if seed % 3 else {}) | (chance if seed % 3 < 2 else {})
+
+
 def with_few_features(settings, seed):
     """Each feature that is left out is compiled away, and some shortcuts need it to be."""
     rng = Random(f"few {seed}")

@@ -4,7 +4,13 @@ import pytest
 
 from rover_envs import make_batch
 from tests.rovers.auditing import audit
-from tests.rovers.random_scenarios import SHIFT, TEAM_RULES, random_scoring, with_every_feature
+from tests.rovers.random_scenarios import (
+    SHIFT,
+    TEAM_RULES,
+    random_scoring,
+    with_an_open_team,
+    with_every_feature,
+)
 from tests.sampling import sampled
 
 SENSORS = {"sectors": "edged", "sensor_reduce": "mean", "empty_reading": -1, "n_sectors": 6}
@@ -19,6 +25,13 @@ def scenario(seed, mode):
 @pytest.mark.parametrize("mode", sampled(["dpp", "standing_still"], "dpp"))
 def test_every_feature_at_once(mode, seed):
     audit(make_batch("rover_classic_v0", 2, **scenario(seed, mode)), seed)
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("mode", sampled(["dpp", "standing_still"], "dpp"))
+def test_open_teams(mode, seed):
+    settings = with_an_open_team(scenario(seed, mode), seed, 2) | {"observe_time": True}
+    audit(make_batch("rover_classic_v0", 2, **settings), seed)
 
 
 @pytest.mark.parametrize("own_rule", [None, SHIFT], ids=["named", "steps"])
