@@ -142,7 +142,7 @@ def test_difference_and_shapley_values_equal_those_of_playing_without():
     assert np.count_nonzero([gain[-1] for gain in gains]) > 1
     assert_allclose(episode.objectives.difference, [gain[-1] for gain in gains], atol=1e-6)
     weights = np.array([3, 1, 1, 1, 1, 1, 1, 3]) / 12
-    assert_allclose(credit.shapley(episode), np.dot(gains, weights), atol=1e-6)
+    assert_allclose(credit.shapley(episode)[0], np.dot(gains, weights), atol=1e-6)
 
 
 def test_failing_is_leaving():

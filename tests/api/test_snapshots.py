@@ -27,6 +27,8 @@ LUCK_AND_MEMORY = {
     "poi_change_fraction": 0.5,
 }
 
+TURNOVER = {"team_range": (2, 6), "join_probability": 0.3, "leave_probability": 0.2}
+
 
 def report(batch, worlds):
     """All that can be read of some worlds."""
@@ -67,6 +69,15 @@ def assert_restores(env_id, chosen, seed):
     restored = copy.restore(original.snapshot()[origins])
     assert_equal(restored, (observations[origins], {k: v[origins] for k, v in info.items()}))
     assert_same_future(original, copy, origins)
+
+
+@BOTH_DOMAINS
+@pytest.mark.parametrize("seed", range(3))
+def test_open_teams(env_id, seed):
+    own = LUCK_AND_MEMORY if env_id == CLASSIC else {"message_delay": 1, "grid_size": 5}
+    n_agents = len(make_batch(env_id).agents)
+    layout = {"join_steps": np.arange(n_agents), "leave_steps": np.arange(n_agents) + 6}
+    assert_restores(env_id, own | TURNOVER | {"layout": layout, "max_cycles": 9}, seed)
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -41,6 +41,7 @@ def test_a_scene_and_the_objectives_by_hand():
         "step": 1,
         "last_step": 9,
         "prey_headings": [0, 0],
+        "predator_active": [True] * 6,
     }
     system, local, difference, available = (field[0] for field in batch.objectives())
     assert (system, available) == pytest.approx((0.98, 2))
