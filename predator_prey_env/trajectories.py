@@ -44,8 +44,8 @@ class Episode:
         """A row per step and predator. It needs the `pandas` extra.
 
         Returns:
-            The columns `step`, `agent`, `x`, `y`; `active`, `collided`, `captures` and `symbol` of
-            that step, as in a `Scene`; and `team_score` (the prey captured so far).
+            The columns `step`, `agent`, `x`, `y`; `collided`, `captures` and `symbol` of that step,
+            as in a `Scene`; `team_score` (the prey captured so far); and `active`.
         """
         scenes = self.scenes
         return frame_by_step(
@@ -53,11 +53,11 @@ class Episode:
             agent=self.agents,
             x=scenes.predator_positions[..., 0],
             y=scenes.predator_positions[..., 1],
-            active=scenes.predator_active,
             collided=scenes.predator_collided,
             captures=scenes.predator_captures,
             symbol=scenes.predator_symbols,
             team_score=scenes.prey_captured.sum(axis=1, keepdims=True),
+            active=scenes.predator_active,
         )
 
     def prey_frame(self) -> "DataFrame":

@@ -167,4 +167,4 @@ def test_a_capture_is_shown_where_the_prey_had_moved_to():
     assert "capture" not in labels(plotted(episode, steps=slice(1, None)))
     prey = episode.prey_frame().query("prey == 0")
     assert prey[["y", "captured"]].to_numpy().tolist() == [[5, False], *[[6, True]] * 3]
-    assert episode.to_frame().iloc[6].tolist() == [1, "predator_0", 5, 5, False, 1, 0, 1]
+    assert episode.to_frame().iloc[6].tolist() == [1, "predator_0", 5, 5, False, 1, 0, 1, True]
