@@ -91,8 +91,8 @@ def apply_dynamics(
             array[~worlds.advanced] = 0
             bounded_array(written_by(function, name), array, array.shape, *_LIMITS[name])
         raise ValueError(
-            f"{written_by(function, 'rover_active')} is True for a rover that had stopped or "
-            "failed, which is for good: change it with &="
+            f"{written_by(function, 'rover_active')} is True for a rover that is away, or had "
+            "stopped or failed, which is for good: change it with &="
         )
     return n_risen > 0
 

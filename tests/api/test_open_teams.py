@@ -158,10 +158,40 @@ def test_a_rover_that_has_failed_never_comes_back():
     assert not there[4:, :, ::2].any()
 
 
+def test_a_rover_that_dynamics_stopped_never_comes_back():
+    def stop(world):
+        world.rover_active[world.step == 3] = False
+
+    there, *_ = played(crowd(CLASSIC, **TURNOVER))
+    stopped = there[3] & (np.arange(13) >= 3)[:, None, None]
+    assert (np.diff(there[3:, there[3]].astype(int), axis=0) > 0).any()  # some would return
+    assert_array_equal(played(crowd(CLASSIC, dynamics=stop, **TURNOVER))[0], there & ~stopped)
+
+
+@BOTH_DOMAINS
+def test_a_step_that_is_undone_leaves_the_team_as_it_was(env_id):
+    faults = [ZeroDivisionError]
+
+    def faulty(world):
+        if faults:
+            raise faults.pop()
+
+    own = {"dynamics": faulty, "variables": {"rain": ("world", 0)}}
+    batch, plain = crowd(env_id, **TURNOVER, **own), crowd(env_id, **TURNOVER)
+    batch.reset(seed=0)
+    plain.reset(seed=0)
+    actions = random_actions(batch, 3)
+    with pytest.raises(ZeroDivisionError):
+        batch.step(actions[0])
+    for each in actions:
+        assert_equal(batch.step(each), plain.step(each))
+
+
 @BOTH_DOMAINS
 def test_what_an_agent_chooses_while_it_is_away_is_ignored(env_id):
     talk = {"signal_size": 2, "memory_steps": 2} if env_id == CLASSIC else {"message_size": 2}
-    batch = crowd(env_id, **TURNOVER, **talk, **uncaught(env_id))
+    features = {"one": lambda scene: np.ones((3, 10))}
+    batch = crowd(env_id, features=features, **TURNOVER, **talk, **uncaught(env_id))
     actions, others = (np.array(random_actions(batch, 12, seed)) for seed in (0, 1))
     there, observations, rewards = played(batch, 0, actions)
     assert not observations[~there].any()
