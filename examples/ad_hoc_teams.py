@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,13 +12,12 @@ from baselines.experiments.parallel import run_seeds
 from baselines.experiments.plots import new_figure
 from baselines.experiments.statistics import estimate
 from baselines.experiments.tables import csv_text
-from baselines.storage import Json
 from rover_envs import evaluate, learning_settings
 
 ENV_ID = "rover_classic_v0"
 # A POI needs three of the four rovers, so neither pair can earn anything alone.
-SETTINGS: dict[str, Json] = learning_settings(ENV_ID) | {"n_rovers": 4, "memory_steps": 1}
-PPO: dict[str, Json] = {"learner": "ppo", "options": {"steps_per_update": 8192}}
+SETTINGS: dict[str, Any] = learning_settings(ENV_ID) | {"n_rovers": 4, "memory_steps": 1}
+PPO: dict[str, Any] = {"learner": "ppo", "options": {"steps_per_update": 8192}}
 PARTNERS = ("rover_2", "rover_3")
 # Each partner evolves where a POI needs so many rovers: 1 makes loners, and 3 makes a flock.
 KNOWN = {"A": 3, "B": 3, "C": 2, "D": 2, "E": 1, "F": 1}
@@ -43,7 +43,7 @@ def trained_pairs(
     partners: dict[str, Team], seeds: list[int], episodes: int
 ) -> dict[str, list[Team]]:
     """PPO with copies of itself, with one partner, and with one of several for each episode."""
-    pools: dict[str, Json] = {
+    pools: dict[str, Any] = {
         "self-play": None,
         "with A": {PARTNERS: [partners["A"]]},
         "with A to F": {PARTNERS: [partners[name] for name in KNOWN]},

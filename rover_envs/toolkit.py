@@ -17,6 +17,7 @@ from rover_envs.core.policies import (
     with_any_interface,
 )
 from rover_envs.core.rng import random_index, random_word, seed_streams, uniform
+from rover_envs.core.roster import is_open
 from rover_envs.core.simd import lanes
 from rover_envs.core.validation import (
     CheckedFields,
@@ -52,6 +53,7 @@ __all__ = [
     "fitted_legend",
     "flag",
     "for_another_play",
+    "is_open",
     "is_policy",
     "is_users_own",
     "jit",

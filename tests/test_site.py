@@ -96,8 +96,8 @@ def test_the_reference_has_every_public_name(site):
     reference = "".join(text for name, text in site.items() if name.startswith("reference/"))
     shown = set(re.findall(r'<h\d id="([\w.]+)" class="doc doc-heading"', reference))
     names = public_names()
-    described = [resolve_name(name) for name in names & shown]  # some have two public names
-    missing = [name for name in names - shown if resolve_name(name) not in described]
+    described = {id(resolve_name(name)) for name in names & shown}  # some have two public names
+    missing = [name for name in names - shown if id(resolve_name(name)) not in described]
     assert sorted(missing) == []
 
 

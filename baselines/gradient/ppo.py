@@ -139,9 +139,9 @@ class PPO(Learner):
         gae_lambda = default if self._gae_lambda is None else self._gae_lambda
 
         rewards = samples.rewards * samples.running
-        spread = float(discounted(rewards, discount)[samples.running].std(dtype=np.float64))
+        spread = float(discounted(rewards, discount)[samples.acting].std(dtype=np.float64))
         self._return_spread = _MEMORY * (self._return_spread or spread) + (1 - _MEMORY) * spread
-        values = samples.outputs[-1] * samples.running
+        values = samples.outputs[-1] * samples.acting
         errors = rewards / (self._return_spread or 1) - values
         errors[:-1] += discount * values[1:]
         cut_short = np.flatnonzero(samples.future * samples.running[0])
@@ -154,10 +154,13 @@ class PPO(Learner):
         return min(max(round(self._steps_per_update / steps), 1), stage.episodes)
 
     def _update(self, samples: Samples, learning_rate: float) -> None:
-        used = np.flatnonzero(samples.running)
+        used = np.flatnonzero(samples.acting)
+        if not len(used):
+            return
         inputs = samples.inputs.reshape(samples.running.size, -1)
         outputs = samples.outputs.reshape(len(samples.outputs), -1)
         draws = samples.draws.reshape(len(samples.draws), -1)
+        barred = samples.barred.reshape(-1, len(inputs))
         advantages = self.advantages(samples).ravel()
         targets = advantages + outputs[-1]
         typical = advantages[used]
@@ -168,6 +171,7 @@ class PPO(Learner):
         for _ in range(self._epochs):
             for rows in np.array_split(self._generator.permutation(used), n_minibatches):
                 outputs = self._model.forward(inputs.take(rows, axis=0))
+                outputs[: len(barred)] += barred.take(rows, axis=1)
                 self._model.backward(self._slopes(outputs, columns.take(rows, axis=1)))
                 self._model.ascend(learning_rate)
 

@@ -10,6 +10,7 @@ from baselines.training.stages import Stage
 from rover_envs import Info, RandomPlay, rollout
 from rover_envs.toolkit import allocate
 
+_NEVER = -1e4  # a logit whose chance is 0, and which keeps all slopes finite
 _LEAST_SPREAD = 0.05  # so that an input that hardly varied at first cannot swamp the others later
 
 
@@ -43,6 +44,9 @@ class Samples:
         draws: (parts, steps, agents).
         rewards: (steps, agents).
         running: (steps, agents): whether the step was part of an episode.
+        acting: (steps, agents): whether it was, and the agent was there.
+        barred: (choices, steps, agents): added to the outputs, so that no masked action is drawn.
+            It has no choices unless the env gives masks.
         future: (agents,): the critic's value of what a time limit cut off, and otherwise 0.
     """
 
@@ -51,17 +55,22 @@ class Samples:
         self._exploration = exploration
         self._actions_shape = (n_worlds, len(batch.agents), *(batch.action_space.shape or ()))
         each = batch.max_cycles, n_worlds * len(batch.agents)
-        self.inputs, self.outputs, self.draws, self.rewards, self.running, self.future = allocate(
+        n_masked = exploration.n_outputs * ("action_mask" in batch.config.extras)
+        arrays = allocate(
             f"the samples of {each[0]:,} steps of {each[1]:,} agents",
             lambda zeros: (
                 zeros((*each, *batch.observation_space.shape), np.float32),
                 zeros((exploration.n_outputs + 1, *each), np.float32),
                 zeros((exploration.n_parts, *each), np.float32),
+                zeros((n_masked, *each), np.float32),
                 zeros(each, np.float32),
+                zeros(each, np.bool_),
                 zeros(each, np.bool_),
                 zeros(each[1:], np.float32),
             ),
         )
+        self.inputs, self.outputs, self.draws, self.barred = arrays[:4]
+        self.rewards, self.running, self.acting, self.future = arrays[4:]
 
     def scaling(self, seed: int) -> Scaling:
         """From what agents see when they move at random."""
@@ -92,7 +101,14 @@ class Samples:
         def act(observations: np.ndarray) -> np.ndarray:
             inputs = self.inputs[number]
             np.divide(observations.ravel() - mean, spread, out=inputs.ravel())
-            self.outputs[:, number] = outputs = model.forward(inputs)
+            outputs = model.forward(inputs)
+            extras = batch.extras()
+            self.acting[number] = extras["active"].ravel()
+            if len(self.barred):
+                allowed = extras["action_mask"].reshape(len(inputs), -1).T
+                self.barred[:, number] = np.where(allowed, 0, _NEVER)
+                outputs[:-1] += self.barred[:, number]
+            self.outputs[:, number] = outputs
             self.draws[:, number] = draws = self._exploration.draw(outputs[:-1], generator)
             return self._exploration.actions(draws).reshape(self._actions_shape)
 
@@ -106,9 +122,12 @@ class Samples:
             if not running.any():
                 break
             number += 1
+        self.acting &= self.running
 
         # A world that has ended stays as it was, so the last step tells of all of them.
         last_inputs = (step.observations.ravel() - mean) / spread
         values = model.forward(last_inputs.reshape(self.inputs.shape[1:]))[-1]
-        self.future[...] = values * (step.truncated & ~step.terminated).ravel()
+        self.future[...] = (
+            values * (step.truncated & ~step.terminated & step.info["active"]).ravel()
+        )
         return {name: each[None, :n_episodes] for name, each in step.info.items()}

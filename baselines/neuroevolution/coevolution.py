@@ -57,7 +57,7 @@ class Coevolution(Learner):
         return self._weights[:, :, self._team]
 
     def learn(self, scores: np.ndarray) -> None:
-        self._scores[:, :, self._team] = scores
+        self._scores[:, :, self._team] = np.where(self.took_part, scores, np.nan)
         self._team = (self._team + 1) % self._size
         if self._team == 0:
             for run, generator in enumerate(self.generators):
@@ -71,9 +71,14 @@ class Coevolution(Learner):
         rovers = self.rovers[:, None]
         half = self._size // 2
         # Members stand in random order, so ties are broken at random.
-        ranking = np.argsort(-self._scores[run], axis=1, kind="stable")
+        scores = self._scores[run]
+        tried = ~np.isnan(scores)
+        if not tried.all():  # a member whose agent was away stands in the middle
+            means = np.nansum(scores, axis=1) / np.maximum(tried.sum(axis=1), 1)
+            scores = np.where(tried, scores, means[:, None])
+        ranking = np.argsort(-scores, axis=1, kind="stable")
         survivors = weights[rovers, ranking[:, :half]]
-        self._champions[run] = survivors[:, 0]
+        np.copyto(self._champions[run], survivors[:, 0], where=tried.any(axis=1)[:, None])
         children = survivors.copy()
         mutated = np.flatnonzero(generator.random(children.size, np.float32) < self._rate)
         noise = generator.standard_normal(len(mutated), np.float32)

@@ -99,8 +99,9 @@ class EpsilonGreedy(Learner):
         return self._populations.children
 
     def learn(self, scores: np.ndarray) -> None:
+        known = np.where(self.took_part, scores, -np.inf)
         self._populations.scores[...] *= self._retention
-        self._populations.scores[self.runs, self.rovers, self._populations.worst] = scores
+        self._populations.scores[self.runs, self.rovers, self._populations.worst] = known
 
     def best(self) -> np.ndarray:
         return self._populations.weights[

@@ -163,7 +163,7 @@ class Evaluator:
             settings_of_worlds(self._settings, worlds)["layout"] if self._n_layouts > 1 else None
         )
         observations, _ = batch.reset([seeds[world] for world in worlds], {"layout": layout})
-        objectives, info = play_out(batch, controllers.act, observations)
+        objectives, info = play_out(batch, controllers.driving(batch), observations)
         by_type = getattr(batch.objectives(), "system_by_type", info["team_score"][:, None])
         ends = getattr(batch.scene(), self._positions)
         results = info["team_score"], info["team_score_share"], objectives, by_type, ends

@@ -1,12 +1,14 @@
 """Networks as compiled code that drives a batch, sixteen agents at a time."""
 
 import math
+from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from baselines.policies.network import Network
+from rover_envs import Act, Batch
 from rover_envs.toolkit import (
     Kernel,
     aligned_zeros,
@@ -91,12 +93,12 @@ def _largest_output(
     start: int,
     stop: int,
 ) -> Lanes:
-    """Its number, counted from `start`. `luck` has a row of lanes to add to each output."""
+    """Its number, counted from `start`. `luck` is empty, or has lanes to add to each output."""
     best, choice = lanes.splat(-np.inf), lanes.splat(0.0)
     for first in range(start, stop, 2):
         for place, total in enumerate(_output_pair(network, weights, hidden, first)):
             if first + place < stop:
-                if network.sampled:
+                if len(luck):
                     total = total + lanes.load(luck, (first + place) * WIDTH)
                 choice = lanes.where(total > best, lanes.splat(first + place - start), choice)
                 best = lanes.maximum(total, best)
@@ -115,7 +117,7 @@ def _act(
     inputs = units[0]
     n_outputs = network.n_outputs
     block = 0
-    luck = units[-1]
+    luck = units[-1][: units.shape[1] if len(noise) else 0]
     for start in range(0, len(observations), WIDTH):
         weights = blocks[block]
         n_lanes = min(WIDTH, len(observations) - start)
@@ -129,7 +131,7 @@ def _act(
             weights = weights[_hidden_layer(network, weights, n_inputs, hidden, units[depth]) :]
             hidden, n_inputs = units[depth], network.n_hidden
         if network.discrete:
-            for lane in range(n_lanes * network.sampled):
+            for lane in range(n_lanes if len(noise) else 0):
                 own = noise[(start + lane) % len(noise)]
                 for output in range(n_outputs):
                     luck[np.uint64(output * WIDTH + lane)] = own[output]
@@ -189,7 +191,7 @@ class Controllers:
         # A row for the inputs, for each hidden layer, and for the noise on the outputs.
         row = max(most_units, network.n_outputs) * WIDTH
         self._units = aligned_zeros((2 + network.n_layers, row), np.float32)
-        self._noise = np.zeros((self._size[1], network.n_outputs), np.float32)
+        self._noise = np.zeros((self._size[1] * network.sampled, network.n_outputs), np.float32)
         self._units[:] = 1  # the bias input is never overwritten
         self._speaks = network.n_outputs > network.n_moves
         per_agent = 1 + self._speaks if network.discrete else network.n_outputs
@@ -219,14 +221,25 @@ class Controllers:
             self._blocks[...] = 0
             raise ValueError("a weight is NaN, or too large for float32")
 
-    def act(self, observations: ArrayLike) -> np.ndarray:
-        """The actions for a batch's `observations`, in an array that the next call overwrites."""
+    def driving(self, batch: Batch, agents: Sequence[int] | None = None) -> Act:
+        """`act` for these `agents` of a batch, or for all. It obeys the batch's masks."""
+        if "action_mask" not in batch.config.extras:
+            return self.act
+        own = slice(None) if agents is None else agents
+        return lambda observations: self.act(observations, batch.extras()["action_mask"][:, own])
+
+    def act(self, observations: ArrayLike, mask: np.ndarray | None = None) -> np.ndarray:
+        """Actions for `observations`, within any `mask`. The next call overwrites them."""
         if observations is not self._given:  # a batch that reuses its buffers is checked once
             self._seen = _kernel_input("observations", observations, self._observations_shape)
             self._given = observations if _fits_kernels(observations) else object()
         if self._generator is not None:
             self._noise[...] = self._generator.gumbel(size=self._noise.shape)
-        _ACT.run(self._network, self._blocks, self._seen, self._units, self._noise, self._actions)
+        noise = self._noise
+        if mask is not None:
+            barred = np.where(mask, noise if len(noise) else 0, -np.inf)
+            noise = _kernel_input("mask", barred, (*self._size, self._network.n_outputs))
+        _ACT.run(self._network, self._blocks, self._seen, self._units, noise, self._actions)
         if not self._network.discrete:
             return self._actions
         choices = self._actions.astype(np.int64)

@@ -167,7 +167,9 @@ class Team:
                 f"this team was trained with {trained}, unlike this batch: "
                 "make the batch with **team.interface, or pass strict=False"
             )
-        return Controllers(self.network, batch.n_worlds, len(weights), weights).act
+        return Controllers(self.network, batch.n_worlds, len(weights), weights).driving(
+            batch, agents
+        )
 
     def env_arguments(self, **changes: object) -> tuple[str, dict[str, Json]]:
         """The id and the complete settings of the team's env, with any `changes` to them."""

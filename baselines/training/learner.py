@@ -6,12 +6,13 @@ from copy import deepcopy
 from typing import ClassVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from baselines.policies.controllers import Controllers
 from baselines.policies.network import Network
 from baselines.training.experience import Experience, experience_of
 from baselines.training.stages import Stage
-from rover_envs import Info, play_out
+from rover_envs import Act, Batch, Info, play_out
 from rover_envs.toolkit import allocate
 
 
@@ -37,6 +38,8 @@ class Learner(ABC):
         any_team_size: Whether it carries on when a curriculum changes the number of agents.
             Otherwise a new learner starts from its best.
         env_defaults: Env settings that it prefers. The user, a starting team and the id prevail.
+        took_part: (runs, agents): who was there at some step of the latest episode. The score of
+            any other agent says nothing about its weights.
     """
 
     biases: ClassVar[bool] = False
@@ -57,6 +60,7 @@ class Learner(ABC):
         self.generators = generators
         self.runs = np.arange(len(generators))[:, None]
         self.rovers = np.arange(len(types))
+        self.took_part = np.ones((len(generators), len(types)), np.bool_)
 
     def __setstate__(self, state: dict[str, object]) -> None:
         """Unpickled arrays may be read-only, or shared with another copy."""
@@ -96,18 +100,31 @@ class Learner(ABC):
         Returns:
             The last info of each episode, as arrays of (runs,) or (runs, episodes).
         """
-        controllers = self.__controllers
-        controllers.load(self.propose())
-        seeds = None if done else stage.seeds
+        self.__controllers.load(self.propose())
+        batch = stage.batch if self.__studied is None else self.__studied[stage.batch]
+        observations, info = batch.reset(None if done else stage.seeds)
+        act = self.__controllers.driving(batch)
+        if not done:
+            self.took_part[...] = True
+        if "active" in info:
+            act = self.__noting_who_is_there(act, batch)
         if self.__studied is None:
-            scores, info = play_out(stage.batch, controllers.act, stage.batch.reset(seeds)[0])
+            scores, info = play_out(batch, act, observations)
         else:
-            batch = self.__studied[stage.batch]
-            experience, info = experience_of(batch, controllers.act, batch.reset(seeds)[0])
+            experience, info = experience_of(batch, act, observations)
             scores = np.atleast_3d(experience.rewards.sum(axis=1)).sum(axis=2)
             self.study(experience)
         self.learn(scores)
         return info
+
+    def __noting_who_is_there(self, act: Act, batch: Batch) -> Act:
+        self.took_part[...] = False
+
+        def noting(observations: np.ndarray) -> ArrayLike:
+            self.took_part |= batch.extras()["active"]
+            return act(observations)
+
+        return noting
 
     def propose(self) -> np.ndarray:
         """The weights to try in the next episode, as (runs, agents, weights)."""

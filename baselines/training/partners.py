@@ -89,6 +89,10 @@ class PartneredBatch:
         self._observations = per_agent[0]
         return Step._make([*(each[:, self.learning] for each in per_agent), self._own(info)])
 
+    def extras(self) -> Info:
+        """As a batch's `extras`."""
+        return self._own(self.whole.extras())
+
     def _own(self, info: Info) -> Info:
         return {
             key: each[:, self.learning] if each.ndim > 1 else each for key, each in info.items()

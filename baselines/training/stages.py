@@ -9,7 +9,7 @@ from baselines.storage import Json
 from baselines.training.partners import PartneredBatch, Pools
 from baselines.training.worlds import episodic_batch, settings_of_worlds
 from rover_envs import Batch, make_batch
-from rover_envs.toolkit import Config, whole_number
+from rover_envs.toolkit import Config, is_open, whole_number
 
 MAX_EPISODES = 10**8
 
@@ -43,14 +43,14 @@ class Stage(NamedTuple):
         return np.unique(types, return_inverse=True)[1]
 
     def new_batch(self, n_worlds: int) -> Batch:
-        """`n_worlds` that pay as the settings say, and whose steps reuse their arrays."""
-        whole = make_batch(self.env_id, n_worlds, reuse_buffers=True, **self.settings)
+        """`n_worlds` that pay as the settings say, tell who is active, and reuse their arrays."""
+        whole = make_batch(self.env_id, n_worlds, reuse_buffers=True, **_with_active(self.settings))
         return _beside(self.pools, whole)
 
     def of_run(self, run: int) -> Self:
         """The same stage for one of its runs alone."""
         settings = settings_of_worlds(self.settings, run)
-        batch = _beside(self.pools, episodic_batch(self.env_id, 1, settings))
+        batch = _episodic(self.env_id, 1, self.batch.config, settings, self.pools)
         return self._replace(settings=settings, seeds=[self.seeds[run]], batch=batch)
 
 
@@ -92,9 +92,20 @@ def stages_of(
     for place, (count, own) in enumerate(plan):
         settings = dict(vars(own))
         own_seeds = [_later_seed(seed, place) for seed in seeds] if place else seeds
-        batch = _beside(pools, episodic_batch(env_id, len(seeds), settings))
+        batch = _episodic(env_id, len(seeds), own, settings, pools)
         stages.append(Stage(env_id, settings, own_seeds, count, batch, pools))
     return stages
+
+
+def _episodic(
+    env_id: str, n_worlds: int, config: Config, settings: dict[str, Json], pools: Pools | None
+) -> Batch:
+    own = _with_active(settings) if is_open(config) else settings
+    return _beside(pools, episodic_batch(env_id, n_worlds, own))
+
+
+def _with_active(settings: dict[str, Json]) -> dict[str, Json]:
+    return settings | {"extras": [*settings["extras"], "active"]}
 
 
 def _beside(pools: Pools | None, whole: Batch) -> Batch:

@@ -2,6 +2,7 @@
 
 from rover_envs.core.policies import TrainedTeam
 from rover_envs.core.rewards import Batched
+from rover_envs.credit.ablations import Ablation, ablation
 from rover_envs.credit.forks import Advantages, advantages
 from rover_envs.credit.games import Shapley, coalitions, shapley
 from rover_envs.credit.measures import Measures, Share, measure
@@ -10,6 +11,7 @@ from rover_envs.rovers.scoring.influence import nearby
 from rover_envs.rovers.scoring.modes import Difference
 
 __all__ = [
+    "Ablation",
     "Advantages",
     "Batched",
     "Difference",
@@ -17,6 +19,7 @@ __all__ = [
     "Shapley",
     "Share",
     "TrainedTeam",
+    "ablation",
     "advantages",
     "coalitions",
     "measure",
