@@ -69,6 +69,7 @@ nav:
       - State and observations of your own: own_task.md
       - Other labs' domains: labs.md
       - Predator/prey: predator_prey.md
+      - Open teams: open_teams.md
   - Rewards:
       - Credit assignment: credit.md
       - Team rules and episodes: extending.md

@@ -24,6 +24,7 @@ class Goal(Enum):
     CALLBACK_SMALL = "`dynamics` or `credit.Batched` at 12/10", "≤", 2
     CALLBACK_LARGE = "`dynamics` or `credit.Batched` at 40/50", "≤", 1.3
     OWN_TASK = "obstacles, a battery and sensors for both, in a user's `numba.njit`", "≤", 2.5
+    OPEN_TEAM = "agents that come and go", "≤", 1.3
     DPP = "D++", "≤", 2
     OWN_RULE = "a team rule of your own", "≤", 1.5
     STANDING_STILL = "`credit.Difference`, standing still", "≤", 4

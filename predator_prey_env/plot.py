@@ -44,10 +44,19 @@ def plot_hunt(
 
     # On a grid, trails would hide one another. Each keeps to its own lane through the cells.
     lanes = min(_LANE, _ALL_LANES / n) * (np.arange(n) - (n - 1) / 2)
-    paths = [_over_the_edges(predators[:, i], size) + lane for i, lane in enumerate(lanes)]
+    there = scenes.predator_active
+    cells = np.where(there[..., None], predators, np.nan)
+    paths = [_over_the_edges(cells[:, i], size) + lane for i, lane in enumerate(lanes)]
     plot.trails(paths, pens, width, 0.6 * radius)
-    style = {"facecolor": [pen.colour for pen in pens], "edgecolor": "white", "linewidth": 0.3}
-    plot.marks("predators", predators[-1] + lanes[:, None], [CIRCLE], radius, **style)
+    places = cells + lanes[:, None]
+    inks = np.array([pen.colour for pen in pens])
+    style = {"facecolor": inks[there[-1]], "edgecolor": "white", "linewidth": 0.3}
+    plot.marks("predators", places[-1, there[-1]], [CIRCLE], radius, **style)
+    steps, leavers = np.nonzero(there[:-1] & ~there[1:])
+    if len(leavers):
+        style = {"facecolor": "none", "edgecolor": inks[leavers], "linewidth": 0.3 * radius}
+        plot.marks("left", places[steps, leavers], [CROSS], 0.6 * radius, **style)
+        plot.explain("left", plot.sample(CROSS, 0.25, "none", MUTED))
     _draw_prey(plot, scenes, episode.capture_cells, radius, width)
     return plot.finish(legend, "cell", shortest=1)
 
@@ -63,13 +72,16 @@ def _draw_grid(plot: Plot, size: int) -> None:
 
 
 def _over_the_edges(cells: np.ndarray, size: int) -> np.ndarray:
-    """A path on the torus as one that leaves at an edge, breaks, and enters at the other."""
+    """A path on the torus as one that leaves at an edge, breaks, and enters at the other.
+
+    A cell is NaN while its predator is away.
+    """
     before, after = cells[:-1], cells[1:]
     moves = offset(before, after, size)
-    crossings = np.flatnonzero((before + moves != after).any(axis=1))
+    crossings = np.flatnonzero((abs(before + moves - after) > 0).any(axis=1))
     gaps = np.full(moves.shape, np.nan)
     detours = np.stack([before + moves, gaps, after - moves], axis=1)[crossings].reshape(-1, 2)
-    return np.insert(cells.astype(float), np.repeat(crossings + 1, 3), detours, axis=0)
+    return np.insert(cells, np.repeat(crossings + 1, 3), detours, axis=0)
 
 
 def _draw_prey(

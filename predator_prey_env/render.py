@@ -36,6 +36,7 @@ class PredatorPreyRenderer:
         n_predators = len(batch.agents)
         only = slice(world, world + 1)
         predators, prey = np.split(batch.positions(only)[0], [n_predators])
+        there = batch.scene(only).predator_active[0]
         beliefs = batch.beliefs(only)
         believed = beliefs.positions[0, :, n_predators:]
         confidence = beliefs.confidence[0, :, n_predators:]
@@ -43,8 +44,8 @@ class PredatorPreyRenderer:
         canvas = Canvas(SIDE + 2 * MARGIN, SIDE + 2 * BAND)
         canvas.rectangle(FIELD, paint.WHITE)
         canvas.clip(FIELD)
-        self._draw_ground(canvas, predators)
-        for receiver, origin in np.argwhere(batch.heard(only)[0]):
+        self._draw_ground(canvas, predators[there])
+        for receiver, origin in np.argwhere(batch.heard(only)[0] & there):  # an origin may be gone
             for start, end in self._short_way(predators[origin], predators[receiver]):
                 _draw_message(canvas, start, end, self._radius)
         for number, cell in enumerate(prey):
@@ -52,13 +53,15 @@ class PredatorPreyRenderer:
             if cell[0] >= 0:
                 _draw_prey(canvas, self._pixel(cell), self._radius)
         up_to_date = ((believed == prey).all(2) & (confidence > 0)).any(1)
-        for number, cell in enumerate(predators):
+        for number, cell in zip(np.flatnonzero(there), predators[there], strict=True):
             _draw_predator(canvas, self._pixel(cell), self._radius, up_to_date[number])
             self._label(canvas, str(number), cell, 0.62, paint.WHITE)
         canvas.clip(None)
         canvas.rectangle(FIELD, paint.FAINT, 1)
         metrics = {name: values[world] for name, values in batch.metrics().items()}
         outcome = f"{metrics['captured']} of {len(prey)} prey captured"
+        if n_away := np.count_nonzero(~there):
+            outcome += f"  ·  {n_away} away"
         canvas.header(outcome, _PROGRESS.format(**metrics))
         canvas.legend(paint.legend_rows(_LEGEND), BAND + SIDE)
         return canvas.pixels()

@@ -59,7 +59,7 @@ class Hunt:
         self._seeds = seeds
         self._allocation = new_allocation(batch.config, threshold)
         shape = batch.n_worlds, len(batch.agents)
-        self._moves = Moves(np.zeros(shape, np.int64), *np.zeros((2, batch.n_worlds), np.int64))
+        self._moves = Moves(np.zeros(shape, np.int64), *np.zeros((3, batch.n_worlds), np.int64))
         self._observations = np.zeros(shape + batch.observation_space.shape, np.float32)
         self._rewards = np.zeros(shape)
         self._running = np.ones(batch.n_worlds, bool)
@@ -103,7 +103,8 @@ class Hunt:
         for _ in self.play():
             pass
         metrics = self.batch.metrics()
+        mean_team = self._moves.all_steps.clip(min=1) / metrics["steps"]
         return metrics | {
-            "role_share": self._moves.role_steps / len(self.batch.agents) / metrics["steps"],
-            "idle_share": self._moves.idle_steps / len(self.batch.agents) / metrics["steps"],
+            "role_share": self._moves.role_steps / mean_team / metrics["steps"],
+            "idle_share": self._moves.idle_steps / mean_team / metrics["steps"],
         }

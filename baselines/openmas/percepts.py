@@ -28,6 +28,13 @@ class Moves(NamedTuple):
     chosen: np.ndarray  # (worlds, predators). The roles leave NO_MOVE for a walk to replace.
     role_steps: np.ndarray
     idle_steps: np.ndarray
+    all_steps: np.ndarray
+
+
+@jit
+def is_hunting(percepts: Percepts, world: int, predator: int) -> bool:
+    """Its world runs, and it is there: one that is away does not even know its own cell."""
+    return percepts.running[world] and percepts.confidence[world, predator, predator] > 0
 
 
 @jit

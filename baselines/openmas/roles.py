@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from baselines.openmas.percepts import NO_MOVE, Moves, Percepts, nearest_to_move
+from baselines.openmas.percepts import NO_MOVE, Moves, Percepts, is_hunting, nearest_to_move
 from predator_prey_env import (
     EAST,
     NORTH,
@@ -151,13 +151,14 @@ def _role_move(percepts: Percepts, allocation: Allocation, world: int, predator:
 
 
 def _assign_roles(percepts: Percepts, moves: Moves, allocation: Allocation) -> None:
-    """The predators of a world that has ended stay."""
+    """The predators of a world that has ended stay, and so do those that are away."""
     for world in range(len(moves.chosen)):
         for predator in range(moves.chosen.shape[1]):
             move = STAY
-            if percepts.running[world]:
+            if is_hunting(percepts, world, predator):
                 move = _role_move(percepts, allocation, world, predator)
                 moves.role_steps[world] += move != NO_MOVE
+                moves.all_steps[world] += 1
             moves.chosen[world, predator] = move
 
 

@@ -112,6 +112,9 @@ def _learn(percepts: Percepts, moves: Moves, state: _Round) -> None:
         for predator in range(moves.chosen.shape[1]):
             at = world, predator
             last_move = state.last_move[at]
+            if percepts.confidence[world, predator, predator] == 0:  # it left before that move
+                state.last_move[at] = NO_MOVE
+                continue
             if last_move == NO_MOVE and not percepts.running[world]:
                 continue
             has_role = percepts.running[world] and moves.chosen[at] != NO_MOVE

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from baselines.openmas.percepts import NO_MOVE, Moves, Percepts, next_cell, roam
+from baselines.openmas.percepts import NO_MOVE, Moves, Percepts, is_hunting, next_cell, roam
 from predator_prey_env import EAST, N_MOVES, NORTH, STAY
 from rover_envs import Batch
 from rover_envs.toolkit import Kernel, random_index
@@ -33,7 +33,9 @@ def _walk_at_random(percepts: Percepts, moves: Moves, choices: np.ndarray) -> No
 def _walk_afresh(percepts: Percepts, moves: Moves, trails: np.ndarray) -> None:
     for world in range(len(moves.chosen)):
         stream = percepts.streams[world]
-        for predator in range(moves.chosen.shape[1] if percepts.running[world] else 0):
+        for predator in range(moves.chosen.shape[1]):
+            if not is_hunting(percepts, world, predator):
+                continue
             trail = trails[world, predator]
             if moves.chosen[world, predator] == NO_MOVE:
                 n_fresh = 0

@@ -9,6 +9,7 @@ PARTS = (
     "scenarios",
     "rewards",
     "snapshots",
+    "open_teams",
     "learners",
     "start_up",
     "memory",

@@ -108,7 +108,7 @@ class Plot:
         lines.set(color=colours, linestyle=[pen.dashes for pen in pens])
         lines.set_joinstyle("round")
         self.ax.add_collection(lines, autolim=False)
-        starts = np.array([path[0] for path in paths])
+        starts = np.array([path[np.isnan(path[:, 0]).argmin()] for path in paths])
         style = {"facecolor": "white", "edgecolor": colours, "linewidth": 0.6, "zorder": STARTS}
         self.marks("starts", starts, [CIRCLE], radius, **style)
         self.explain("start", self.sample(CIRCLE, 0.22, "white", INK))

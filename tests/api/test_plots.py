@@ -64,7 +64,7 @@ def test_every_id_has_a_trail_and_rows_for_each_agent(env_id):
 def test_rovers_and_pois_are_drawn_as_they_were():
     ax = plotted(driven(2, also={"failure_steps": [99, 2]}))
     assert_allclose(trails(ax), [[(1, 2), (2, 2), (3, 2)], [(20, 28), (20, 29), (20, 29)]])
-    places = {"starts": [(1, 2), (20, 28)], "rovers": [(3, 2)], "failed": [(20, 29)]}
+    places = {"starts": [(1, 2), (20, 28)], "rovers": [(3, 2)], "absent": [(20, 29)]}
     for name, expected in (places | {"earned": [(5, 2)]}).items():
         assert_allclose(part(ax, name).get_offsets(), expected)
     # From a distance of 2, it earns half.
@@ -72,7 +72,7 @@ def test_rovers_and_pois_are_drawn_as_they_were():
     (disc,) = part(ax, "fully observed").get_paths()
     assert_allclose(disc.get_extents(), [(2.5, -0.5), (7.5, 4.5)])
     assert len({tuple(colour) for colour in part(ax, "trails").get_colors()}) == 2
-    assert {"rover_0", "rover_1", "failed", "start"} <= labels(ax)
+    assert {"rover_0", "rover_1", "absent", "start"} <= labels(ax)
 
 
 def test_a_stretch_of_steps_is_drawn_as_it_stood():
@@ -154,6 +154,22 @@ def test_a_trail_leaves_at_one_edge_and_enters_at_the_other():
     gap = np.nan, np.nan
     expected = [(19, 0), (20, 0), gap, (-1, 0), (0, 0), (0, -1), gap, (0, 20), (0, 19), (0, 18)]
     assert_array_equal(trails(plotted(batch.episode()))[0], expected)
+
+
+def test_a_predators_trail_runs_from_where_it_joins_to_where_it_leaves():
+    layout = {"predator_positions": [(3, 3), (9, 9), (7, 7)], "prey_positions": [(15, 15)]}
+    layout |= {"join_steps": [1, 0, 9], "leave_steps": [4, 9, 9]}
+    batch = make_batch(
+        "predator_prey_v0", n_predators=3, n_prey=1, layout=layout, record_trajectories=True
+    )
+    batch.reset(seed=0)
+    for _ in range(4):
+        step(batch, NORTH, NORTH, NORTH)
+    ax = plotted(batch.episode())
+    lane = 0.08
+    assert_allclose(part(ax, "left").get_offsets() + lane, [(3, 5)])
+    assert_allclose(part(ax, "starts").get_offsets()[0] + lane, (3, 3))
+    assert_allclose(part(ax, "predators").get_offsets(), [(9, 13)])
 
 
 def test_a_capture_is_shown_where_the_prey_had_moved_to():

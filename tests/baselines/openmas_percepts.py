@@ -9,7 +9,7 @@ from rover_envs.toolkit import pack
 
 def choose(kernel, state, percepts, moves):
     """Let the roles or a walk write to `moves`."""
-    kernel.run(percepts, pack(Moves(moves, *np.zeros((2, len(moves)), int))), state)
+    kernel.run(percepts, pack(Moves(moves, *np.zeros((3, len(moves)), int))), state)
 
 
 def percepts_of(batch, step=None, streams=None):

@@ -28,6 +28,17 @@ def test_animals_perception_and_messages():
     assert not ((changed > 90) & (changed < 500)).any()
 
 
+def test_a_predator_that_is_away_is_not_drawn():
+    batch = scene([(1, 5), (16, 5)], [(10, 15)])
+    layout = {"predator_positions": [(1, 5), (16, 5)], "prey_positions": [(10, 15)]}
+    batch.reset(options={"layout": layout | {"join_steps": [1, 0]}})
+    frame = batch.renderer().draw()
+    assert colour_at(frame, 16.25, 5) == pytest.approx(paint.BLUE, abs=3)
+    assert all(colour_at(frame, *cell).min() > 250 for cell in [(1.25, 5), (0, 0), (19, 19)])
+    step(batch)
+    assert colour_at(batch.renderer().draw(), 1.25, 5) == pytest.approx(paint.BLUE, abs=3)
+
+
 def test_a_stale_belief_is_drawn_where_the_prey_was():
     batch = scene([(5, 5)], [(7, 5)], n_worlds=3, prey_move_probability=1, belief_lifetime=3)
     step(batch, WEST)

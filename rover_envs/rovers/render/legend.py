@@ -12,20 +12,20 @@ from rover_envs.rovers.tables import Tables
 _LONGEST_NAME = 24
 
 
-def legend_of(tables: Tables, anyone_failed: bool) -> list[LegendRow]:
+def legend_of(tables: Tables, anyone_absent: bool) -> list[LegendRow]:
     """One row if all fits. Otherwise the meanings of the symbols start a row of their own."""
-    types = list(_type_entries(tables, anyone_failed))
+    types = list(_type_entries(tables, anyone_absent))
     meanings = list(_symbol_entries(tables))
     together = legend_rows(types + meanings)
     return together if len(together) == 1 else legend_rows(types) + legend_rows(meanings)
 
 
-def _type_entries(tables: Tables, anyone_failed: bool) -> Iterator[LegendEntry]:
+def _type_entries(tables: Tables, anyone_absent: bool) -> Iterator[LegendEntry]:
     for number, kind in enumerate(tables.rovers):
         shape, colour = symbols.rover_shape(number, tables), symbols.rover_colour(number)
         yield _short(kind.name), partial(symbols.rover, shape=shape, colour=colour)
-    if anyone_failed:
-        yield "failed", partial(symbols.rover, shape=0, colour=paint.MUTED)
+    if anyone_absent:
+        yield "absent", partial(symbols.rover, shape=0, colour=paint.MUTED)
     for poi, style in zip(tables.pois, symbols.poi_styles(tables), strict=True):
         if style.letter:
             symbol = partial(symbols.poi, style=style, size=7, earned=not style.is_hazard)

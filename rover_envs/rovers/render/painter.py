@@ -26,7 +26,7 @@ class Painter:
         sides = self._size * SIDE / self._size.max() if self._walls else (SIDE, SIDE)
         width, height = (max(round(side), 2) for side in sides)
         self._field = MARGIN + (SIDE - width) / 2, BAND, width, height
-        self._legends = [legend_of(tables, anyone_failed) for anyone_failed in (False, True)]
+        self._legends = [legend_of(tables, anyone_absent) for anyone_absent in (False, True)]
         needed = 2 * BAND + height + LEGEND_ROW_HEIGHT * (max(map(len, self._legends)) - 1)
         self._height = math.ceil(needed / _VIDEO_BLOCK) * _VIDEO_BLOCK
 

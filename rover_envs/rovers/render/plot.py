@@ -94,8 +94,8 @@ def _draw_rovers(plot: Plot, episode: Episode, scenes: Scene, by_agent: bool) ->
     plot.marks("rovers", at[working], turned, 4.4 * size, **style)
     if not working.all():
         style = {"facecolor": "none", "edgecolor": inks[~working], "linewidth": 1.2 * size}
-        plot.marks("failed", at[~working], [CROSS], 2.2 * size, **style)
-        plot.explain("failed", plot.sample(CROSS, 0.3, "none", INK))
+        plot.marks("absent", at[~working], [CROSS], 2.2 * size, **style)
+        plot.explain("absent", plot.sample(CROSS, 0.3, "none", INK))
 
 
 def _draw_pois(plot: Plot, tables: Tables, scene: Scene) -> None:

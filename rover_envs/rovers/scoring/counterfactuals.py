@@ -23,7 +23,7 @@ def counterfactual(
     """Score an episode again with some rovers changed. The others and the POIs keep their paths.
 
     A path is (steps + 1, 2), like `episode.rover_positions[:, rover]`. Replaced and added rovers
-    never fail.
+    are there throughout.
 
     Args:
         episode: From `env.episode()`.
