@@ -102,10 +102,10 @@ class Samples:
             inputs = self.inputs[number]
             np.divide(observations.ravel() - mean, spread, out=inputs.ravel())
             outputs = model.forward(inputs)
-            extras = batch.extras()
-            self.acting[number] = extras["active"].ravel()
+            if "active" in batch.config.extras:
+                self.acting[number] = batch.extras()["active"].ravel()
             if len(self.barred):
-                allowed = extras["action_mask"].reshape(len(inputs), -1).T
+                allowed = batch.extras()["action_mask"].reshape(len(inputs), -1).T
                 self.barred[:, number] = np.where(allowed, 0, _NEVER)
                 outputs[:-1] += self.barred[:, number]
             self.outputs[:, number] = outputs
@@ -113,6 +113,7 @@ class Samples:
             return self._exploration.actions(draws).reshape(self._actions_shape)
 
         self.running[...] = False
+        self.acting[...] = True
         running = (np.arange(batch.n_worlds) < n_episodes).repeat(len(batch.agents))
         for _, step in rollout(batch, act, batch.reset(seed=seed)[0]):
             rewards = step.rewards.sum(axis=2) if step.rewards.ndim == 3 else step.rewards
@@ -128,6 +129,6 @@ class Samples:
         last_inputs = (step.observations.ravel() - mean) / spread
         values = model.forward(last_inputs.reshape(self.inputs.shape[1:]))[-1]
         self.future[...] = (
-            values * (step.truncated & ~step.terminated & step.info["active"]).ravel()
+            values * (step.truncated & ~step.terminated & step.info.get("active", True)).ravel()
         )
         return {name: each[None, :n_episodes] for name, each in step.info.items()}

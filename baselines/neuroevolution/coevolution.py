@@ -57,7 +57,9 @@ class Coevolution(Learner):
         return self._weights[:, :, self._team]
 
     def learn(self, scores: np.ndarray) -> None:
-        self._scores[:, :, self._team] = np.where(self.took_part, scores, np.nan)
+        if self.absent is not None:
+            scores = np.where(self.absent, np.nan, scores)
+        self._scores[:, :, self._team] = scores
         self._team = (self._team + 1) % self._size
         if self._team == 0:
             for run, generator in enumerate(self.generators):

@@ -99,9 +99,11 @@ class EpsilonGreedy(Learner):
         return self._populations.children
 
     def learn(self, scores: np.ndarray) -> None:
-        known = np.where(self.took_part, scores, -np.inf)
-        self._populations.scores[...] *= self._retention
-        self._populations.scores[self.runs, self.rovers, self._populations.worst] = known
+        if self.absent is not None:
+            scores = np.where(self.absent, -np.inf, scores)
+        if self._retention < 1:
+            self._populations.scores[...] *= self._retention
+        self._populations.scores[self.runs, self.rovers, self._populations.worst] = scores
 
     def best(self) -> np.ndarray:
         return self._populations.weights[

@@ -101,9 +101,11 @@ class EvolutionStrategy(Learner):
 
     def learn(self, scores: np.ndarray) -> None:
         self._episodes += 1
+        if self.absent is not None:  # a score at the mean teaches nothing
+            scores = np.where(self.absent, self._mean[:, self.types], scores)
         if self._episodes == 1:
-            self._mean = self._mean_by_type(scores * self.took_part)
-        deviation = (scores - self._mean[:, self.types]) * self.took_part
+            self._mean = self._mean_by_type(scores)
+        deviation = scores - self._mean[:, self.types]
         self._mean += (1 - _MEMORY) * self._mean_by_type(deviation)
         self._variance += (1 - _MEMORY) * (self._mean_by_type(deviation**2) - self._variance)
         advantage = deviation / np.sqrt(self._variance + 1e-30)[:, self.types]

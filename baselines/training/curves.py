@@ -42,10 +42,11 @@ def empty_training(n_runs: int, episodes: int) -> Training:
 
 def record(training: Training, runs: slice, first: int, stage: Stage, info: Info) -> int:
     """Note a round of these `runs`, from episode `first` on. Returns how many each has played."""
-    shares = info["team_score_share"].reshape(len(stage.seeds), -1)
-    place = runs, slice(first, first + shares.shape[1])
+    shares = info["team_score_share"]
+    count = shares.size // len(stage.seeds)
+    place = runs, slice(first, first + count) if shares.ndim > 1 else first
     training.shares[place] = shares
     if "pois_observed" in info:
-        shares = info["pois_observed"].reshape(shares.shape) / stage.settings["n_pois"]
+        shares = info["pois_observed"] / stage.settings["n_pois"]
     training.observed[place] = shares
-    return shares.shape[1]
+    return count

@@ -38,8 +38,8 @@ class Learner(ABC):
         any_team_size: Whether it carries on when a curriculum changes the number of agents.
             Otherwise a new learner starts from its best.
         env_defaults: Env settings that it prefers. The user, a starting team and the id prevail.
-        took_part: (runs, agents): who was there at some step of the latest episode. The score of
-            any other agent says nothing about its weights.
+        absent: (runs, agents): who was away for all of the latest episode, and whose score so says
+            nothing about its weights. None if the task has no absences.
     """
 
     biases: ClassVar[bool] = False
@@ -60,7 +60,7 @@ class Learner(ABC):
         self.generators = generators
         self.runs = np.arange(len(generators))[:, None]
         self.rovers = np.arange(len(types))
-        self.took_part = np.ones((len(generators), len(types)), np.bool_)
+        self.absent: np.ndarray | None = None
 
     def __setstate__(self, state: dict[str, object]) -> None:
         """Unpickled arrays may be read-only, or shared with another copy."""
@@ -104,8 +104,7 @@ class Learner(ABC):
         batch = stage.batch if self.__studied is None else self.__studied[stage.batch]
         observations, info = batch.reset(None if done else stage.seeds)
         act = self.__controllers.driving(batch)
-        if not done:
-            self.took_part[...] = True
+        self.absent = None
         if "active" in info:
             act = self.__noting_who_is_there(act, batch)
         if self.__studied is None:
@@ -118,10 +117,10 @@ class Learner(ABC):
         return info
 
     def __noting_who_is_there(self, act: Act, batch: Batch) -> Act:
-        self.took_part[...] = False
+        self.absent = absent = np.ones((batch.n_worlds, len(batch.agents)), np.bool_)
 
         def noting(observations: np.ndarray) -> ArrayLike:
-            self.took_part |= batch.extras()["active"]
+            absent[batch.extras()["active"]] = False
             return act(observations)
 
         return noting

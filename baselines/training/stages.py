@@ -43,8 +43,11 @@ class Stage(NamedTuple):
         return np.unique(types, return_inverse=True)[1]
 
     def new_batch(self, n_worlds: int) -> Batch:
-        """`n_worlds` that pay as the settings say, tell who is active, and reuse their arrays."""
-        whole = make_batch(self.env_id, n_worlds, reuse_buffers=True, **_with_active(self.settings))
+        """`n_worlds` that pay as the settings say, reuse their arrays, and tell if any is away."""
+        can_stop = any(map(self.settings.get, ("failure_fraction", "dynamics", "layout")))
+        tells = can_stop or is_open(self.batch.config)
+        settings = _with_active(self.settings) if tells else self.settings
+        whole = make_batch(self.env_id, n_worlds, reuse_buffers=True, **settings)
         return _beside(self.pools, whole)
 
     def of_run(self, run: int) -> Self:

@@ -158,7 +158,8 @@ def _recall(
         n_predators += count_bits(live & first_animals(grid.n_predators, word))
     lanes.store(ranks, count, lanes.splat(LAST_RANK))
     for index in range(count):
-        room.nearest[np.uint64(rank_of(ranks[:count], index))] = ranks[np.uint64(index)]
+        rank = rank_of(ranks[: lanes.padded(count)], index)
+        room.nearest[np.uint64(rank)] = ranks[np.uint64(index)]
     return n_predators, count - n_predators
 
 

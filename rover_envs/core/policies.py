@@ -108,7 +108,7 @@ def rollout(
         The actions of each step, and what the step returned.
     """
     act = act_of(policy, batch)
-    while batch.n_running:
+    while batch._n_running:  # the property would cost 2% of a small step
         actions = act(observations)
         step = batch.step(actions)
         observations = step.observations
@@ -133,7 +133,7 @@ def play_out(batch: Batch, policy: Policy, observations: np.ndarray) -> tuple[np
     if not running:
         raise RuntimeError("no world is running: call reset() first")
     for _, step in rollout(batch, policy, observations):
-        if pays_each_step or batch.n_running < running:
+        if pays_each_step or batch._n_running < running:
             returns += step.rewards.sum(axis=2) if step.rewards.ndim == 3 else step.rewards
             running = batch.n_running
     return returns, step.info

@@ -34,7 +34,7 @@ def test_a_learner_keeps_its_best_while_the_agent_is_away(name):
     search.propose()
     search.learn(np.array([[-1.0, -1.0]]))
     before = search.best().copy()
-    search.took_part[0, 1] = False
+    search.absent = np.array([[False, True]])
     for number in range(45):
         search.propose()
         search.learn(np.full((1, 2), float(number)))
