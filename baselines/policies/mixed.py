@@ -77,7 +77,9 @@ def shared_interface(policies: Iterable[Policy]) -> dict[str, Json]:
         if not is_policy(policy):
             raise TypeError(f"expected a policy, not {policy!r}")
         for name, value in getattr(policy, "interface", {}).items():
-            if not agree(name, interface.setdefault(name, value), value):
+            if name == "extras":  # each gets what it asks for, and ignores the rest
+                interface[name] = sorted({*interface.get(name, ()), *value})
+            elif not agree(name, interface.setdefault(name, value), value):
                 raise ValueError(
                     f"policies in one env share its settings, but one needs {name}={value!r} "
                     f"and another {name}={interface[name]!r}"

@@ -16,8 +16,15 @@ from baselines.policies.network import Network
 from baselines.policies.stored_settings import require_code, without_code, without_notes
 from baselines.storage import Json
 from baselines.training.worlds import Seeds, checked_seeds
-from rover_envs import Act, Batch, BatchParallelEnv, list_envs, make_config, make_env
-from rover_envs.toolkit import bounded_array, numeric_array, one_of
+from rover_envs import (
+    Act,
+    Batch,
+    BatchParallelEnv,
+    list_envs,
+    make_config,
+    make_env,
+)
+from rover_envs.toolkit import Config, bounded_array, numeric_array, one_of
 
 _KIND = "rover team"  # in the files of both domains
 _FORMAT_VERSION = 4
@@ -96,7 +103,7 @@ class Team:
     @cached_property
     def _interface(self) -> dict[str, Json]:
         config = make_config(self._known_id(), {}, inherited=without_notes(self.settings))
-        interface = config.interface
+        interface = _interface_of(config)
         if self._feature_names and config.features is None:
             del interface["features"]  # so that those of an id are not overridden
         return interface
@@ -161,7 +168,7 @@ class Team:
             A function whose every call overwrites the last actions, so each thread needs its own.
         """
         weights = self.weights_for(batch, agents)
-        if strict and (names := self.differences(batch.config.interface)):
+        if strict and (names := self.differences(_interface_of(batch.config))):
             trained = ", ".join(f"{name}={self._interface.get(name)!r}" for name in names)
             raise ValueError(
                 f"this team was trained with {trained}, unlike this batch: "
@@ -229,6 +236,11 @@ class Team:
         shipped = sorted(path.stem for path in _PRETRAINED.glob("*.npz"))
         name = one_of("id with a pretrained team", env_id, shipped)
         return cls.load(_PRETRAINED / f"{name}.npz")
+
+
+def _interface_of(config: Config) -> dict[str, Json]:
+    """Without a radio that serves only the extra "heard", which a team does not read."""
+    return (config.changed({"extras": ()}) if "heard" in config.extras else config).interface
 
 
 def agree(setting: str, one: Json, other: Json) -> bool:

@@ -119,7 +119,12 @@ def measure(
 def _require_interface(policy: Policy, config: Config, given: Mapping[str, object]) -> None:
     """Both plays are in one env, which has the interface of the first."""
     for name, value in getattr(policy, "interface", {}).items():
-        if name not in given and config.interface.get(name) != value:
+        is_met = (
+            {*value} <= {*config.extras}
+            if name == "extras"
+            else config.interface.get(name) == value
+        )
+        if name not in given and not is_met:
             raise ValueError(f"the policy of `change` needs {name}={value!r}, unlike the first")
 
 

@@ -8,18 +8,22 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 
 import rover_envs
-from baselines import Team, score
+from baselines import MixedTeam, Team, score, train
 from predator_prey_env.grid import offset
-from rover_envs import make_batch
+from rover_envs import credit, make_batch
 from tests.playing import random_actions
 from tests.sampling import sampled
 
 CLASSIC, HUNT = "rover_classic_v0", "predator_prey_v0"
 ALL = ["active", "action_mask", "heard", "entities"]
 FAILING = {"actions": "discrete", "failure_fraction": 0.4, "max_cycles": 8}
+COMING_AND_GOING = {"join_probability": 0.2, "leave_probability": 0.2}
 CASES = {
-    "rovers": (CLASSIC, FAILING | {"signal_size": 2, "loss_probability": 0.3, "comm_range": 3}),
-    "hunt": (HUNT, {"grid_size": 7, "max_cycles": 30, "message_size": 2}),
+    "rovers": (
+        CLASSIC,
+        FAILING | {"signal_size": 2, "loss_probability": 0.3, "comm_range": 3} | COMING_AND_GOING,
+    ),
+    "hunt": (HUNT, {"grid_size": 7, "max_cycles": 30, "message_size": 2} | COMING_AND_GOING),
 }
 BOTH_DOMAINS = pytest.mark.parametrize(("env_id", "settings"), CASES.values(), ids=CASES)
 
@@ -77,11 +81,16 @@ def test_extras_follow_restores_partial_resets_and_copies(env_id, settings):
         assert_array_equal(after[name], [info[name][0], first[name][1], info[name][2]])
 
 
-def test_a_failed_rover_may_only_stay():
-    batch = make_batch(CLASSIC, 4, extras=ALL, **CASES["rovers"][1])
-    only_staying = [True] + [False] * 8 + [True, False]
+@BOTH_DOMAINS
+def test_an_agent_that_is_away_may_only_stay_and_neither_hears_nor_senses(env_id, settings):
+    delayed = {"message_delay": 1} if env_id == HUNT else {}
+    batch = make_batch(env_id, 4, extras=ALL, team_range=(2, 7), **settings, **delayed)
+    only_staying = np.concatenate([np.arange(n) == 0 for n in batch.action_space.nvec])
     for info in infos_of(batch):
-        active = batch.scene().rover_active
+        scene = batch.scene()
+        active = scene.predator_active if env_id == HUNT else scene.rover_active
+        assert not info["heard"][~active].any() and not info["entity_mask"][~active].any()
+        assert delayed or not info["heard"].swapaxes(1, 2)[~active].any()
         assert_array_equal(info["active"], active)
         assert info["action_mask"][active].all()
         assert (info["action_mask"][~active] == only_staying).all()
@@ -104,15 +113,17 @@ def test_a_masked_action_acts_as_staying(env_id, settings):
 @pytest.mark.parametrize("n_rovers", [1, 5, 19])
 def test_rovers_hear_whose_symbols_they_observe(n_rovers):
     radio = {"n_rovers": n_rovers, "loss_probability": 0.3, "comm_range": 3, "extras": ["heard"]}
+    radio |= COMING_AND_GOING | {"team_range": (0, n_rovers)}
     speaking = make_batch(CLASSIC, 7, signal_size=n_rovers, **radio, **FAILING)
     silent = make_batch(CLASSIC, 7, **radio, **FAILING)
     for batch in (speaking, silent):
         batch.reset(seed=0)
     own_symbols = np.broadcast_to(np.arange(n_rovers), (7, n_rovers))
     for moves in random_actions(silent, 8):
+        chose = speaking.scene().rover_active[:, None]  # one that joins has chosen no symbol yet
         step = speaking.step(np.stack([moves, own_symbols], axis=2))
         by_sector = step.observations[..., 8:].reshape(7, n_rovers, n_rovers, 4)
-        assert_array_equal(step.info["heard"], by_sector.any(axis=3))
+        assert_array_equal(step.info["heard"] & chose, by_sector.any(axis=3))
         assert_array_equal(silent.step(moves).info["heard"], step.info["heard"])
     assert step.info["heard"].any() == (n_rovers > 1)
 
@@ -141,7 +152,7 @@ def rover_rows(batch):
 
 
 SENSING = [
-    (CLASSIC, {"sensor_range": 9, "failure_fraction": 0.5}),
+    (CLASSIC, {"sensor_range": 9, "failure_fraction": 0.5} | COMING_AND_GOING),
     (CLASSIC, {"n_rovers": 1, "n_pois": 1, "frame": "world", "world_size": (9, 20)}),
     (CLASSIC, {"when_observed": "flag", "team_size": 1, "open_steps": (2, 30), "n_pois": 37}),
     (CLASSIC, {"when_observed": "vanish", "team_size": 1, "sensor_reduce": "mean"}),
@@ -179,7 +190,13 @@ def test_a_rovers_rows_add_up_to_its_readings():
 @pytest.mark.parametrize(
     "settings",
     [
-        {"grid_size": 6, "message_delay": 1, "belief_lifetime": 3},
+        {
+            "grid_size": 6,
+            "message_delay": 1,
+            "belief_lifetime": 3,
+            "team_range": (7, 8),
+            "n_prey": 4,
+        },
         {"grid_size": 14, "n_predators": 70, "n_prey": 9, "comm_range": 2, "perception_range": 1},
     ],
 )
@@ -227,6 +244,32 @@ def test_a_team_plays_the_same_with_extras(env_id):
     assert_equal(
         rover_envs.evaluate(env_id, team, 4, extras=extras), rover_envs.evaluate(env_id, team, 4)
     )
+
+
+def test_a_team_that_was_trained_with_extras_plays_without_them():
+    radio = {"extras": ["heard"], "comm_range": 3}
+    (team,) = train(CLASSIC, [0], 2, max_cycles=5, **radio).teams
+    plain, asking = (
+        make_batch(CLASSIC, **team.interface),
+        make_batch(CLASSIC, **team.interface | radio),
+    )
+    observations, _ = plain.reset(seed=0)
+    assert_array_equal(team.policy_for(plain)(observations), team.policy_for(asking)(observations))
+
+
+def test_policies_that_play_together_get_all_that_they_ask_for():
+    class Listener:
+        interface = property(lambda self: {"extras": ["heard"]})
+
+        def policy_for(self, batch):
+            return lambda _: batch.extras()["heard"][..., :2].astype(float)
+
+    mixed = MixedTeam({"rover_0": Listener()}, others=ToTheNearestPoi())
+    assert rover_envs.evaluate(CLASSIC, mixed, 4)["team_score"].any()
+    found = credit.measure(CLASSIC, mixed, change=Listener(), n_worlds=4, team_size=1)
+    assert found.responsiveness.value > 0
+    with pytest.raises(ValueError, match="needs extras"):
+        credit.measure(CLASSIC, Listener(), change=ToTheNearestPoi(), n_worlds=4)
 
 
 @pytest.mark.parametrize(

@@ -191,6 +191,6 @@ def test_maskable_ppo_obeys_the_masks_and_reads_the_entities(env_id, settings):
     played = model.learn(1).rollout_buffer
     allowed = played.action_masks[np.arange(len(played.actions)), played.actions[:, 0].astype(int)]
     assert allowed.all() and played.observations["entities"].any()
-    assert "failure_fraction" not in settings or not played.action_masks.all()
+    assert not played.action_masks.all()
     with pytest.raises(ValueError, match="extras="):
         SB3VecEnv(env_id).action_masks()
