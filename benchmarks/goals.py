@@ -32,6 +32,9 @@ class Goal(Enum):
     COALITION = "each of 1000 coalitions at 40/50", "≤", 4
     RESET = "reset with a seed or a layout per world", "≤", 0.25
     SNAPSHOT = "`snapshot` or `restore`, every id", "≤", 1.5
+    EXTRA = "the extras `active`, `action_mask` or `heard`", "≤", 1.3
+    ENTITIES = "the extra `entities`, on classic and predator/prey", "≤", 2
+    ENTITIES_LARGE = "the extra `entities` at 40/50", "≤", 3
     LEARNING = "an episode of the paper's learner at 40/50", "≤", 160
     FIRST_USE = "first use of an id, with no cache", "≤", 5
     LATER_USE = "later use of an id", "≤", 1

@@ -10,6 +10,7 @@ PARTS = (
     "rewards",
     "snapshots",
     "open_teams",
+    "extras",
     "learners",
     "start_up",
     "memory",

@@ -185,9 +185,10 @@ class BatchParallelEnv(NamedAgents[ConfigT], Displayed, ParallelEnv):
         return dict(zip(self._batch.agents, observations[0].copy(), strict=False))
 
     def _infos(self, info: Info) -> Infos:
-        new = as_numbers(info).copy
+        numbers = as_numbers(info)
+        new = numbers.copy
         infos: Infos = {agent: new() for agent in self._batch.agents}
-        if self._batch.extra_spaces:
+        if len(info) > len(numbers):
             for name, rows in self._own_extras(info).items():
                 for own, row in zip(infos.values(), self._per_agent(name, rows), strict=True):
                     own[name] = row
