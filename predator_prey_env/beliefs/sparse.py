@@ -157,8 +157,9 @@ def _recall(
         remembered[entry(grid, predator, word)] = live
         n_predators += count_bits(live & first_animals(grid.n_predators, word))
     lanes.store(ranks, count, lanes.splat(LAST_RANK))
+    in_whole_lanes = ranks[: (count + lanes.WIDTH - 1) & -lanes.WIDTH]
     for index in range(count):
-        rank = rank_of(ranks[: lanes.padded(count)], index)
+        rank = rank_of(in_whole_lanes, index)
         room.nearest[np.uint64(rank)] = ranks[np.uint64(index)]
     return n_predators, count - n_predators
 
