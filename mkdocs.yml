@@ -85,6 +85,7 @@ nav:
       - TorchRL: torchrl.md
       - Stable-Baselines3: sb3.md
       - RLlib: rllib.md
+      - JAX: jax.md
   - Experiments:
       - Sweeps: sweeps.md
       - Figures and videos: figures.md

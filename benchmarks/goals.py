@@ -35,6 +35,7 @@ class Goal(Enum):
     EXTRA = "the extras `active`, `action_mask` or `heard`", "≤", 1.3
     ENTITIES = "the extra `entities`, on classic and predator/prey", "≤", 2
     ENTITIES_LARGE = "the extra `entities` at 40/50", "≤", 3
+    PURE_JAX = "a step of `JaxEnv` under `scan` and `vmap`", "≤", 6
     LEARNING = "an episode of the paper's learner at 40/50", "≤", 160
     FIRST_USE = "first use of an id, with no cache", "≤", 5
     LATER_USE = "later use of an id", "≤", 1

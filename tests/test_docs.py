@@ -12,7 +12,7 @@ NEED_TRAINERS = {
     "sb3",
     "torchrl",
     "benchmarl",
-    "trainers",
+    "jax",
 }  # run by tests/trainers
 RUNNABLE = [p for p in PAGES if "```python" in p.read_text("utf-8") and p.stem not in NEED_TRAINERS]
 FIRST_READ = DOCS.parent / "README.md", DOCS / "api.md", DOCS / "scenarios.md"

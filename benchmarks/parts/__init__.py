@@ -11,6 +11,7 @@ PARTS = (
     "snapshots",
     "open_teams",
     "extras",
+    "jax_env",
     "learners",
     "start_up",
     "memory",

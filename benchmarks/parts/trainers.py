@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-import jax
-from jax.experimental import io_callback
 from torchrl.envs import PettingZooWrapper, SerialEnv
 
 from benchmarks.cases import PREDATOR_PREY, SCALES
@@ -22,26 +20,11 @@ N_WORLDS = 64
 DOMAINS = SCALES | {"predator/prey": PREDATOR_PREY}
 
 
-def _jitted_step(batch: Any, actions: Any) -> float:
-    def observe(own: Any) -> Any:
-        return batch.step(own).observations
-
-    def step(_: Any, each: Any) -> tuple[Any, None]:
-        return io_callback(observe, start, each, ordered=True), None
-
-    def episode() -> None:
-        scan(start, actions)[0].block_until_ready()
-
-    start, scan = batch.reset(seed=0)[0], jax.jit(partial(jax.lax.scan, step))
-    return seconds_per_call(episode, batch.reset) / len(actions)
-
-
 def _interfaces(column: str, env_id: str) -> Iterator[Figure]:
     batch = make_batch(env_id, N_WORLDS)
     actions, seconds = random_actions(batch), {}
     for name in MANY_WORLDS:
         seconds[f"`{name}`"] = play_through(name, env_id, actions).seconds_per_step() / N_WORLDS
-    seconds["a batch in JAX's `io_callback`"] = _jitted_step(batch, actions) / N_WORLDS
     for name in ONE_WORLD:
         play = play_through(name, env_id, actions[:, :1])
         seconds[f"`{name}`, one world"] = play.seconds_per_step()

@@ -317,6 +317,24 @@ class Batch(ABC):
             self._in_call = False
         return step
 
+    def _resume(self, snapshot: np.ndarray, streams: np.ndarray, reseeded: np.ndarray) -> None:
+        """Restore all worlds and reseed those of a mask, for a step: nothing is observed."""
+        rows = self._fitted(*snapshots.checked(snapshot, self.n_worlds, self._header()))
+        numbers = np.arange(self.n_worlds)
+        snapshots.load(self._states(), self._header(), numbers, rows)
+        self._reseed(numbers[reseeded], streams[reseeded])
+        self._seeded = True
+        self._interrupted = False
+        self._n_running = self.n_worlds  # at most; the step counts them
+
+    def _snapshot_into(self, rows: np.ndarray) -> None:
+        """Overwrite rows that are shaped like this batch's `snapshot()`."""
+        snapshots.save_into(rows, self._states(), self._header(), np.arange(self.n_worlds))
+
+    def _resized(self, n_worlds: int, n_threads: int = 1) -> Self:
+        """A new batch with these settings, and with a user's rules as this one holds them."""
+        return type(self)(self.config, n_worlds, n_threads)
+
     def _fitted(self, rows: np.ndarray, room: tuple[int, ...]) -> np.ndarray:
         """Give the rows and this batch the same room: the larger of theirs."""
         maker = self
@@ -451,14 +469,16 @@ class Batch(ABC):
         if "active" in arrays:
             self._write_active(arrays["active"])
         if "action_mask" in arrays:
-            counts = choice_counts(self.action_space)
-            WRITE_ACTION_MASK.run(self._active(), counts, arrays["action_mask"])
+            self._write_action_mask(arrays["action_mask"])
         if "heard" in arrays:
             self._write_heard(arrays["heard"])
         if "entities" in arrays:
             self._write_entities(arrays["entities"], arrays["entity_mask"])
         info.update(arrays)
         self._extras = arrays
+
+    def _write_action_mask(self, mask: np.ndarray) -> None:
+        WRITE_ACTION_MASK.run(self._active(), choice_counts(self.action_space), mask)
 
     def _make_room(self, max_cycles: int) -> None:  # noqa: B027
         """Let what else grows with an episode's length hold one this long, or raise."""

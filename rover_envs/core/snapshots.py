@@ -61,10 +61,17 @@ def _n_words(state: State[Any]) -> int:
 def save(states: Sequence[State[Any]], header: Sequence[int], worlds: np.ndarray) -> np.ndarray:
     """A row for each of the worlds with these numbers."""
     rows = np.empty((len(worlds), width_of(states, header)), np.uint32)
+    save_into(rows, states, header, worlds)
+    return rows
+
+
+def save_into(
+    rows: np.ndarray, states: Sequence[State[Any]], header: Sequence[int], worlds: np.ndarray
+) -> None:
+    """As `save`, into rows that are known to have the right shape."""
     rows[:, _MARK : _MARK + len(header)] = header
     _transfer(_SAVE, states, header, worlds, rows)
     _SIGN.run(rows, _keys(rows.shape[1]))
-    return rows
 
 
 def load(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from gymnasium import spaces
@@ -26,6 +26,7 @@ from rover_envs.rovers.scoring.payment import Payment
 from rover_envs.rovers.scoring.rewards import Outputs, share_of
 from rover_envs.rovers.scoring.state import n_slots_for
 from rover_envs.rovers.state import ACTIVE, VALUE, Y
+from rover_envs.rovers.tables import Tables
 from rover_envs.rovers.trajectories import UNCHANGING, Episode
 
 
@@ -45,7 +46,7 @@ class RoverBatch(Batch):
 
     def _set_up(self) -> None:
         config = self.config
-        self._tables = tables = config.tables().with_rules_held()
+        tables = self._tables
         self.agents = tuple(f"{kind.name}_{i}" for kind in tables.rovers for i in range(kind.count))
         self.observation_space = observations.observation_space(tables)
         self.action_space = action_space(config)
@@ -120,6 +121,16 @@ class RoverBatch(Batch):
         from rover_envs.rovers.render import RoverRenderer
 
         return RoverRenderer(self, world)
+
+    @cached_property
+    def _tables(self) -> Tables:
+        return self.config.tables().with_rules_held()
+
+    def _resized(self, n_worlds: int, n_threads: int = 1) -> Self:
+        resized = object.__new__(type(self))
+        resized._tables = self._tables
+        RoverBatch.__init__(resized, self.config, n_worlds, n_threads)
+        return resized
 
     def _new_state(self) -> State[Arrays]:
         config, n_worlds = self.config, self.n_worlds
