@@ -290,7 +290,9 @@ class PredatorPreyBatch(Batch):
         self._require_reset("metrics")
         episodes = self._state.arrays.worlds.episodes
         share = episodes["captured"] / self.config.n_prey
-        n_predators = np.maximum(len(self.agents) - episodes["awaited"], 1)
+        n_predators: int | np.ndarray = len(self.agents)
+        if self._state.sizes["open"]:  # those who have been there so far
+            n_predators = np.maximum(n_predators - episodes["awaited"], 1)
         return {
             "steps": episodes["step"].copy(),
             "captured": episodes["captured"].copy(),

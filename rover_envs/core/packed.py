@@ -75,6 +75,8 @@ def pack(fields: Fields) -> Fields:
 def _words(value: Any) -> list[int]:
     if isinstance(value, tuple):
         return [word for field in value for word in _words(field)]
+    if type(value) is int:  # the most common number, for which numpy is a slow detour
+        return [value % 2**64]
     if not isinstance(value, np.ndarray):
         return [int.from_bytes(np.array(value).tobytes().ljust(8, b"\0"), sys.byteorder)]
     if not value.flags.carray:

@@ -145,6 +145,15 @@ def test_difference_and_shapley_values_equal_those_of_playing_without():
     assert_allclose(credit.shapley(episode)[0], np.dot(gains, weights), atol=1e-6)
 
 
+def test_a_rover_that_joins_has_sent_nothing_and_remembers_nothing():
+    batch = crowd(CLASSIC, signal_size=1, memory_steps=2)
+    _, observations, _ = played(batch, join_steps=[4] * 10)
+    later = np.array(["ago" in name or "signal" in name for name in batch.observation_names])
+    assert observations[4].any(axis=-1).all()
+    assert not observations[4][..., later].any()
+    assert observations[5][..., later].any(axis=-1).all()
+
+
 def test_failing_is_leaving():
     steps = [NEVER, 1, 5, 9, 30] * 2
     batch = crowd(CLASSIC, announce_headings=True, action_noise=0.1)
