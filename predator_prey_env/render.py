@@ -53,7 +53,8 @@ class PredatorPreyRenderer:
             if cell[0] >= 0:
                 _draw_prey(canvas, self._pixel(cell), self._radius)
         up_to_date = ((believed == prey).all(2) & (confidence > 0)).any(1)
-        for number, cell in zip(np.flatnonzero(there), predators[there], strict=True):
+        for number in np.flatnonzero(there).tolist():
+            cell = predators[number]
             _draw_predator(canvas, self._pixel(cell), self._radius, up_to_date[number])
             self._label(canvas, str(number), cell, 0.62, paint.WHITE)
         canvas.clip(None)
