@@ -64,6 +64,7 @@ nav:
       - Gallery: gallery.md
   - Environments:
       - Interfaces: api.md
+      - Masks, graphs and entities: extras.md
       - Rovers: rovers.md
       - Scenarios: scenarios.md
       - State and observations of your own: own_task.md

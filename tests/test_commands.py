@@ -26,11 +26,12 @@ SHORTER = {
     "baselines.pretrain": "--episodes 2",
     "baselines.play": "",
     "examples/cleanrl_ppo.py": "--total-timesteps 1 --num-envs 40 --eval-episodes 2",
+    "examples/entity_attention.py": "--runs 2 --rounds 1",
     "examples/rllib_ppo.py": "--iterations 1 --batch-size 2400 --eval-episodes 2",
     "examples/benchmarl_train.py": "--iterations 1 --epochs 1 --eval-episodes 2",
 }
 NEEDS = {"cleanrl": "trainers", "rllib": "trainers", "benchmarl": "benchmarl"}
-NEEDS |= {"quality": "trainers", "pareto": "trainers"}
+NEEDS |= {"quality": "trainers", "pareto": "trainers", "entity": "trainers"}
 # .ci/run makes the venv and calls pytest. The benchmarks only time, tensorboard only serves, and
 # src/main.py is EPyMARL's.
 NOT_RUN_HERE = {"venv", "pytest", "benchmarks", "tensorboard", "pip", "src/main.py"}

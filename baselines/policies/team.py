@@ -16,14 +16,7 @@ from baselines.policies.network import Network
 from baselines.policies.stored_settings import require_code, without_code, without_notes
 from baselines.storage import Json
 from baselines.training.worlds import Seeds, checked_seeds
-from rover_envs import (
-    Act,
-    Batch,
-    BatchParallelEnv,
-    list_envs,
-    make_config,
-    make_env,
-)
+from rover_envs import Act, Batch, BatchParallelEnv, list_envs, make_config, make_env
 from rover_envs.toolkit import Config, bounded_array, numeric_array, one_of
 
 _KIND = "rover team"  # in the files of both domains
