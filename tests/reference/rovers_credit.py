@@ -40,7 +40,7 @@ def described(scenario, history, descriptions):
 
 
 def standing_still(scenario, history):
-    starts = {"positions": [path[0] for path in history.paths]}
+    starts = {"positions": history.starts}
     return described(scenario, history, dict.fromkeys(range(len(history.paths[0])), starts))
 
 

@@ -12,9 +12,10 @@ from tests.reference.rovers import is_open, sq_distance
 class History(NamedTuple):
     """Each field has a list per rover or POI, with an entry per step; the start is step 0."""
 
-    paths: list  # None where a rover has failed
+    paths: list  # None where a rover is away or has failed
     poi_paths: list
     poi_values: list
+    starts: list  # of the rovers, even those that join later
 
 
 class Visit(NamedTuple):

@@ -27,6 +27,7 @@ def history_of(scenes):
         ],
         [[scene.poi_positions[poi].tolist() for scene in scenes] for poi in pois],
         [[float(scene.poi_values[poi]) for scene in scenes] for poi in pois],
+        scenes[0].rover_positions.tolist(),
     )
 
 
