@@ -13,7 +13,7 @@ from baselines.storage import Json
 from baselines.training.train import train
 from rover_envs import RoverId
 
-Id = Literal[RoverId, "predator_prey_v0"]
+Id = Literal[RoverId, "predator_prey_v0", "predator_prey_v1"]
 _IDS = get_args(Id)
 _LONG = {"steps_per_update": 65_536, "minibatch_size": 2048, "entropy_bonus": 0.005}
 _LONGER = _LONG | {"steps_per_update": 131_072, "minibatch_size": 4096}
@@ -34,6 +34,7 @@ RECIPES: dict[str, dict[str, Json]] = {
     },
     "rover_classic_v0": {"episodes": 150_000, "options": _LONGER},
     "predator_prey_v0": {"episodes": 20_000, "reward_mode": "local", "max_cycles": 100},
+    "predator_prey_v1": {"episodes": 20_000, "reward_mode": "local"},
 }
 
 

@@ -29,12 +29,12 @@ from benchmarks.cell_floors import step_floor
 from benchmarks.interfaces import MANY_WORLDS, ONE_WORLD, Play, by_slot, play_through
 from benchmarks.stepping import actions_of, batch_step, random_actions
 from benchmarks.timing import seconds_per_call
-from rover_envs import credit, list_envs, make_batch, make_env, make_vec, rollout
+from rover_envs import RoverId, credit, list_envs, make_batch, make_env, make_vec, rollout
 from rover_envs import evaluate as evaluate_policy
 from rover_envs.rovers.scoring.modes import RewardName
 
 BUDGET = 0.02
-ROVER_IDS = [env_id for env_id in list_envs() if env_id != PREDATOR_PREY]
+ROVER_IDS = list(get_args(RoverId))
 SIZES = (3, 4), (7, 13), (20, 25), (33, 47), (65, 80), (200, 250), (1000, 1000)
 GRIDS = (9, 5, 1), (37, 29, 7), (100, 200, 50)
 LONG_HUNT: Any = {"max_cycles": 10_000, "capabilities": [[1, 1, 1, 0]] * 8}  # no one can capture

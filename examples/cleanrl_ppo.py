@@ -1,7 +1,7 @@
 """PPO with one policy shared by all agents, in one file, for any id.
 
 python examples/cleanrl_ppo.py --env-id rover_required_v0
-python examples/cleanrl_ppo.py --env-id predator_prey_v0 --centralised-critic
+python examples/cleanrl_ppo.py --env-id predator_prey_v1 --centralised-critic
 tensorboard --logdir results/cleanrl
 """
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from gymnasium import spaces
 from PIL import Image
@@ -11,7 +11,7 @@ from PIL import Image
 from baselines.experiments.tables import markdown_table
 from baselines.planner import Planner
 from manual.markdown import WRITTEN_BY, literal
-from rover_envs import make_config, make_env
+from rover_envs import RoverId, make_config, make_env
 
 SEED, STEP = 4, 12
 TELLING_STEPS = {"rover_ordered_v0": 5, "rover_timed_v0": 19}  # while POIs are locked, or closed
@@ -62,7 +62,9 @@ GROUPS = {
         {
             PREDATOR_PREY: "Predators on a torus must surround each prey, and share what they see "
             "over a lossy radio. Here they move at random. "
-            "[The rules and the picture's symbols](predator_prey.md)."
+            "[The rules and the picture's symbols](predator_prey.md).",
+            "predator_prey_v1": "The same world over fewer steps, with a penalty that does not "
+            "teach predators to stand still. Start with this one.",
         },
     ),
 }
@@ -118,7 +120,7 @@ def _picture(env_id: str) -> Image.Image:
     env: Any = make_env(env_id, render_mode="rgb_array")
     env.reset(seed=SEED)
     (moves := env.action_space(env.agents[0])).seed(SEED)
-    planner = None if env_id == PREDATOR_PREY else Planner(env)
+    planner = Planner(env) if env_id in get_args(RoverId) else None
     for _ in range(TELLING_STEPS.get(env_id, STEP)):
         env.step(planner() if planner else {agent: moves.sample() for agent in env.agents})
     return Image.fromarray(env.render())

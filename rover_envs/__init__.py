@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from predator_prey_env.config import PredatorPreyConfig as PredatorPreyConfig
     from predator_prey_env.scene import Beliefs as Beliefs
     from rover_envs.api.aec_env import BatchAECEnv as BatchAECEnv
+    from rover_envs.api.hunts import PredatorPreyId as PredatorPreyId
     from rover_envs.api.learning import RandomPlay as RandomPlay
     from rover_envs.api.learning import evaluate as evaluate
     from rover_envs.api.learning import learning_settings as learning_settings

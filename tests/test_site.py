@@ -12,7 +12,7 @@ import pytest
 from manual.gallery import gallery_page
 from manual.markdown import literal
 from manual.settings import settings_page
-from rover_envs import RoverId, make_config, make_env
+from rover_envs import PredatorPreyId, RoverId, make_config, make_env
 from tests.snippets import DOCS, PAGES
 
 ROOT = DOCS.parent
@@ -45,7 +45,7 @@ def test_every_setting_is_listed_with_a_meaning_and_a_default_that_is_the_codes(
     assert make_config(env_id, {name: eval(default) for name, _, default in rows}) == config
 
 
-@pytest.mark.parametrize("env_id", [*get_args(RoverId), "predator_prey_v0"])
+@pytest.mark.parametrize("env_id", [*get_args(RoverId), *get_args(PredatorPreyId)])
 def test_the_gallery_gives_each_ids_picture_spaces_and_settings(env_id):
     text, env = section("gallery.md", f"### `{env_id}`"), make_env(env_id)
     cells = dict(re.findall(r"^\| (\S+) \| (.+) \|$", text, re.MULTILINE))
@@ -77,7 +77,7 @@ def public_names():
     for path in (*PAGES, *(ROOT / "examples").glob("*.py")):
         for module, listed in imports.findall(path.read_text("utf-8")):
             names |= {f"{module}.{name}" for name in re.findall(r"\w+", listed)}
-    return {name for name in names if not name.endswith("_v0")}  # the gallery has the ids
+    return {name for name in names if not re.search(r"_v\d$", name)}  # the gallery has the ids
 
 
 @pytest.fixture(scope="module")

@@ -5,8 +5,9 @@ import sys
 from collections.abc import Callable, Mapping
 from dataclasses import fields
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Literal, NamedTuple, overload
+from typing import TYPE_CHECKING, NamedTuple, overload
 
+from rover_envs.api.hunts import HUNTS, PredatorPreyId
 from rover_envs.core.validation import known_keys, one_of
 from rover_envs.rovers.tasks import TASKS
 
@@ -32,7 +33,7 @@ _PREDATOR_PREY = (
 )
 _REGISTRY: dict[str, _Entry] = {
     **{env_id: _Entry(*_ROVERS, env_id, settings) for env_id, settings in TASKS.items()},
-    "predator_prey_v0": _Entry(*_PREDATOR_PREY, "predator_prey_v0", {}),
+    **{env_id: _Entry(*_PREDATOR_PREY, env_id, settings) for env_id, settings in HUNTS.items()},
 }
 _BUILT_IN = frozenset(_REGISTRY)
 _ID = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
@@ -72,7 +73,7 @@ def registrations() -> dict[str, tuple[str, dict[str, object]]]:
 
 @overload
 def make_config(  # type: ignore[overload-overlap]
-    env_id: Literal["predator_prey_v0"],
+    env_id: PredatorPreyId,
     settings: Mapping[str, object],
     *,
     inherited: Mapping[str, object] | None = None,

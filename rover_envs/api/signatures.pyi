@@ -7,7 +7,7 @@ that is only known to be a `str` counts as a rover id, unless its settings say o
 from collections.abc import Callable, Mapping
 from dataclasses import field
 from enum import Enum
-from typing import Generic, Literal, ParamSpec, TypeAlias, TypeVar, dataclass_transform, overload
+from typing import Generic, ParamSpec, TypeAlias, TypeVar, dataclass_transform, overload
 
 from numpy.typing import ArrayLike
 
@@ -16,6 +16,7 @@ from predator_prey_env.config import PredatorPreyConfig, RewardMode
 from rover_envs.api.adapter import ConfigT
 from rover_envs.api.aec_env import BatchAECEnv
 from rover_envs.api.display import RenderMode
+from rover_envs.api.hunts import PredatorPreyId
 from rover_envs.api.parallel_env import BatchParallelEnv
 from rover_envs.api.vector_env import Autoreset, BatchVectorEnv
 from rover_envs.core.rewards import Batched
@@ -27,8 +28,6 @@ from rover_envs.rovers.scoring.modes import Difference, RewardName
 from rover_envs.rovers.scoring.objectives import Objectives
 from rover_envs.rovers.tasks import RoverId
 from rover_envs.rovers.trajectories import Episode
-
-_PreyId: TypeAlias = Literal["predator_prey_v0"]
 
 _Rover = ParamSpec("_Rover")
 _Prey = ParamSpec("_Prey")
@@ -45,7 +44,7 @@ class _Maker(Generic[_Rover, _Prey, _RoverEnv, _PreyEnv]):
     ) -> None: ...
     @overload
     def __call__(
-        self, env_id: _PreyId, *args: _Prey.args, **settings: _Prey.kwargs
+        self, env_id: PredatorPreyId, *args: _Prey.args, **settings: _Prey.kwargs
     ) -> _PreyEnv: ...
     @overload
     def __call__(
@@ -126,4 +125,5 @@ _rover_module = _IdModule(_RoverSingle, RoverConfig)
 rover_classic_v0 = rover_required_v0 = rover_encouraged_v0 = rover_heterogeneous_v0 = _rover_module
 rover_depleting_v0 = rover_hidden_v0 = rover_ordered_v0 = rover_timed_v0 = _rover_module
 rover_moving_v0 = rover_typed_v0 = _rover_module
-predator_prey_v0 = _IdModule(_PreySingle, PredatorPreyConfig)
+_prey_module = _IdModule(_PreySingle, PredatorPreyConfig)
+predator_prey_v0 = predator_prey_v1 = _prey_module

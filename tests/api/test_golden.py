@@ -80,7 +80,7 @@ def hunting_moves(vec):
 def new_actions(env_id):
     vec = started(env_id)
     actions = vector_actions(vec, vec.config.max_cycles + STEPS_AFTER)
-    if env_id == "predator_prey_v0":  # random moves never capture
+    if env_id.startswith("predator_prey"):  # random moves never capture
         for each in actions:
             each[: vec.n_agents] = hunting_moves(vec)
             vec.step(each)
