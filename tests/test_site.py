@@ -4,11 +4,11 @@ import re
 import subprocess
 import sys
 from importlib import import_module
-from pkgutil import resolve_name
 from typing import get_args
 
 import pytest
 
+import baselines
 from manual.gallery import gallery_page
 from manual.markdown import literal
 from manual.settings import settings_page
@@ -95,10 +95,9 @@ def site(tmp_path_factory):
 def test_the_reference_has_every_public_name(site):
     reference = "".join(text for name, text in site.items() if name.startswith("reference/"))
     shown = set(re.findall(r'<h\d id="([\w.]+)" class="doc doc-heading"', reference))
-    names = public_names()
-    described = {id(resolve_name(name)) for name in names & shown}  # some have two public names
-    missing = [name for name in names - shown if id(resolve_name(name)) not in described]
-    assert sorted(missing) == []
+    # Some objects have two public names, of which one is enough.
+    aliases = {f"baselines.neuroevolution.{name}" for name in baselines.__all__}
+    assert sorted(public_names() - shown - aliases) == []
 
 
 @pytest.mark.slow

@@ -70,8 +70,8 @@ make_vec("rover_classic_v0", autoreset_mode="same_step")  # wrong
 rover_envs.rover_classic_v0.parallel_env(n_rovres=3)  # wrong
 make_env("rover_classic_v0", dynamics=lambda world: world.poi_valeus)  # wrong
 make_env("rover_classic_v0", reward_mode=lambda episode: episode.poi_piad)  # wrong
-make_env("rover_classic_v0", features={"x": lambda scene: scene.prey_captured})  # wrong
-make_env("predator_prey_v0", dynamics=lambda world: world.rover_active)  # wrong
+make_env("rover_classic_v0", n_pois=3, features={"x": lambda scene: scene.prey_captured})  # wrong
+make_env("predator_prey_v0", n_prey=3, dynamics=lambda world: world.rover_active)  # wrong
 make_env("predator_prey_v0", variables={"x": ("agent", 1)}, dynamics=lambda world: world.random)
 make_env("rover_classic_v0", features={"x": lambda scene: scene.variables["x"] / 2})
 rover_envs.make_evn("rover_classic_v0")  # wrong
