@@ -1,17 +1,16 @@
 """What a policy is, and the one loop in which any policy plays a batch."""
 
 import inspect
-from collections.abc import Callable, Iterator, Sequence
-from types import FunctionType
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Protocol, TypeAlias, TypeGuard, runtime_checkable
 
-import cloudpickle
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rover_envs.core.batch import Batch, Info, Step
+from rover_envs.core.clones import clone
 from rover_envs.core.config import Settings
-from rover_envs.core.user_code import name_of, snapshot
+from rover_envs.core.user_code import name_of
 from rover_envs.core.validation import one_of
 
 Act: TypeAlias = Callable[[np.ndarray], ArrayLike]
@@ -64,11 +63,12 @@ def with_any_interface(policy: Policy, batch: Batch) -> Policy:
     return policy
 
 
-def for_another_play(policy: Policy) -> Policy:
+def for_another_play(policy: Policy, forks: Mapping[Batch, Batch] | None = None) -> Policy:
     """Let a policy play more than once, each time from the memory that it has now.
 
     Args:
         policy: Any policy.
+        forks: For a batch that it may read, the batch that the copy reads instead.
 
     Returns:
         A copy of a plain function or object. One with `policy_for` starts afresh by itself.
@@ -76,14 +76,27 @@ def for_another_play(policy: Policy) -> Policy:
     if hasattr(policy, "policy_for"):
         return policy
     try:
-        # A snapshot is pickled by value, with the globals that it reads.
-        held = snapshot(policy) if isinstance(policy, FunctionType) else policy
-        return cloudpickle.loads(cloudpickle.dumps(held))
+        return clone(policy, forks)
     except Exception as error:  # whatever the user's objects raise
         raise TypeError(
             f"the policy {name_of(policy)} has to play twice, but cannot be copied ({error}): "
             "pass an object whose policy_for(batch) returns it with its memory cleared"
         ) from error
+
+
+def agree(setting: str, one: Any, other: Any) -> bool:
+    """Features count by their names and order, since a copy of a function does not equal it."""
+    return list(one or ()) == list(other or ()) if setting == "features" else one == other
+
+
+def conflicts(one: Mapping[str, Any], other: Mapping[str, Any]) -> list[str]:
+    """The settings in which two interfaces cannot both be met. Their `extras` always can."""
+    names = [name for name in one if name in other and name not in ("extras", "rovers")]
+    by_type = one.get("rovers") or other.get("rovers") or {}
+    overrides_the_other = any(own.keys() & names for own in by_type.values())
+    if overrides_the_other or ("rovers" in one and "rovers" in other):
+        names.append("rovers")
+    return [name for name in names if not agree(name, one.get(name), other.get(name))]
 
 
 def agent_numbers(names: str | Sequence[str], agents: Sequence[str]) -> list[int]:

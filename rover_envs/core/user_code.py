@@ -7,7 +7,7 @@ from copy import deepcopy
 from functools import partial
 from pkgutil import resolve_name
 from types import CellType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, Self
 
 import cloudpickle
 import numba
@@ -33,6 +33,12 @@ class PickledByValue:
 
     def __setstate__(self, state: bytes) -> None:
         vars(self).update(cloudpickle.loads(state))
+
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
+        """Loading a script's class in its own process would cut its methods off its globals."""
+        copy = object.__new__(type(self))
+        vars(copy).update(deepcopy(vars(self), memo))
+        return copy
 
 
 def name_of(function: object) -> str:

@@ -28,7 +28,8 @@ def advantages(batch: Batch, policy: Policy, *, n_plays: int = 8, seed: int = 0)
 
     Args:
         batch: With discrete actions, at any step. It is left as it was.
-        policy: Any policy. Each fork starts with the memory that it has now.
+        policy: Any policy. Each fork starts with the memory that it has now. One that reads
+            `batch` reads the fork.
         n_plays: How often each action is tried. The first play has the world's own luck, and each
             later one new luck. Within a play, all actions have the same.
         seed: Decides the new luck.
@@ -48,7 +49,7 @@ def advantages(batch: Batch, policy: Policy, *, n_plays: int = 8, seed: int = 0)
     def final_system(luck: int | None, agent: int | None, action: list[int]) -> np.ndarray:
         fork = deepcopy(batch)  # which also copies what the user's functions keep
         observations, _ = fork.restore(saved, seed=luck)
-        act = act_of(for_another_play(policy), fork)
+        act = act_of(for_another_play(policy, {batch: fork}), fork)
         per_agent = *observations.shape[:2], *(space.shape or ())
         actions = numeric_array("a policy's actions", act(observations), per_agent).copy()
         if agent is not None:

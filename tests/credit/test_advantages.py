@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from baselines import Team
+from baselines import MixedTeam, Team
+from baselines.planner import Planner
 from predator_prey_env import EAST, STAY, WEST
 from rover_envs import credit, make_batch
 
@@ -104,3 +105,14 @@ def test_a_teams_own_action_has_no_advantage():
 def test_continuous_actions_are_refused():
     with pytest.raises(ValueError, match='actions="discrete"'):
         credit.advantages(make_batch("rover_classic_v0"), always(0))
+
+
+@pytest.mark.parametrize("make", [Planner, lambda: MixedTeam({"rover": Planner()})])
+def test_a_function_that_reads_the_batch_reads_the_fork(make):
+    sizes = {"n_rovers": 2, "n_pois": 2, "team_size": 1, "max_cycles": 12}
+    batch = make_batch("rover_classic_v0", 2, actions="discrete", **sizes)
+    batch.reset(seed=0)
+    expected = credit.advantages(batch, make(), n_plays=1).values
+    assert expected.any()
+    found = credit.advantages(batch, make().policy_for(batch), n_plays=1).values
+    assert_array_equal(found, expected)
