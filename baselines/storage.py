@@ -13,6 +13,8 @@ from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
 
+from rover_envs.toolkit import is_policy
+
 PathLike = str | os.PathLike[str]
 Json: TypeAlias = Any  # read from a file, so only its reader can say what it holds
 HEADER = "header"
@@ -103,7 +105,7 @@ def plain_data(place: str, value: object, for_code: Callable[[str, object], obje
     """
     if isinstance(value, str | int | float | None):
         return json.loads(json.dumps(value))
-    if callable(value) or is_dataclass(value):
+    if is_policy(value) or is_dataclass(value):  # any function passes for a policy
         return for_code(place, value)
     if hasattr(value, "tolist"):
         return plain_data(place, value.tolist(), for_code)

@@ -1,11 +1,13 @@
 """The sweep function for training, on any id."""
 
+import json
 from collections.abc import Mapping
 
 import numpy as np
 
 from baselines.experiments.parallel import run_seeds
 from baselines.planner import planner_scores
+from baselines.policies.mixed import Members
 from baselines.policies.team import evaluate
 from baselines.storage import Json
 from baselines.training.random_play import run_random
@@ -39,6 +41,8 @@ def rover_runs(cell: Mapping[str, Json], seeds: list[int]) -> dict[str, np.ndarr
     learner = learning.get("learner")
     if "partners" in learning and (n_worlds or learner in ("random", "planner")):
         raise ValueError("partners are only for training: test a MixedTeam in your own function")
+    if isinstance(partners := learning.get("partners"), Mapping):
+        learning["partners"] = {_members(key): pool for key, pool in partners.items()}
     if isinstance(learning.get("start"), list | tuple):
         raise TypeError("a cell's start must be one team, since its runs are made in any order")
     layout = arguments.get("layout", make_config(env_id, {}).layout)
@@ -62,6 +66,11 @@ def rover_runs(cell: Mapping[str, Json], seeds: list[int]) -> dict[str, np.ndarr
         ]
     arrays = {"shares": training.shares, "observed": training.observed}
     return arrays | ({"tested": np.mean(tested, axis=1).ravel()} if n_worlds else {})
+
+
+def _members(key: str) -> Members:
+    """A cell is JSON data, in which a key that was a tuple has become the text of a list."""
+    return tuple(json.loads(key)) if isinstance(key, str) and key.startswith("[") else key
 
 
 def _for_runs(settings: Mapping[str, Json], seeds: int | list[int]) -> dict[str, Json]:

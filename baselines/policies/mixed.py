@@ -1,16 +1,17 @@
 """One policy made of several, each for some of the agents."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TypeAlias
 
 import numpy as np
 
-from baselines.policies.team import Team, agree
+from baselines.policies.team import Team
 from baselines.storage import Json
 from rover_envs import Act, Batch, Policy
 from rover_envs.toolkit import (
     act_of,
     agent_numbers,
+    conflicts,
     for_another_play,
     is_policy,
     numeric_array,
@@ -70,20 +71,23 @@ class MixedTeam:
         return act
 
 
-def shared_interface(policies: Iterable[Policy]) -> dict[str, Json]:
-    """All the settings that these policies need, or an error if two disagree."""
+def shared_interface(policies: Iterable[Policy], given: Collection[str] = ()) -> dict[str, Json]:
+    """All the settings that these policies need, or an error if two differ in one not `given`."""
     interface: dict[str, Json] = {}
     for policy in policies:
         if not is_policy(policy):
             raise TypeError(f"expected a policy, not {policy!r}")
-        for name, value in getattr(policy, "interface", {}).items():
-            if name == "extras":  # each gets what it asks for, and ignores the rest
-                interface[name] = sorted({*interface.get(name, ()), *value})
-            elif not agree(name, interface.setdefault(name, value), value):
+        own = getattr(policy, "interface", {})
+        for name in conflicts(own, interface):
+            if name not in given:
                 raise ValueError(
-                    f"policies in one env share its settings, but one needs {name}={value!r} "
-                    f"and another {name}={interface[name]!r}"
+                    "policies in one env share its settings, but one needs "
+                    f"{name}={own.get(name)!r} and another {name}={interface.get(name)!r}"
                 )
+        extras = sorted({*interface.get("extras", ()), *own.get("extras", ())})
+        interface = {**own, **interface}
+        if extras:  # each gets what it asks for, and ignores the rest
+            interface["extras"] = extras
     return interface
 
 

@@ -17,7 +17,7 @@ from baselines.policies.stored_settings import require_code, without_code, witho
 from baselines.storage import Json
 from baselines.training.worlds import Seeds, checked_seeds
 from rover_envs import Act, Batch, BatchParallelEnv, list_envs, make_config, make_env
-from rover_envs.toolkit import Config, bounded_array, numeric_array, one_of
+from rover_envs.toolkit import Config, agree, bounded_array, numeric_array, one_of
 
 _KIND = "rover team"  # in the files of both domains
 _FORMAT_VERSION = 4
@@ -234,11 +234,6 @@ class Team:
 def _interface_of(config: Config) -> dict[str, Json]:
     """Without a radio that serves only the extra "heard", which a team does not read."""
     return (config.changed({"extras": ()}) if "heard" in config.extras else config).interface
-
-
-def agree(setting: str, one: Json, other: Json) -> bool:
-    """Features count by their names and order, since a copy of a function does not equal it."""
-    return list(one or ()) == list(other or ()) if setting == "features" else one == other
 
 
 def evaluate(team: Team, seeds: Seeds, **changes: object) -> np.ndarray:

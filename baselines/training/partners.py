@@ -1,6 +1,7 @@
 """Training beside fixed policies: a batch in which a learner sees only its own agents."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
@@ -13,7 +14,7 @@ from baselines.policies.mixed import (
     shared_out,
 )
 from baselines.storage import Json
-from rover_envs import Act, Batch, Info, Policy, Step
+from rover_envs import Act, Batch, Info, Policy, RandomPlay, Step
 
 Partners: TypeAlias = Mapping[Members, Policy | Sequence[Policy]]
 
@@ -75,9 +76,15 @@ class PartneredBatch:
         for agents, pool in zip(self._groups, self._pools.by_group.values(), strict=True):
             drawn = self._generator.integers(len(pool), size=self.whole.n_worlds)
             for number in np.unique(drawn):
-                act = act_for_some(pool[number], self.whole, agents, strict=False)
+                act = act_for_some(self._anew(pool[number]), self.whole, agents, strict=False)
                 self._parts.append((np.flatnonzero(drawn == number), agents, act))
         return self._observations[:, self.learning], self._own(info)
+
+    def _anew(self, policy: Policy) -> Policy:
+        """A random partner would otherwise repeat one script, which a learner could rely on."""
+        if isinstance(policy, RandomPlay):
+            return replace(policy, seed=int(policy.seed) + int(self._generator.integers(2**62)))
+        return policy
 
     def step(self, actions: ArrayLike) -> Step:
         """As a batch's `step`."""
@@ -92,6 +99,14 @@ class PartneredBatch:
     def extras(self) -> Info:
         """As a batch's `extras`."""
         return self._own(self.whole.extras())
+
+    def objectives(self) -> Json:
+        """As a batch's `objectives`."""
+        whole: Json = self.whole.objectives()
+        own = whole._make(each[:, self.learning] if each.ndim > 1 else each for each in whole)
+        for name, by_type in getattr(whole, "__dict__", {}).items():
+            setattr(own, name, by_type[:, self.learning] if by_type.ndim > 2 else by_type)
+        return own
 
     def _own(self, info: Info) -> Info:
         return {

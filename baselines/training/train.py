@@ -70,7 +70,7 @@ def train(
     own_options = _checked_options(kind, options)
     teams = _starting_teams(start, len(seeds), settings)
     pools = Pools(partners) if partners else None
-    inherited = shared_interface([*teams[:1], *(pools.policies if pools else ())])
+    inherited = shared_interface([*teams[:1], *(pools.policies if pools else ())], settings)
     config = make_config(env_id, settings, inherited=inherited, preferred=kind.env_defaults)
     stages = stages_of(env_id, config, seeds, episodes, curriculum, pools)
     network = _network(stages[0].batch, kind, hidden_size, n_layers, teams)
@@ -81,7 +81,8 @@ def train(
         plan = [(stage.episodes, stage.settings) for stage in stages]
         arguments = {"env_id": env_id, "seeds": seeds, "episodes or settings": plan}
         search = {"learner": kind, "options": own_options, "network": network, "start": weights}
-        saved = Checkpoint(checkpoint, {**arguments, **search, "partners": partners})
+        drawn_from = pools and list(pools.by_group.items())  # their order decides the draws
+        saved = Checkpoint(checkpoint, {**arguments, **search, "partners": drawn_from})
     return Runs(kind, own_options, network, stages, weights, saved).finish(progress)
 
 

@@ -55,15 +55,17 @@ def ablation(
         What each group adds to the team's score.
     """
     if isinstance(task, TrainedTeam):
+        changes = {**getattr(policy, "interface", {}), **settings, "reward_mode": "system"}
         policy = task if policy is None else policy
-        task, settings = task.env_arguments(**settings | {"reward_mode": "system"})
+        task, settings = task.env_arguments(**changes)
     seed = whole_number("seed", seed, 0)
     seeds = range(seed, seed + whole_number("n_worlds", n_worlds, 2))
     player = RandomPlay(seed) if policy is None else policy
     batch = batch_for(task, player, len(seeds), settings)
     if isinstance(groups, str) or not (groups is None or len(groups)):
         raise ValueError(f"groups must be a list of at least one group, not {groups!r}")
-    left_out = [agent_numbers(each, batch.agents) for each in groups or batch.agents]
+    named = batch.agents if groups is None else groups
+    left_out = [agent_numbers(each, batch.agents) for each in named]
 
     def team_scores(absent: list[int]) -> np.ndarray:
         leave_steps = np.full(len(batch.agents), np.inf)

@@ -9,7 +9,7 @@ import numpy as np
 from rover_envs.api.learning import EVALUATION_SEED
 from rover_envs.api.registry import make_config
 from rover_envs.core.config import Config
-from rover_envs.core.policies import Policy, TrainedTeam, for_another_play, is_policy
+from rover_envs.core.policies import Policy, TrainedTeam, conflicts, for_another_play, is_policy
 from rover_envs.core.validation import one_of, real_number, whole_number
 from rover_envs.credit.replays import Outcome, Replays
 
@@ -118,13 +118,13 @@ def measure(
 
 def _require_interface(policy: Policy, config: Config, given: Mapping[str, object]) -> None:
     """Both plays are in one env, which has the interface of the first."""
-    for name, value in getattr(policy, "interface", {}).items():
-        is_met = (
-            {*value} <= {*config.extras}
-            if name == "extras"
-            else config.interface.get(name) == value
-        )
-        if name not in given and not is_met:
+    needed = getattr(policy, "interface", {})
+    unmet = conflicts(needed, dict.fromkeys(needed) | config.interface)
+    if not {*needed.get("extras", ())} <= {*config.extras}:
+        unmet.append("extras")
+    for name in unmet:
+        if name not in given:
+            value = needed.get(name)
             raise ValueError(f"the policy of `change` needs {name}={value!r}, unlike the first")
 
 
