@@ -175,7 +175,11 @@ class Team:
         """The id and the complete settings of the team's env, with any `changes` to them."""
         require_code(self.settings | changes)
         env_id = self._known_id()
-        config = make_config(env_id, changes, inherited=without_notes(self.settings))
+        settings = without_notes(self.settings)
+        replaced = changes.keys() & self._interface.keys()  # for each type too, as in any other env
+        for name, own in (settings.get("rovers") or {}).items():
+            settings["rovers"][name] = {key: own[key] for key in own if key not in replaced}
+        config = make_config(env_id, changes, inherited=settings)
         return env_id, dict(vars(config))
 
     def _known_id(self) -> str:

@@ -20,6 +20,7 @@ _DRAWN_BY = {
     "rover_positions": ("start_fraction", "rover_region"),
     "failure_steps": ("failure_step", "failure_fraction"),
     "poi_positions": ("poi_layout", "poi_region"),
+    "poi_velocities": ("poi_speed",),
 }
 
 

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from baselines import MixedTeam, train
+import rover_envs
+from baselines import MixedTeam, evaluate, train
 from baselines.experiments.rover_runs import rover_runs
 from baselines.experiments.sweep import sweep
 from baselines.neuroevolution import LEARNERS
@@ -40,6 +41,14 @@ def test_sensors_by_type_are_not_forced_on_a_team_without_them():
         with pytest.raises(ValueError, match="needs rovers="):
             credit.measure(one, change=other, n_worlds=2)
     assert MixedTeam({"blue": dim}, others=RandomPlay()).interface == dim.interface
+
+
+def test_the_caller_prevails_over_sensors_by_type_in_any_env():
+    dim = team_of(TYPED, rovers={"blue": {"sensor_range": 3}})
+    own = evaluate(dim, range(8), sensor_range=50)
+    plain = rover_envs.evaluate(TYPED, dim, seed=range(8), sensor_range=50)
+    assert_array_equal(own, plain["team_score_share"])
+    assert dim.make_env().config.rovers["blue"]["sensor_range"] == 3
 
 
 def test_the_caller_settles_a_setting_in_which_partners_differ():

@@ -65,3 +65,12 @@ def test_the_slowest_speed_that_is_taken_moves_to_a_thousandth():
     env.reset(options={"layout": {"rover_positions": [(999_000, 0)]}})
     env.step({"rover_0": (1, 0)})
     assert env.scene().rover_positions[0, 0] - 999_000 == pytest.approx(31.29, rel=1e-3)
+
+
+def test_velocities_in_a_layout_leave_no_speed_to_set():
+    layout = {"poi_velocities": [(1, 0)] * 10}
+    with pytest.raises(ValueError, match=r"'poi_speed' does not apply.*gives poi_velocities"):
+        make_env("rover_moving_v0", layout=layout, poi_speed=2)
+    env = make_env("rover_moving_v0", layout=layout)
+    env.reset(seed=0)
+    assert (env.scene().poi_velocities == (1, 0)).all()
