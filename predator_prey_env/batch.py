@@ -15,9 +15,10 @@ from predator_prey_env.global_state import WRITE_STATE, state_length
 from predator_prey_env.grid import is_dense
 from predator_prey_env.kernels import Outputs
 from predator_prey_env.link import Link
+from predator_prey_env.messages.fragments import count_fragments
 from predator_prey_env.observation_fields import observation_layout, observation_names
 from predator_prey_env.scene import Beliefs, Scene
-from predator_prey_env.scoring.metrics import coordination_quality
+from predator_prey_env.scoring.metrics import bits_sent, coordination_quality
 from predator_prey_env.scoring.objectives import Objectives
 from predator_prey_env.state import AWAY, NOBODY
 from predator_prey_env.trajectories import Episode, capture_cells_of
@@ -285,7 +286,8 @@ class PredatorPreyBatch(Batch):
 
         Returns:
             `steps`, `captured`, `captured_share`, `collisions`, `messages_sent`,
-            `messages_received` and `coordination`, each with an entry per world.
+            `messages_received`, `messages_lost`, `bits_sent`, `isolated_share`, `fragments` (of
+            the network as it is now) and `coordination`, each with an entry per world.
         """
         self._require_reset("metrics")
         episodes = self._state.arrays.worlds.episodes
@@ -293,6 +295,8 @@ class PredatorPreyBatch(Batch):
         n_predators: int | np.ndarray = len(self.agents)
         if self._state.sizes["open"]:  # those who have been there so far
             n_predators = np.maximum(n_predators - episodes["awaited"], 1)
+        isolated = episodes["listeners"] - episodes["reached"]
+        fragments = count_fragments(self._link.simulations[0], self.n_worlds, len(self.agents))
         return {
             "steps": episodes["step"].copy(),
             "captured": episodes["captured"].copy(),
@@ -300,6 +304,10 @@ class PredatorPreyBatch(Batch):
             "collisions": episodes["collisions"].copy(),
             "messages_sent": episodes["sent"].copy(),
             "messages_received": episodes["received"].copy(),
+            "messages_lost": episodes["lost"].copy(),
+            "bits_sent": bits_sent(self.config, episodes),
+            "isolated_share": isolated / np.maximum(episodes["listeners"], 1),
+            "fragments": fragments,
             "coordination": coordination_quality(
                 share, episodes["received"], episodes["collisions"], n_predators
             ),

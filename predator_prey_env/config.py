@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Literal, TypeAlias, get_args
 
 import numpy as np
@@ -13,6 +14,7 @@ from rover_envs.core.config import INTERFACE, REWARD, TASK, Config, Inapplicable
 from rover_envs.core.extras import Extra, checked_extras
 from rover_envs.core.features import FeaturesSetting, checked_features
 from rover_envs.core.validation import (
+    as_array,
     bounded_array,
     function,
     is_list,
@@ -85,8 +87,9 @@ class PredatorPreyConfig(Config):
     perception_range: Annotated[int, INTERFACE, whole(1, MAX_GRID_SIZE)] = 2
     """How many cells away a predator senses, on each axis: 2 is a 5×5 square. Greedy prey sense as
     far, so with them it is part of the task too."""
-    comm_range: Annotated[float, INTERFACE, real(0, LARGEST)] = 7.0
-    """How far one transmission carries, in a straight line round the torus. 0 is silence."""
+    comm_range: Annotated[float | Sequence[float] | np.ndarray, INTERFACE] = 7.0
+    """How far a predator's transmission carries, in a straight line round the torus: one number, or
+    one per predator. With 0 it reaches nobody."""
     ttl: Annotated[int, INTERFACE, whole(1, MAX_COUNT)] = 2
     """How many hops a message may travel."""
     lossless: Annotated[bool, INTERFACE] = False
@@ -131,7 +134,8 @@ class PredatorPreyConfig(Config):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._clean("skip_probability", self._chance_for_each)
+        self._clean("skip_probability", partial(self._number_for_each, high=1))
+        self._clean("comm_range", partial(self._number_for_each, high=LARGEST))
         self._clean("capabilities", optional(self._capabilities))
         self._clean("observed_prey", optional(whole(1, self.n_prey)))
         self._check_room()
@@ -145,10 +149,17 @@ class PredatorPreyConfig(Config):
                 "intention_filter needs share_sightings=True: a bare symbol names no prey"
             )
 
-    def _chance_for_each(self, name: str, value: object) -> float | tuple[float, ...]:
-        if is_list(value):
-            return tuple(map(float, bounded_array(name, value, (self.n_predators,), 0, 1)))
-        return real_number(name, value, 0, 1)
+    def _number_for_each(self, name: str, value: object, high: float) -> float | tuple[float, ...]:
+        if not is_list(value):
+            return real_number(name, value, 0, high)
+        shape, given = (self.n_predators,), as_array(name, value).shape
+        if given != shape:
+            raise ValueError(
+                f"{name} must have shape {shape}, not {given}: give one number, or one for each of "
+                f"the {self.n_predators} predators. A trained team brings the {name} that it had, "
+                "unless you give another"
+            )
+        return tuple(map(float, bounded_array(name, value, shape, 0, high)))
 
     def _capabilities(self, name: str, value: object) -> tuple[tuple[float, ...], ...]:
         table = bounded_array(name, value, (self.n_predators, len(ROLES)), 0, 1)

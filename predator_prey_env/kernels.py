@@ -12,7 +12,8 @@ from predator_prey_env.config import PredatorPreyConfig
 from predator_prey_env.grid import STAY, Grid, is_dense, take_off
 from predator_prey_env.messages import dense as dense_messages
 from predator_prey_env.messages import sparse as sparse_messages
-from predator_prey_env.messages.channel import filter_by_intention
+from predator_prey_env.messages.channel import Reception, filter_by_intention
+from predator_prey_env.messages.counting import count_arrivals, count_sightings
 from predator_prey_env.motion import aim, carry_out, hold_back
 from predator_prey_env.observation_fields import ObservationLayout, observation_layout
 from predator_prey_env.observations import (
@@ -86,7 +87,7 @@ class Simulation(NamedTuple):
     layout: ObservationLayout
     skip_probability: np.ndarray  # (predators,)
     capabilities: np.ndarray  # (predators, roles)
-    reception: np.ndarray
+    reception: Reception
     turnover: Turnover
     worlds: Worlds
     roster: Roster
@@ -113,6 +114,7 @@ def sizes_of(config: PredatorPreyConfig, n_worlds: int) -> dict[str, int]:
         "worlds": n_worlds,
         "side": config.grid_size,
         "ring": config.message_delay + 1,
+        "delayed": config.message_delay > 0,
         "animals": config.n_animals,
         "lanes": lanes.padded(config.n_animals),
         "words": words_for(config.n_animals),
@@ -235,20 +237,21 @@ def _advance_kernel(dense: bool, one_word: bool, extras: bool, open_team: bool) 
                     add_shaping(grid, params.shaping_reward, step, rewards)
                 carry_out(grid)
                 key = random_word(stream)
-                worlds.receptions[world, now] = broadcast(
-                    grid, sim.reception, radio, params.ttl, key, headers, worlds.heard[world, now]
-                )
+                heard, traffic = worlds.heard[world, now], worlds.traffic[world, now]
+                broadcast(grid, sim.reception, radio, params.ttl, key, headers, heard, traffic)
                 if open_team and params.message_delay:
                     drop_messages(grid, sim.roster.away[world], news.heard)
+                count_arrivals(grid, news.heard, worlds.traffic[world, then], episode)
                 if extras and params.intention_filter:
                     filter_by_intention(grid, worlds.headers[world, then], news.heard)
                 episode["captured"] += captures
                 episode["collisions"] += collisions
                 episode["sent"] += senders
-                episode["received"] += worlds.receptions[world, then]
             if acting or step == 0:
                 perceive(grid, params.perception_range, step, news.cells, news.sensed)
                 learn(grid, params, news, sim.store, world, room)
+            if acting:
+                count_sightings(grid, headers, news.sensed, episode)
             for prey in range(params.n_predators, len(animals) if captures else 0):
                 if animals[prey]["captured_at"] == step:
                     take_off(grid, prey)

@@ -5,7 +5,7 @@ import numpy as np
 from predator_prey_env.config import PredatorPreyConfig
 from predator_prey_env.grid import is_dense
 from predator_prey_env.kernels import Actions, Arrays, Simulation, advance_kernel
-from predator_prey_env.messages.channel import reception_table
+from predator_prey_env.messages.channel import reception_of
 from predator_prey_env.observation_fields import observation_layout
 from predator_prey_env.scene import BeliefReport, Beliefs, beliefs_kernel, new_belief_report
 from predator_prey_env.state import NOBODY, new_params
@@ -30,7 +30,7 @@ class Link:
             observation_layout(config),
             np.full(config.n_predators, config.skip_probability),
             config.capability_table.copy(),
-            reception_table(config),
+            reception_of(config),
             turnover_of(config, config.n_predators),
             arrays.worlds,
             arrays.roster,

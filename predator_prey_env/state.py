@@ -42,9 +42,22 @@ ANIMAL = np.dtype(
     ]
 )
 HEADER = np.dtype([("symbol", np.int32), ("intention", np.int32)])
-# The last counts the predators that have been away throughout.
-_COUNTS = "step", "last_step", "captured", "collisions", "sent", "received", "awaited"
+_COUNTS = (
+    "step",
+    "last_step",
+    "captured",
+    "collisions",
+    "sent",
+    "received",
+    "lost",
+    "sightings",  # in the messages sent, each origin's own cell included
+    "prey_sightings",  # among those
+    "listeners",  # the predators that were there, summed over steps
+    "reached",  # those of them that another's message reached
+    "awaited",  # the predators that have been away throughout
+)
 PROGRESS = np.dtype([(name, np.int64) for name in _COUNTS])
+TRAFFIC = np.dtype([("received", np.int64), ("lost", np.int64)])
 
 
 class Params(NamedTuple):
@@ -111,7 +124,9 @@ class Worlds(NamedTuple):
     headers: np.ndarray = declare(EPISODE, "worlds ring predators", HEADER)  # of their messages
     # By receiver, the set of others whose messages of that step it gets; if dense, the transpose.
     heard: np.ndarray = declare(EPISODE, "worlds ring predators*words", np.uint64)
-    receptions: np.ndarray = declare(EPISODE, "worlds ring", np.int64)  # with repeats
+    # What becomes of that step's transmissions, with repeats: the total, and then each receiver's
+    # part of it, if one can leave before they arrive.
+    traffic: np.ndarray = declare(EPISODE, "worlds ring 1+predators*open*delayed", TRAFFIC)
 
 
 class News(NamedTuple):

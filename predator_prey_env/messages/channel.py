@@ -1,5 +1,7 @@
 """Which transmissions arrive, and which messages are accepted."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from predator_prey_env.config import PredatorPreyConfig
@@ -7,33 +9,64 @@ from predator_prey_env.grid import Grid, entry, gap
 from predator_prey_env.state import AWAY, NOBODY
 from rover_envs.core.bitset import bit_of, pop
 from rover_envs.core.jit import jit
+from rover_envs.core.memory import require_room
 from rover_envs.core.rng import random_word_at
 
 _CHANCE_BITS = 53
+OUT_OF_RANGE = -1  # as a chance. With one of 0, a transmission is in range and lost.
 
 
-def reception_table(config: PredatorPreyConfig) -> np.ndarray:
+class Reception(NamedTuple):
+    """A square table of chances for each range. Senders with the same range share one."""
+
+    chances: np.ndarray  # the tables, end to end
+    starts: np.ndarray  # of each sender's table
+    reaches: np.ndarray  # each sender's greatest gap in range, along an axis
+    is_mutual: bool  # whether all have the same range
+
+
+def reception_of(config: PredatorPreyConfig) -> Reception:
+    by_sender = np.full(config.n_predators, config.comm_range)
+    ranges, kinds = np.unique(by_sender, return_inverse=True)
+    reaches = np.minimum(ranges.astype(np.int64), config.grid_size // 2)
+    sizes = (reaches + 2) ** 2
+    starts = sizes.cumsum() - sizes
+    what = f"the tables for {len(ranges):,} different values of comm_range"
+    require_room(what, [((int(sizes.sum()),), np.int64)])
+    chances = np.empty(sizes.sum(), np.int64)
+    for comm_range, reach, table in zip(
+        ranges, reaches, np.split(chances, starts[1:]), strict=True
+    ):
+        table[:] = _table(config, float(comm_range), reach).ravel()
+    return Reception(chances, starts[kinds], reaches[kinds], len(ranges) == 1)
+
+
+def _table(config: PredatorPreyConfig, comm_range: float, reach: int) -> np.ndarray:
     """By the gap in x and in y, the chance that a transmission arrives, times 2**53.
 
-    It fades as exp(−d² / 2σ²) with σ half the range, and is zero beyond the range. The last row
-    and column stand for all greater gaps.
+    It fades as exp(−d² / 2σ²) with σ half the range. The last row and column stand for all
+    greater gaps.
     """
-    gaps = np.arange(min(int(config.comm_range), config.grid_size // 2) + 2)
+    gaps = np.arange(reach + 2)
     sq_distance = gaps[:, None] ** 2 + gaps**2
-    in_range = (sq_distance > 0) & (np.sqrt(sq_distance) <= config.comm_range)
+    in_range = (sq_distance > 0) & (np.sqrt(sq_distance) <= comm_range)
     chance = in_range.astype(np.float64)
     if not config.lossless:
-        chance[in_range] = np.exp(-2 * sq_distance[in_range] / config.comm_range**2)
-    return np.ceil(chance * (1 - config.loss_probability) * 2.0**_CHANCE_BITS).astype(np.int64)
+        chance[in_range] = np.exp(-2 * sq_distance[in_range] / comm_range**2)
+    scaled = np.ceil(chance * (1 - config.loss_probability) * 2.0**_CHANCE_BITS)
+    return np.where(in_range, scaled, OUT_OF_RANGE).astype(np.int64)
 
 
 @jit
-def chance_between(grid: Grid, reception: np.ndarray, one: int, other: int) -> int:
-    a, b, beyond = grid.animals[np.uint64(one)], grid.animals[np.uint64(other)], len(reception) - 1
-    gap_x, gap_y = gap(a["x"], b["x"], grid.size), gap(a["y"], b["y"], grid.size)
-    chance = reception[np.uint64(min(gap_x, beyond)), np.uint64(min(gap_y, beyond))]
+def chance_between(grid: Grid, reception: Reception, sender: int, receiver: int) -> int:
+    a, b = grid.animals[np.uint64(sender)], grid.animals[np.uint64(receiver)]
+    beyond = reception.reaches[np.uint64(sender)] + 1
+    gap_x = min(gap(a["x"], b["x"], grid.size), beyond)
+    gap_y = min(gap(a["y"], b["y"], grid.size), beyond)
+    place = reception.starts[np.uint64(sender)] + gap_x * (beyond + 1) + gap_y
+    chance = reception.chances[np.uint64(place)]
     if grid.is_open:
-        chance *= a["captured_at"] | b["captured_at"] != AWAY
+        return OUT_OF_RANGE if a["captured_at"] | b["captured_at"] == AWAY else chance
     return chance
 
 
@@ -47,6 +80,13 @@ def arrives(
     """
     number = np.uint64((origin * n_predators + sender) * n_predators + receiver)
     return bool(np.int64(random_word_at(key, number) >> np.uint64(64 - _CHANCE_BITS)) < chance)
+
+
+@jit
+def tally(traffic: np.ndarray, row: int, in_range: int, received: int) -> None:
+    """Add to a row of `Worlds.traffic`."""
+    traffic[np.uint64(row)]["received"] += received
+    traffic[np.uint64(row)]["lost"] += in_range - received
 
 
 @jit

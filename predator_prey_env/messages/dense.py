@@ -5,7 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from predator_prey_env.grid import Grid
-from predator_prey_env.messages.channel import arrives, chance_between
+from predator_prey_env.messages.channel import (
+    OUT_OF_RANGE,
+    Reception,
+    arrives,
+    chance_between,
+    tally,
+)
 from predator_prey_env.state import SILENT
 from rover_envs.core.bitset import EMPTY, WORD_BITS, bit_of, count_bits, pop, word_of
 from rover_envs.core.jit import jit
@@ -26,14 +32,15 @@ class Radio(NamedTuple):
 @jit
 def broadcast(
     grid: Grid,
-    reception: np.ndarray,
+    reception: Reception,
     radio: Radio,
     ttl: int,
     key: np.uint64,
     headers: np.ndarray,
     heard: np.ndarray,
-) -> int:
-    """Fill `heard`, and return the number of receptions with repeats included."""
+    traffic: np.ndarray,
+) -> None:
+    """Fill `heard`, and add to `traffic`."""
     n_predators, chances, relays = grid.n_predators, radio.chances, radio.relays
     for word in range(len(relays)):
         relays[word] = EMPTY
@@ -41,13 +48,17 @@ def broadcast(
     for one in range(n_predators):
         for other in range(one):
             chance = chance_between(grid, reception, one, other)
-            chances[np.uint64(one * _ROW + other)] = chances[np.uint64(other * _ROW + one)] = chance
+            chances[np.uint64(one * _ROW + other)] = chance
+            if not reception.is_mutual:
+                chance = chance_between(grid, reception, other, one)
+            chances[np.uint64(other * _ROW + one)] = chance
         speaks = np.uint64(headers[one]["symbol"] != SILENT)
         own_message = one * (_ROW + 1)
+        chances[np.uint64(own_message)] = OUT_OF_RANGE
         speakers |= bit_of(one) * speaks
         relays[word_of(own_message)] |= bit_of(own_message) * speaks
         heard[one] = EMPTY
-    received = 0
+    in_range = received = 0
     for _ in range(min(ttl, n_predators)):
         for word in range(len(relays)):
             transmissions = relays[word]
@@ -60,9 +71,12 @@ def broadcast(
                     chance = chances[np.uint64(sender * _ROW + receiver)]
                     got = arrives(key, n_predators, origin, sender, receiver, chance)
                     arrivals |= np.uint64(got) << np.uint64(receiver)
+                    in_range += chance != OUT_OF_RANGE
+                    if grid.is_open and len(traffic) > 1:
+                        tally(traffic, 1 + receiver, chance != OUT_OF_RANGE, got)
                 news = arrivals & ~(heard[np.uint64(origin)] | bit_of(origin))
                 heard[np.uint64(origin)] |= news
                 onward |= (news & speakers) << np.uint64((pair - sender) & (WORD_BITS - 1))
                 received += count_bits(arrivals)
             relays[word] = onward
-    return received
+    tally(traffic, 0, in_range, received)

@@ -5,7 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from predator_prey_env.grid import Grid, around, entry
-from predator_prey_env.messages.channel import arrives, chance_between
+from predator_prey_env.messages.channel import (
+    OUT_OF_RANGE,
+    Reception,
+    arrives,
+    chance_between,
+    tally,
+)
 from predator_prey_env.state import SILENT, first_animals
 from rover_envs.core.bitset import EMPTY, bit_of, pop, word_of
 from rover_envs.core.jit import jit
@@ -29,34 +35,39 @@ def _add_link(radio: Radio, sender: int, receiver: int, chance: int) -> None:
     row = np.uint64(sender)
     link = radio.links[row, radio.n_links[row]]
     link["receiver"], link["chance"] = receiver, chance
-    radio.n_links[row] += chance > 0  # or else the next link overwrites it
+    radio.n_links[row] += chance != OUT_OF_RANGE  # or else the next link overwrites it
 
 
 @jit
-def _link(grid: Grid, reception: np.ndarray, radio: Radio) -> None:
+def _link(grid: Grid, reception: Reception, radio: Radio) -> None:
     for predator in range(grid.n_predators):
         x, y = grid.animals[predator]["x"], grid.animals[predator]["y"]
         radio.n_links[predator] = 0
+        # A mutual link is worked out once, from the higher number.
+        n_candidates = predator if reception.is_mutual else grid.n_predators
+        reach = reception.reaches[predator]
         for word in range(grid.n_words):
-            near = around(grid, x, y, len(reception) - 2, word) & first_animals(predator, word)
+            near = around(grid, x, y, reach, word) & first_animals(n_candidates, word)
             while near:
                 number, near = pop(near, word)
                 chance = chance_between(grid, reception, predator, number)
                 _add_link(radio, predator, number, chance)
-                _add_link(radio, number, predator, chance)
+                if reception.is_mutual:
+                    _add_link(radio, number, predator, chance)
 
 
 @jit
 def broadcast(
     grid: Grid,
-    reception: np.ndarray,
+    reception: Reception,
     radio: Radio,
     ttl: int,
     key: np.uint64,
     headers: np.ndarray,
     heard: np.ndarray,
-) -> int:
-    """Fill `heard`, and return the number of receptions with repeats included."""
+    traffic: np.ndarray,
+) -> None:
+    """Fill `heard`, and add to `traffic`."""
     _link(grid, reception, radio)
     n_predators, copies = grid.n_predators, radio.copies
     for place in range(len(heard)):
@@ -66,12 +77,13 @@ def broadcast(
         radio.n_links[predator] *= headers[predator]["symbol"] != SILENT
         heard[entry(grid, predator, word_of(predator))] = bit_of(predator)
     n_copies = n_predators
-    n_sent = received = 0
+    n_sent = in_range = received = 0
     for hop in range(1, min(ttl, n_predators) + 1):
         first, n_sent = n_sent, n_copies
         for copy in copies[first:n_sent]:
             origin, sender = int(copy["origin"]), int(copy["holder"])
             word, bit = word_of(origin), bit_of(origin)
+            in_range += np.int64(radio.n_links[sender])
             for place in range(radio.n_links[sender]):
                 link = radio.links[sender, place]
                 receiver = link["receiver"]
@@ -79,10 +91,12 @@ def broadcast(
                 news = bit * np.uint64(got) & ~heard[entry(grid, receiver, word)]
                 heard[entry(grid, receiver, word)] |= news
                 received += got
+                if grid.is_open and len(traffic) > 1:
+                    tally(traffic, 1 + receiver, 1, got)
                 if hop < ttl:
                     spare = copies[np.uint64(n_copies)]
                     spare["origin"], spare["holder"] = origin, receiver
                     n_copies += news != EMPTY
     for predator in range(n_predators):
         heard[entry(grid, predator, word_of(predator))] ^= bit_of(predator)
-    return received
+    tally(traffic, 0, in_range, received)

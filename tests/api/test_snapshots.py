@@ -80,6 +80,12 @@ def test_open_teams(env_id, seed):
     assert_restores(env_id, own | TURNOVER | {"layout": layout, "max_cycles": 9}, seed)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_range_for_each_predator_with_messages_on_their_way(seed):
+    radio = {"comm_range": range(8), "message_delay": 2, "grid_size": 9, "max_cycles": 9}
+    assert_restores(HUNT, radio | TURNOVER, seed)
+
+
 @pytest.mark.parametrize("seed", range(12))
 @pytest.mark.parametrize("mode", sampled(["dpp", "standing_still", "indirect_trajectory"], "dpp"))
 def test_a_random_rover_scenario_goes_on_with_the_same_bits(mode, seed):

@@ -206,6 +206,10 @@ def test_metrics_and_state_of_a_short_episode():
             "collisions": 1,
             "messages_sent": 8,
             "messages_received": 24,
+            "messages_lost": 0,
+            "bits_sent": 2 * 4 * (5 * 9 + 1) - 2 * 9,  # at first, two are too far apart to sense
+            "isolated_share": 0,
+            "fragments": 1,
             "coordination": quality,
         }
     )

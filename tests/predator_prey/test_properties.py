@@ -36,7 +36,8 @@ def worlds(draw):
         "observed_prey": st.none() | st.integers(1, n_prey),
         "observed_predators": st.sampled_from([0, 3, 80]),
         "reward_mode": st.sampled_from(REWARD_MODES),
-    } | dict.fromkeys(("comm_range", "collision_penalty", "shaping_reward"), SCALES)
+        "comm_range": SCALES | arrays(float, n_predators, elements=SCALES),
+    } | dict.fromkeys(("collision_penalty", "shaping_reward"), SCALES)
     chosen = draw(st.fixed_dictionaries(choices))
     chosen |= {"grid_size": size, "n_predators": n_predators, "n_prey": n_prey}
 

@@ -10,6 +10,7 @@ from tests.sampling import sampled
 
 CROWDED = {"grid_size": 6, "n_predators": 14, "n_prey": 3, "comm_range": 2.5, "perception_range": 1}
 SKILLS = [[1, 0.5, 1, 1], [1, 1, 0, 1], [1, 1, 1, 0.25]]
+RANGES = [0, 1, 1.5, 0.5, 2.5, 1, 0, 0, 50, 0, 1, 1, 2, 0]
 CASES = {
     "default": {},
     "binary": {"observation": "binary", "ttl": 3, "prey_strategy": "linear"},
@@ -52,10 +53,13 @@ for size, team in {"few": CROWDED | {"n_predators": 11}, "many": CROWDED}.items(
             "too_late": {"message_delay": 4, "belief_lifetime": 3, "observation": "binary"},
             "filtered_late": {"message_delay": 1, "intention_filter": True, "message_size": 2},
             "symbols_only": {"share_sightings": False, "message_size": 3, "message_cost": 0.05},
+            "own_ranges": {"comm_range": RANGES[: team["n_predators"]], "message_delay": 2},
+            "all_lost": {"loss_probability": 1, "comm_range": 1.5},
             "may_be_silent": {"allow_silence": True, "ttl": 3, "reward_mode": "local"},
         }.items()
     }
 CASES["two_words_delayed"] = CASES["two_words"] | {"message_delay": 1, "message_cost": 0.5}
+CASES["two_words_own_ranges"] = CASES["two_words"] | {"comm_range": np.resize(RANGES[:7], 67)}
 TURNOVER = {"join_probability": 0.3, "leave_probability": 0.08}
 for name in list(CASES):
     n = CASES[name].get("n_predators", 8)
@@ -80,6 +84,15 @@ def hunt(model, rng):
     return np.stack([moves, rng.integers(size, size=len(moves))], 1) if size else moves
 
 
+def assert_same_radio_measures(metrics, world, model):
+    assert metrics["messages_received"][world] == model.messages
+    assert metrics["messages_sent"][world] == model.n_sent
+    assert metrics["messages_lost"][world] == model.n_lost
+    assert metrics["bits_sent"][world] == model.n_bits
+    assert metrics["isolated_share"][world] == np.mean(model.isolations or 0)
+    assert metrics["fragments"][world] == len(model.fragments)
+
+
 def assert_agree(batch, models, observations):
     positions, beliefs, heard = batch.positions(), batch.beliefs(), batch.heard()
     metrics, objectives = batch.metrics(), batch.objectives()._asdict()
@@ -87,8 +100,7 @@ def assert_agree(batch, models, observations):
         animals = range(model.prey.stop)
         assert positions[world].tolist() == [list(model.cells.get(a, (-1, -1))) for a in animals]
         assert [set(np.flatnonzero(row)) for row in heard[world]] == model.heard
-        assert metrics["messages_received"][world] == model.messages
-        assert metrics["messages_sent"][world] == model.n_sent
+        assert_same_radio_measures(metrics, world, model)
         for mode, expected in model.objectives.items():
             assert np.abs(objectives[mode][world] - expected).max() < 1e-9
         assert metrics["collisions"][world] == model.collisions
@@ -141,3 +153,46 @@ def test_kernels_agree_with_the_reference(case):
             assert info["team_score_share"][world] == captured / len(model.prey)
             n_captured += captured
     assert n_captured > 0 or (case.endswith(("scheduled", "turnover")) and len(batch.agents) <= 8)
+
+
+def random_radio(rng, n_predators):
+    """Settings of the radio, in a world that is sparse enough to fall into fragments."""
+    shares = rng.random() < 0.8
+    ranges = rng.choice([0, 0.9, 1, 2**0.5, 2, 3, 4.5, 40], n_predators, p=[0.14] * 7 + [0.02])
+    return {
+        "n_predators": n_predators,
+        "grid_size": rng.integers(3, 12) + n_predators // 5,
+        "n_prey": 1 + (n_predators > 5) * 2,
+        "comm_range": ranges if rng.random() < 0.75 else ranges[0],
+        "ttl": rng.integers(1, 5),
+        "lossless": rng.random() < 0.3,
+        "loss_probability": rng.choice([0, 0, 0.3, 1]),
+        "message_delay": rng.integers(3),
+        "message_size": rng.choice([1, 4, 5]),
+        "allow_silence": rng.random() < 0.5,
+        "share_sightings": shares,
+        "intention_filter": shares and rng.random() < 0.3,
+        "max_cycles": 8,
+    }
+
+
+@pytest.mark.parametrize("is_open", [False, True])
+@pytest.mark.parametrize(
+    ("least", "most"), sampled([(1, 13), (14, 24), (62, 70)], (1, 13), (14, 24))
+)
+def test_random_radios_agree_with_the_reference(least, most, is_open):
+    for seed in range(400 // most):
+        rng = np.random.default_rng(seed)
+        chosen = random_radio(rng, int(rng.integers(least, most + 1)))
+        if is_open and chosen["n_predators"] > 1:
+            chosen |= {"join_probability": 0.3, "leave_probability": 0.3}
+        batch = make_batch("predator_prey_v0", 1, **chosen)
+        model = PredatorPrey(batch.config, seed)
+        for seeds in ([seed], None):
+            observations, _ = batch.reset(seed=seeds)
+            model.reset()
+            assert_agree(batch, [model], observations)
+            while model.running:
+                actions = hunt(model, rng)
+                model.step(actions)
+                assert_agree(batch, [model], batch.step([actions]).observations)

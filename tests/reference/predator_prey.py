@@ -68,6 +68,8 @@ class PredatorPrey:
                 if cell not in self.cells.values():
                     self.cells[animal] = cell
         self.time = self.collisions = self.messages = self.n_sent = 0
+        self.n_lost = self.n_bits = 0
+        self.isolations = []  # for each step of each predator that was there
         self.headings, self.in_flight, self.inbox = {}, {}, [[] for _ in self.predators]
         self.objectives = {mode: np.zeros(len(self.predators)) for mode in MODES}
         self.beliefs = [{} for _ in self.predators]
@@ -206,8 +208,11 @@ class PredatorPrey:
         self.cells, held, captors = outcome
         self.collisions += len(held)
         self.in_flight[self.time + config.message_delay] = self.broadcast(intentions, set(captors))
-        self.inbox, n_receptions = self.in_flight.pop(self.time, (self.inbox, 0))
-        self.messages += n_receptions
+        self.inbox, attempts = self.in_flight.pop(self.time, (self.inbox, []))
+        outcomes = [arrived for receiver, arrived in attempts if receiver in self.cells]
+        self.messages += outcomes.count(True)
+        self.n_lost += outcomes.count(False)
+        self.isolations += [not self.inbox[p] for p in self.there]
         for p, intention in enumerate(intentions):
             if p not in self.cells:
                 self.inbox[p] = []
@@ -218,43 +223,63 @@ class PredatorPrey:
             del self.cells[prey]
         return rewards
 
-    def reception(self, sender, receiver):
-        config = self.config
-        if sender not in self.cells or receiver not in self.cells:
-            return 0
-        d = math.hypot(*self.offsets(self.cells[sender], self.cells[receiver]))
-        if not 0 < d <= config.comm_range:
-            return 0
-        fading = 1 if config.lossless else math.exp(-(d**2) / (2 * (config.comm_range / 2) ** 2))
-        return fading * (1 - config.loss_probability)
+    def audience(self, sender):
+        """The chance of reception of each predator in the sender's range."""
+        config, chances = self.config, {}
+        reach = np.broadcast_to(config.comm_range, len(self.predators))[sender]
+        for receiver in self.there:
+            d = math.hypot(*self.offsets(self.cells[sender], self.cells[receiver]))
+            if 0 < d <= reach:
+                fading = 1 if config.lossless else math.exp(-(d**2) / (2 * (reach / 2) ** 2))
+                chances[receiver] = fading * (1 - config.loss_probability)
+        return chances
+
+    def size_of(self, message):
+        """In bits. Each field is listed by the number of values that it can take."""
+        fields = [self.config.message_size or 1]
+        if self.config.intention_filter:
+            fields.append(len(self.prey) + 1)
+        for animal in message.sightings:
+            fields += [self.size**2, 2] if animal in self.prey else [self.size**2]
+        return sum(math.ceil(math.log2(n_values)) for n_values in fields)
+
+    @property
+    def fragments(self):
+        groups = []
+        for sender in self.there:
+            linked = {sender, *self.audience(sender)}
+            joined = linked.union(*(group for group in groups if group & linked))
+            groups = [group for group in groups if not group & linked] + [joined]
+        return groups
 
     def sightings(self, predator):
         return {a: cell for a, cell in self.cells.items() if self.senses(predator, a)}
 
     def broadcast(self, intentions, captured):
-        """What each predator is going to get, and the number of receptions."""
+        """What each predator is going to get, and each transmission's receiver and fate."""
         seed, n = int(self.rng.bit_generator.random_raw()), len(self.predators)
-        chances = [[self.reception(s, r) for r in self.predators] for s in self.predators]
-        inbox, n_receptions = [[] for _ in self.predators], 0
+        chances = {sender: self.audience(sender) for sender in self.there}
+        inbox, attempts = [[] for _ in self.predators], []
         for origin, symbol in self.symbols.items():
             told = self.sightings(origin) if self.config.share_sightings else {}
             message = Message(
                 origin, self.time, symbol, intentions[origin], told, captured & set(told)
             )
+            self.n_bits += self.size_of(message)
             reached, senders = {origin}, {origin}
             for _ in range(self.config.ttl):
-                arrivals = [
-                    receiver
+                tried = [
+                    (receiver, split_mix(seed, (origin * n + sender) * n + receiver) < chance)
                     for sender in senders
-                    for receiver, chance in enumerate(chances[sender])
-                    if chance and split_mix(seed, (origin * n + sender) * n + receiver) < chance
+                    for receiver, chance in chances[sender].items()
                 ]
-                n_receptions += len(arrivals)
+                attempts += tried
+                arrivals = [receiver for receiver, arrived in tried if arrived]
                 senders = (set(arrivals) - reached) & set(self.symbols)
                 reached |= set(arrivals)
             for receiver in reached - {origin}:
                 inbox[receiver].append(message)
-        return inbox, n_receptions
+        return inbox, attempts
 
     def update_beliefs(self, captured):
         for p, beliefs in enumerate(self.beliefs):
