@@ -25,6 +25,11 @@ class Planner:
     """
 
     def __init__(self, env: BatchParallelEnv[RoverConfig] | None = None) -> None:
+        if env is not None and not isinstance(getattr(env, "unwrapped", env), BatchParallelEnv):
+            raise TypeError(
+                f"Planner takes an env from make_env, not a {type(env).__name__}: "
+                "for a batch, use Planner().policy_for(batch)"
+            )
         self._env = env
         self._plan = None if env is None else _Plan(_rover_config(env.config, 1))
 

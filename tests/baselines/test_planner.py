@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
+from pettingzoo.utils import BaseParallelWrapper
 from pytest import approx
 
 from baselines.planner import Planner, planner_scores
-from rover_envs import evaluate, make_batch, make_env, play_out
+from rover_envs import evaluate, make_batch, make_env, make_vec, play_out
 from rover_envs.core import memory
 
 ALONE = {"team_size": 1, "observation_radius": 1}
@@ -161,3 +162,16 @@ def test_predators_and_a_call_without_an_env_are_refused_at_once():
         planner_scores("predator_prey_v0", [0])
     with pytest.raises(TypeError, match="has no env"):
         Planner()()
+
+
+@pytest.mark.parametrize("make", [make_batch, make_vec])
+@pytest.mark.parametrize("n_worlds", [1, 3])
+def test_many_worlds_in_place_of_an_env_are_refused(make, n_worlds):
+    with pytest.raises(TypeError, match=r"for a batch, use Planner\(\).policy_for\(batch\)"):
+        Planner(make("rover_classic_v0", n_worlds))
+
+
+def test_a_wrapped_env_is_planned_for_as_a_plain_one():
+    env = make_env("rover_classic_v0")
+    env.reset(seed=0)
+    np.testing.assert_equal(Planner(BaseParallelWrapper(env))(), Planner(env)())
