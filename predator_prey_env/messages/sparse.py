@@ -83,7 +83,7 @@ def broadcast(
         for copy in copies[first:n_sent]:
             origin, sender = int(copy["origin"]), int(copy["holder"])
             word, bit = word_of(origin), bit_of(origin)
-            in_range += np.int64(radio.n_links[sender])
+            in_range += int(radio.n_links[sender])
             for place in range(radio.n_links[sender]):
                 link = radio.links[sender, place]
                 receiver = link["receiver"]
