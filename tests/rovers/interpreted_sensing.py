@@ -89,7 +89,7 @@ def test_discrete_actions_are_unit_vectors():
     [(True, (20, 0), (18, 1), (-3, 2)), (False, (21, -1), (22, -1), (3, -2))],
 )
 def test_walls_stop_rovers_and_reflect_pois(walls, rover, poi, velocity):
-    settings = {"world_size": (20, 5), "walls": walls, "poi_speed": 1}
+    settings = {"world_size": (20, 5), "walls": walls}
     batch, _ = placed_batch([(20, 0)], [(19, 1)], velocities=[(3, -2)], **settings)
     batch.step([[(1, -1)]])
     scene = batch.scene()

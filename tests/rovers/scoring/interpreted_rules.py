@@ -210,7 +210,7 @@ def test_vector_dpp_takes_each_types_best():
 def test_a_visit_keeps_its_distance_when_the_poi_moves_on():
     # The POI is at A + 10, then A + 20.
     stops, moving = [[A + 12, AWAY], [AWAY, A + 24]], {"poi_velocities": [(10, 0)]}
-    batch, _ = play(stops, team_size=2, time_window=1, poi_speed=1, layout=moving)
+    batch, _ = play(stops, team_size=2, time_window=1, layout=moving)
     expect(batch, system=12 / 3, difference=[4, 4])
 
 
