@@ -70,6 +70,7 @@ nav:
       - State and observations of your own: own_task.md
       - Other labs' domains: labs.md
       - Predator/prey: predator_prey.md
+      - The standard hunts: hunts.md
       - Open teams: open_teams.md
   - Rewards:
       - Credit assignment: credit.md

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from baselines.policies.network import Network as Network
     from baselines.policies.team import Team as Team
     from baselines.policies.team import evaluate as evaluate
+    from baselines.policies.wolves import Wolves as Wolves
     from baselines.training.curves import Training as Training
     from baselines.training.experience import Experience as Experience
     from baselines.training.learner import Learner as Learner
@@ -26,6 +27,7 @@ _HOMES = {
     "Training": "baselines.training.curves",
     "Team": "baselines.policies.team",
     "MixedTeam": "baselines.policies.mixed",
+    "Wolves": "baselines.policies.wolves",
     "Network": "baselines.policies.network",
     "evaluate": "baselines.policies.team",
     "score": "baselines.benchmark.scoring",

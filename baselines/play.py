@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import tyro
@@ -66,13 +66,12 @@ class Args:
 
 def main(args: Args) -> None:
     """Play the episode, and print what the team earned."""
-    team = Team.load(args.team) if Path(args.team).suffix else Team.pretrained(args.team)
-    policies: dict[str, Policy] = {
-        "team": team,
-        "random": RandomPlay(args.seed),
-        "planner": Planner(),
-    }
-    env_id, settings = team.env_arguments(reward_mode="system")
+    policies: dict[str, Policy] = {"random": RandomPlay(args.seed), "planner": Planner()}
+    env_id, settings = args.team, dict[str, Any]()
+    if Path(args.team).suffix or args.policy == "team":  # not every id has a team
+        team = Team.load(args.team) if Path(args.team).suffix else Team.pretrained(args.team)
+        policies["team"] = team
+        env_id, settings = team.env_arguments(reward_mode="system")
     share = play(env_id, policies[args.policy], args.out, seed=args.seed, **settings)
     print(f"The team earned {share:.1%} of the available value.")
 

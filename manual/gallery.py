@@ -67,6 +67,15 @@ GROUPS = {
             "teach predators to stand still. Start with this one.",
         },
     ),
+    "The standard hunts": (
+        PREDATOR_PREY,
+        {
+            "stag_hunt_v0": "Two predators must catch a prey in the same step, and a lone attempt "
+            "is punished. [Its rules, and those of the next two](hunts.md).",
+            "find_prey_v0": "Predators that see little must all find a prey that stands still.",
+            "wolfpack_v0": "Packs chase prey that flee and return, while teammates come and go.",
+        },
+    ),
 }
 
 

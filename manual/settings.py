@@ -34,7 +34,7 @@ The defaults are those of `rover_required_v0`, and the [gallery](gallery.md) lis
 id changes. [The rover tasks](rovers.md) and [scenarios](scenarios.md) give the rules. A setting
 marked "by rover type" or "by POI type" can also be given to [one type](scenarios.md#types) in
 `rovers` or `pois`. Lengths, values, α and β lie between 10⁻⁶ and 10⁶, and a value may also be 0."""
-PREDATOR_PREY = "[Predator/prey](predator_prey.md) gives the rules."
+PREDATOR_PREY = "[Predator/prey](predator_prey.md) and [the hunts](hunts.md) give the rules."
 # Each group begins at this setting.
 ROVER_GROUPS = {
     "task": "Task and team",

@@ -1,13 +1,14 @@
 """Grid predator/prey with range-limited messages.
 
-`rover_envs.make_env("predator_prey_v0")` and its siblings make it. Here are the types that they
+`rover_envs.make_env("predator_prey_v1")` and its siblings make it. Here are the types that they
 return, and the geometry of the torus for policies written by hand.
 """
 
 from predator_prey_env.batch import PredatorPreyBatch
 from predator_prey_env.config import ROLES, PredatorPreyConfig
-from predator_prey_env.dynamics import AfterStep
+from predator_prey_env.dynamics import AfterStep, BeforeStep
 from predator_prey_env.grid import (
+    CATCH,
     EAST,
     N_MOVES,
     NORTH,
@@ -26,6 +27,7 @@ from predator_prey_env.scoring.objectives import Objectives
 from predator_prey_env.trajectories import Episode
 
 __all__ = [
+    "CATCH",
     "EAST",
     "NORTH",
     "N_MOVES",
@@ -36,6 +38,7 @@ __all__ = [
     "STEP_Y",
     "WEST",
     "AfterStep",
+    "BeforeStep",
     "Beliefs",
     "Episode",
     "Objectives",

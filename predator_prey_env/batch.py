@@ -10,7 +10,7 @@ from gymnasium import spaces
 from predator_prey_env import extras, kernels, layouts
 from predator_prey_env import scene as scenes
 from predator_prey_env.config import PredatorPreyConfig
-from predator_prey_env.dynamics import apply_dynamics
+from predator_prey_env.dynamics import apply_dynamics, prey_moves
 from predator_prey_env.global_state import WRITE_STATE, state_length
 from predator_prey_env.grid import is_dense
 from predator_prey_env.kernels import Outputs
@@ -20,7 +20,7 @@ from predator_prey_env.observation_fields import observation_layout, observation
 from predator_prey_env.scene import Beliefs, Scene
 from predator_prey_env.scoring.metrics import bits_sent, coordination_quality
 from predator_prey_env.scoring.objectives import Objectives
-from predator_prey_env.state import AWAY, NOBODY
+from predator_prey_env.state import AWAY, NOBODY, most_captures
 from predator_prey_env.trajectories import Episode, capture_cells_of
 from rover_envs.core.batch import Batch, Info, Renderer, widened
 from rover_envs.core.layouts import checked_arrays
@@ -32,9 +32,9 @@ from rover_envs.core.validation import numeric_array
 
 
 class PredatorPreyBatch(Batch):
-    """Predators on a torus that must surround each prey, and can talk over a lossy radio.
+    """Predators on a grid that hunt prey together, and can talk over a lossy radio.
 
-    `rover_envs.make_batch("predator_prey_v0")` makes one. Its reports number the predators and then
+    `rover_envs.make_batch("predator_prey_v1")` makes one. Its reports number the predators and then
     the prey together, as animals.
     """
 
@@ -52,9 +52,10 @@ class PredatorPreyBatch(Batch):
         config = self.config
         self.agents = tuple(f"predator_{number}" for number in range(config.n_predators))
         layout = observation_layout(config)
-        self.observation_space = spaces.Box(
-            0 if layout.binary else -1, 1, (layout.length,), np.float32
-        )
+        least = 0 if config.observation in ("binary", "cells") else -1
+        crowds = config.moves == "unhindered" and layout.cell_reach >= 0
+        greatest = max(config.n_predators, config.n_prey) if crowds else 1
+        self.observation_space = spaces.Box(least, greatest, (layout.length,), np.float32)
         counts = np.array(config.action_counts)
         self.action_space = (
             spaces.MultiDiscrete(counts) if len(counts) > 1 else spaces.Discrete(counts[0])
@@ -88,8 +89,9 @@ class PredatorPreyBatch(Batch):
         """One world's `state()`.
 
         It has each animal's (x, y) / `grid_size`, whether each prey is free, each linear prey's
-        heading as a 1 among four numbers, in an open team whether each predator is there, the
-        share of the steps used, and any variables.
+        heading as a 1 among four numbers, in an open team whether each predator is there, whether
+        each is frozen or how much of a `min_stay` it has served, the share of the steps used, and
+        any variables.
         """
         built_in = spaces.Box(0, 1, (state_length(self.config),), np.float32)
         return widened(built_in, self._variables.size)
@@ -129,6 +131,10 @@ class PredatorPreyBatch(Batch):
                 f"the action of {self.agents[predator]}{where} must be whole and lie in "
                 f"{self.action_space}, not {given[world, predator].tolist()}"
             )
+        if self.config.prey_policy is not None:  # here, so that its exception changes no world
+            arrays = self._state.arrays
+            moves = prey_moves(self.config.prey_policy, self._scene(), arrays.streams)
+            arrays.prey_moves[...] = moves
         return link.actions
 
     def _reset(self, selected: np.ndarray, reseeded: bool, layout: np.ndarray, out: Outputs) -> int:
@@ -179,8 +185,13 @@ class PredatorPreyBatch(Batch):
         by_mode = self._state.arrays.worlds.objectives[worlds].swapaxes(0, 1)
         system, local, difference = by_mode.copy()
         available = np.empty(len(system))
-        available.fill(self.config.n_prey)  # faster than np.full
+        available[:] = self._most_captures(worlds)
         return Objectives(system[:, 0], local, difference, available)
+
+    def _most_captures(self, worlds: slice) -> int | np.ndarray:
+        params = self._link.params
+        episodes = self._state.arrays.worlds.episodes
+        return params.most_captures or most_captures(params, episodes["last_step"][worlds])
 
     def _write_scene(self, first: int, scene: Scene) -> None:
         scenes.WRITE_SCENE.run(*self._link.worlds_and_params, first, scene)
@@ -271,6 +282,11 @@ class PredatorPreyBatch(Batch):
         predators = self._state.arrays.worlds.animals[:, : len(self.agents)]
         np.not_equal(predators["captured_at"], AWAY, out=active)
 
+    def _write_action_mask(self, mask: np.ndarray) -> None:
+        super()._write_action_mask(mask)
+        if self._link.is_varied:
+            extras.NARROW_MASK.run(*self._link.worlds_and_params, mask)
+
     def _write_heard(self, heard: np.ndarray) -> None:
         extras.WRITE_HEARD.run(*self._link.worlds_and_params, np.arange(self.n_worlds), heard)
 
@@ -291,7 +307,7 @@ class PredatorPreyBatch(Batch):
         """
         self._require_reset("metrics")
         episodes = self._state.arrays.worlds.episodes
-        share = episodes["captured"] / self.config.n_prey
+        share = episodes["captured"] / self._most_captures(slice(None))
         n_predators: int | np.ndarray = len(self.agents)
         if self._state.sizes["open"]:  # those who have been there so far
             n_predators = np.maximum(n_predators - episodes["awaited"], 1)

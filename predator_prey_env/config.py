@@ -9,6 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from predator_prey_env.grid import N_MOVES
+from predator_prey_env.rules import (
+    VARIATIONS,
+    Capture,
+    CatchersAfter,
+    Moves,
+)
 from rover_envs.core import layouts, rewards, roster
 from rover_envs.core.config import INTERFACE, REWARD, TASK, Config, InapplicableError, Settings
 from rover_envs.core.extras import Extra, checked_extras
@@ -26,7 +32,7 @@ from rover_envs.core.validation import (
 from rover_envs.core.variables import VariablesSetting, checked_variables
 
 PreyStrategy: TypeAlias = Literal["random", "linear", "greedy"]
-Observation: TypeAlias = Literal["features", "binary"]
+Observation: TypeAlias = Literal["features", "binary", "cells", "features+cells", "whole"]
 RewardMode: TypeAlias = Literal["system", "local", "difference"]
 PREY_STRATEGIES = get_args(PreyStrategy)
 REWARD_MODES = get_args(RewardMode)
@@ -34,6 +40,7 @@ ROLES = ("north", "south", "east", "west")
 """The sides of a prey, in the order of the columns of `capabilities`."""
 
 MAX_GRID_SIZE = 1000
+_MAX_SIDE_WITH_WALLS = 500  # a belief's rank holds distances of up to 1,023 moves
 MAX_COUNT = 2000
 MAX_STEPS = 10**9
 LARGEST = 10**6
@@ -45,23 +52,40 @@ def _reward_mode(name: str, value: object) -> object:
 
 @dataclass(frozen=True, kw_only=True)
 class PredatorPreyConfig(Config):
-    """The checked settings of `predator_prey_v0`.
+    """The checked settings of a predator/prey id.
 
-    The defaults are those of Abramson and Mittu, where they give one.
+    The defaults are those of `predator_prey_v0`, and so of Abramson and Mittu, where they give one.
     """
 
     grid_size: Annotated[int, TASK, whole(3, MAX_GRID_SIZE)] = 20
-    """Cells along each side of the torus, from 3 to 1000."""
+    """Cells along each side of the grid, from 3 to 1000, or to 500 with walls."""
+    walls: Annotated[bool, TASK] = False
+    """Whether the edges are walls, and a move into one is a stay. Otherwise the grid is a torus."""
     n_predators: Annotated[int, TASK, whole(1, MAX_COUNT)] = 8
     """The number of agents, up to 2000."""
     n_prey: Annotated[int, TASK, whole(1, MAX_COUNT)] = 2
-    """The number of prey, up to 2000. They never enter a cell on the edge."""
+    """The number of prey, up to 2000. On a torus they never enter a cell on the edge."""
     max_cycles: Annotated[int, TASK, whole(1, MAX_STEPS)] = 1000
     """Steps in the longest episode."""
     prey_strategy: Annotated[PreyStrategy, TASK] = "random"
     """Whether a prey takes any free cell, keeps its direction, or flees the nearest predator."""
     prey_move_probability: Annotated[float, TASK, real(0, 1)] = 0.7
     """The chance that a prey tries to move in a step."""
+    prey_policy: Annotated[Callable[..., object] | None, TASK, function] = None
+    """A function that moves the prey, in place of those two settings. It is called once a step with
+    the scene of the whole batch, and returns moves as (worlds, prey)."""
+    moves: Annotated[Moves, TASK] = "simultaneous"
+    """All move at once; the same, but two may swap cells; they move one at a time, in a random
+    order and predators first; or all move at once, and share cells."""
+    capture: Annotated[Capture, TASK] = "beside"
+    """Who attempts a prey: each predator beside it; those of them that choose a sixth action,
+    catch; or each that arrives on its cell, which counts as a capture and leaves the prey there."""
+    catchers_needed: Annotated[int, TASK, whole(1, len(ROLES))] = 4
+    """How many must attempt a prey in the same step to capture it, from 1 to 4."""
+    catchers_after: Annotated[CatchersAfter, TASK] = "hunt"
+    """Whether those who made a capture hunt on, stand still for good, or leave the grid."""
+    prey_respawn: Annotated[bool, TASK] = False
+    """Whether a captured prey returns on a random empty cell, as the next step begins."""
     skip_probability: Annotated[float | Sequence[float] | np.ndarray, TASK] = 0.0
     """The chance that a predator's move becomes a stay: one number, or one per predator."""
     capabilities: Annotated[Sequence[Sequence[float]] | np.ndarray | None, TASK] = None
@@ -74,6 +98,11 @@ class PredatorPreyConfig(Config):
     """The chance in each step that a predator which is away joins the team."""
     leave_probability: Annotated[float, TASK, real(0, 1)] = 0.0
     """The chance in each step that a predator which is there leaves the team."""
+    turnover: Annotated[Literal["independent", "waves"], TASK] = "independent"
+    """Whether those chances are each predator's own, or those of a wave of one or two predators. In
+    waves, `predator_0` never leaves, and the team starts with one more than its least."""
+    min_stay: Annotated[int, TASK, whole(0, MAX_STEPS)] = 0
+    """In waves, a predator can leave only after more steps than this."""
     layout: Annotated[Mapping[str, ArrayLike] | None, TASK] = None
     """Starts and schedules that last through every reset. An array may have a leading axis of
     worlds."""
@@ -84,12 +113,12 @@ class PredatorPreyConfig(Config):
     """A function that is called once a step for the whole batch, after the moves and captures. It
     may change the `variables`, and draw random numbers."""
 
-    perception_range: Annotated[int, INTERFACE, whole(1, MAX_GRID_SIZE)] = 2
+    perception_range: Annotated[int, INTERFACE, whole(0, MAX_GRID_SIZE)] = 2
     """How many cells away a predator senses, on each axis: 2 is a 5×5 square. Greedy prey sense as
     far, so with them it is part of the task too."""
     comm_range: Annotated[float | Sequence[float] | np.ndarray, INTERFACE] = 7.0
-    """How far a predator's transmission carries, in a straight line round the torus: one number, or
-    one per predator. With 0 it reaches nobody."""
+    """How far a predator's transmission carries, in a straight line, round any torus: one number,
+    or one per predator. With 0 it reaches nobody."""
     ttl: Annotated[int, INTERFACE, whole(1, MAX_COUNT)] = 2
     """How many hops a message may travel."""
     lossless: Annotated[bool, INTERFACE] = False
@@ -112,7 +141,9 @@ class PredatorPreyConfig(Config):
     """Steps from a sighting until the belief in it expires."""
 
     observation: Annotated[Observation, INTERFACE] = "features"
-    """Offsets and confidences in [−1, 1], or the paper's cell numbers in binary."""
+    """Offsets and confidences in [−1, 1]; the paper's cell numbers in binary; how many predators
+    and prey are on each cell that it senses; the first and the third; or every animal's cell and
+    last move, whatever it senses."""
     observed_prey: Annotated[int | None, INTERFACE] = None
     """How many of the nearest known prey an observation shows. None is all."""
     observed_predators: Annotated[int, INTERFACE, whole(0, MAX_COUNT)] = 3
@@ -123,8 +154,16 @@ class PredatorPreyConfig(Config):
     reward_mode: Annotated[RewardMode | rewards.Batched, REWARD, _reward_mode] = "system"
     """What is paid: the team's outcome, a predator's own part, or the difference that it made. Or a
     `credit.Batched` of your own, or its "module:name" as text."""
+    capture_reward: Annotated[float, REWARD, real(0, LARGEST)] = 1.0
+    """What a capture pays the team. Its catchers have equal shares of it in local rewards."""
+    pack_exponent: Annotated[float, REWARD, real(0, 4)] = 0.0
+    """A capture by n predators pays `capture_reward` times n to this power."""
+    lone_penalty: Annotated[float, REWARD, real(0, LARGEST)] = 0.0
+    """The cost of each prey that some attempt, but too few. They share it in local rewards."""
+    step_cost: Annotated[float, REWARD, real(0, LARGEST)] = 0.0
+    """The cost of one predator that is still hunting after a step."""
     collision_penalty: Annotated[float, REWARD, real(0, LARGEST)] = 0.01
-    """The cost of one predator being held back for one step. A capture pays 1."""
+    """The cost of one predator being held back for one step."""
     shaping_reward: Annotated[float, REWARD, real(0, LARGEST)] = 0.0
     """Paid to a predator, in any mode, for each cell that it gains on the nearest prey."""
     extras: Annotated[Sequence[Extra], REWARD, checked_extras] = ()
@@ -139,6 +178,7 @@ class PredatorPreyConfig(Config):
         self._clean("capabilities", optional(self._capabilities))
         self._clean("observed_prey", optional(whole(1, self.n_prey)))
         self._check_room()
+        self._check_rules()
         roster.check_turnover(self, self.n_predators)
         if self.layout is not None:
             object.__setattr__(self, "layout", layouts.as_setting(self.layout, self.layout_limits))
@@ -165,6 +205,46 @@ class PredatorPreyConfig(Config):
         table = bounded_array(name, value, (self.n_predators, len(ROLES)), 0, 1)
         return tuple(tuple(map(float, row)) for row in table)
 
+    def _changed_among(self, *names: str) -> list[str]:
+        """Those of these settings that do not have their default."""
+        return [name for name in names if getattr(self, name) != getattr(type(self), name)]
+
+    def _refuse(self, reason: str, *names: str) -> None:
+        for name in self._changed_among(*names):
+            raise InapplicableError(name, reason)
+
+    def _check_rules(self) -> None:
+        """Refuse the settings that have no meaning beside the others."""
+        if self.walls and self.grid_size > _MAX_SIDE_WITH_WALLS:
+            raise ValueError(f"with walls, grid_size must be at most {_MAX_SIDE_WITH_WALLS}")
+        if self.capture == "arrive":
+            if self.moves != "unhindered" or self.catchers_after == "hunt":
+                raise ValueError(
+                    'capture="arrive" needs moves="unhindered", to enter a prey\'s cell, and '
+                    'catchers_after="freeze" or "leave", since a predator arrives once'
+                )
+            unused = (
+                "catchers_needed",
+                "prey_respawn",
+                "pack_exponent",
+                "lone_penalty",
+                "capabilities",
+            )
+            self._refuse("each predator arrives on its own, and the prey stays", *unused)
+        if self.catchers_needed == 1:
+            self._refuse("a single predator is enough for a capture", "lone_penalty")
+        if self.prey_policy is not None:
+            self._refuse("prey_policy moves the prey", "prey_strategy", "prey_move_probability")
+        if not self.has_slots:
+            reason = f"observation={self.observation!r} has no slots"
+            self._refuse(reason, "observed_prey", "observed_predators", "intention_filter")
+        if self.turnover == "independent":
+            self._refuse('only turnover="waves" has one', "min_stay")
+        elif self.team_range is None or self.team_range[0] < 1:
+            raise InapplicableError("turnover", "waves need a team_range that starts at 1 or more")
+        elif self.catchers_after != "hunt":
+            raise InapplicableError("turnover", 'waves need catchers_after="hunt"')
+
     def _check_room(self) -> None:
         size = self.grid_size
         if self.n_animals > size**2:
@@ -172,7 +252,12 @@ class PredatorPreyConfig(Config):
                 f"{self.n_predators} predators and {self.n_prey} prey do not fit "
                 f"in the {size**2} cells of a {size}×{size} grid"
             )
-        if self.n_prey > (size - 2) ** 2:
+        if self.prey_respawn and self.n_animals >= (room := (size - 2 * self._prey_margin) ** 2):
+            raise ValueError(
+                f"prey_respawn needs an empty cell, but {self.n_animals} animals can fill "
+                f"the {room} cells that prey may enter"
+            )
+        if self.n_prey > (size - 2) ** 2 and not self.walls:
             raise ValueError(
                 f"{self.n_prey} prey do not fit in the {(size - 2) ** 2} cells "
                 f"off the edge of a {size}×{size} grid"
@@ -207,11 +292,47 @@ class PredatorPreyConfig(Config):
         return self.n_predators + self.n_prey
 
     @property
+    def loses_agents(self) -> bool:
+        """Whether the task's own rules take agents away."""
+        return self.catchers_after == "leave"
+
+    @property
+    def lap(self) -> int:
+        """The `size` for `offset` and `distance`. With walls, it is so large that no way wraps."""
+        return self.grid_size * (2 if self.walls else 1)
+
+    @property
+    def _prey_margin(self) -> int:
+        return 0 if self.walls else 1
+
+    @property
+    def has_slots(self) -> bool:
+        """Whether an observation shows the nearest animals that a predator knows of."""
+        return self.observation not in ("cells", "whole")
+
+    @property
+    def variations(self) -> list[str]:
+        """The settings by which its rules, or its kind of observation, depart from the paper's."""
+        of_the_paper = self.observation in ("features", "binary")
+        return self._changed_among(*VARIATIONS) + ([] if of_the_paper else ["observation"])
+
+    @property
+    def most_captures(self) -> int | None:
+        """The most that `team_score` can be, or None if only time limits it."""
+        if self.capture == "arrive":
+            return self.n_predators
+        limits = [] if self.prey_respawn else [self.n_prey]
+        if self.catchers_after != "hunt":
+            limits.append(max(self.n_predators // self.catchers_needed, 1))
+        return min(limits, default=None)
+
+    @property
     def layout_limits(self) -> layouts.Limits:
         """Each layout key's shape, and its least and greatest entry."""
+        margin = self._prey_margin
         return {
             "predator_positions": ((self.n_predators, 2), 0, self.grid_size - 1),
-            "prey_positions": ((self.n_prey, 2), 1, self.grid_size - 2),  # off the edge
+            "prey_positions": ((self.n_prey, 2), margin, self.grid_size - 1 - margin),
             **roster.schedule_limits(self.n_predators),
         }
 
@@ -225,7 +346,8 @@ class PredatorPreyConfig(Config):
     def action_counts(self) -> tuple[int, ...]:
         """The choices in each part of an action: the move, and then any symbols and silence."""
         n_symbols = self.message_size if self.silence is None else self.silence + 1
-        return (N_MOVES, n_symbols) if n_symbols else (N_MOVES,)
+        n_moves = N_MOVES + (self.capture == "catch")
+        return (n_moves, n_symbols) if n_symbols else (n_moves,)
 
     @property
     def capability_table(self) -> np.ndarray:

@@ -1,12 +1,37 @@
-"""The stage in which a user's function changes the variables."""
+"""The stages of a user's functions: moving the prey, and changing the variables."""
 
 from collections.abc import Callable, Mapping
 
 import numpy as np
 
+from predator_prey_env.grid import N_MOVES
 from predator_prey_env.scene import Scene
 from rover_envs.core.dynamics import Draws, refuse_result, take_back_variables
+from rover_envs.core.user_code import name_of
+from rover_envs.core.validation import bounded_array
 from rover_envs.core.variables import Variables
+
+
+class BeforeStep(Scene):
+    """What a `prey_policy` is given: the scene that the predators have just acted on."""
+
+    random: Draws
+    """Each world's own random numbers."""
+
+
+def prey_moves(
+    function: Callable[[BeforeStep], object], scene: Scene, streams: np.ndarray
+) -> np.ndarray:
+    """The checked result of a `prey_policy`."""
+    shape = scene.prey_captured.shape
+    world = BeforeStep(*scene)
+    # `dynamics` drew from the same streams, under the number of the step before.
+    vars(world).update(vars(scene), random=Draws(streams, scene.step + 1))
+    name = f"the moves of prey_policy {name_of(function)}"
+    moves = bounded_array(name, function(world), shape, 0, N_MOVES - 1)
+    if (moves % 1).any():
+        raise ValueError(f"{name} must be whole numbers")
+    return moves
 
 
 class AfterStep(Scene):

@@ -1,16 +1,54 @@
-"""The extras `heard` and `entities`: what reached each predator, and what it believes."""
+"""The extras: what each predator can do, what reached it, and what it believes."""
 
 from functools import cache
 
 import numpy as np
 
-from predator_prey_env.grid import is_dense, offset
+from predator_prey_env.grid import (
+    CATCH,
+    N_MOVES,
+    NORTH,
+    is_dense,
+    offset,
+    on_sides,
+    stays_inside,
+)
 from predator_prey_env.kernels import Simulation, ways
-from predator_prey_env.state import AWAY, Params, Worlds, ring_places
+from predator_prey_env.rules import BY_CATCH
+from predator_prey_env.state import (
+    AWAY,
+    Params,
+    Worlds,
+    first_animals,
+    is_hunting,
+    plain_grid,
+    ring_places,
+)
 from rover_envs.core.bitset import EMPTY, pop
 from rover_envs.core.jit import Kernel
 
 ENTITY_KINDS = "prey", "predator"
+
+
+def _narrow_mask(worlds: Worlds, params: Params, mask: np.ndarray) -> None:
+    """Bar a move into a wall, a catch with no prey beside it, and both to a frozen predator."""
+    for world in range(len(mask)):
+        grid = plain_grid(worlds, params, world)
+        for number in range(grid.n_predators):
+            predator, allowed = grid.animals[number], mask[world, number]
+            hunts = is_hunting(predator)
+            for move in range(NORTH, N_MOVES):
+                allowed[move] = hunts & stays_inside(grid, predator, move)
+            if params.rules.capture != BY_CATCH:
+                continue
+            x, y = predator["x"], predator["y"]
+            beside = EMPTY
+            for word in range(grid.n_words):
+                beside |= on_sides(grid, x, y, word) & ~first_animals(grid.n_predators, word)
+            allowed[CATCH] = hunts & (beside != EMPTY)
+
+
+NARROW_MASK = Kernel(_narrow_mask)
 
 
 def _write_heard(worlds: Worlds, params: Params, numbers: np.ndarray, heard: np.ndarray) -> None:

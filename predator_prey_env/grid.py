@@ -3,9 +3,11 @@
 Each axis has a set of animals for each line between cells, over two laps. From one line to the
 next, the animals in the cells between them join the set, or leave it. A band of rows or columns is
 then the difference of two sets, even across the edge, and a square is where two bands cross.
+
+A grid with walls is one quarter of a torus of twice its size, on which no short way wraps.
 """
 
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -23,6 +25,8 @@ EAST = 3
 """The move to x + 1."""
 WEST = 4
 """The move to x − 1."""
+CATCH = 5
+"""With `capture="catch"`, the action that stays and attempts each prey beside it."""
 N_MOVES = 5
 """How many moves there are, staying included."""
 STEP_X = np.array([0, 0, 0, 1, -1])
@@ -38,11 +42,13 @@ class Grid(NamedTuple):
 
     animals: np.ndarray
     line_sets: np.ndarray  # a table of sets, with row 2 × line + axis
-    size: int
+    size: int  # of the torus
+    side: int  # of the part that animals can enter
     n_predators: int
     n_words: int
     dense: bool
     is_open: bool  # whether predators can be away
+    swaps: bool  # whether two animals can pass through each other
 
 
 @jit
@@ -67,7 +73,7 @@ def offset(start: Coordinate, end: Coordinate, size: int) -> Coordinate:
     Args:
         start: A coordinate, or an array of them.
         end: The same, for the other end.
-        size: The setting `grid_size`.
+        size: The config's `lap`, which without walls is its `grid_size`.
 
     Returns:
         What to add to `start` to reach `end`. Half a lap counts as negative.
@@ -91,12 +97,31 @@ def distance(x: int, y: int, other_x: int, other_y: int, size: int) -> int:
         y: Its row.
         other_x: The second cell's column.
         other_y: Its row.
-        size: The setting `grid_size`.
+        size: The config's `lap`, which without walls is its `grid_size`.
 
     Returns:
         The least number of moves from one to the other.
     """
     return gap(x, other_x, size) + gap(y, other_y, size)
+
+
+@jit
+def prey_margin(grid: Grid) -> int:
+    """On a torus, prey keep off the edge."""
+    return int(grid.side == grid.size)
+
+
+@jit
+def stays_inside(grid: Grid, animal: Any, move: int) -> bool:
+    """Whether a move runs into no wall."""
+    x, y = animal["x"] + STEP_X[np.uint64(move)], animal["y"] + STEP_Y[np.uint64(move)]
+    return (grid.side == grid.size) | ((min(x, y) >= 0) & (max(x, y) < grid.side))
+
+
+@jit
+def from_middle(grid: Grid, coordinate: int) -> np.float32:
+    """A coordinate as observations give it, in halves of the grid."""
+    return np.float32(coordinate - (grid.side >> 1)) * np.float32(2 / grid.side)
 
 
 @jit
@@ -118,6 +143,13 @@ def _band(grid: Grid, axis: int, centre: int, radius: int, word: int) -> np.uint
 def around(grid: Grid, x: int, y: int, radius: int, word: int) -> np.uint64:
     """One word of the set of animals at most `radius` from (x, y) on both axes."""
     return _band(grid, 0, x, radius, word) & _band(grid, 1, y, radius, word)
+
+
+@jit
+def on_sides(grid: Grid, x: int, y: int, word: int) -> np.uint64:
+    """One word of the set of animals that are one move from (x, y)."""
+    in_just_one_line = _band(grid, 0, x, 0, word) ^ _band(grid, 1, y, 0, word)
+    return in_just_one_line & around(grid, x, y, 1, word)
 
 
 @jit

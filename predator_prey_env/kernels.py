@@ -24,8 +24,11 @@ from predator_prey_env.observations import (
 )
 from predator_prey_env.presence import blank, drop_messages, follow_roll
 from predator_prey_env.prey import GREEDY, aim_prey, shun_predators
+from predator_prey_env.respawning import make_waves, respawner, start_waves
+from predator_prey_env.rules import SWAPPING
 from predator_prey_env.scoring.captures import capture
 from predator_prey_env.scoring.rewards import add_shaping, pay
+from predator_prey_env.scoring.trials import Trials, try_and_pay
 from predator_prey_env.sensors import perceive
 from predator_prey_env.state import (
     AWAY,
@@ -35,12 +38,15 @@ from predator_prey_env.state import (
     Params,
     Record,
     Worlds,
+    most_captures,
     ring_places,
 )
+from predator_prey_env.varied import aim_all, meet_fates, retire_catchers
+from predator_prey_env.views import write_cells, write_whole
 from rover_envs.core.bitset import WORD_BITS, words_for
 from rover_envs.core.jit import Kernel, jit
 from rover_envs.core.rng import STREAMS, random_word, uniform
-from rover_envs.core.roster import Roster, Turnover, call_roll, is_open
+from rover_envs.core.roster import LEAVE, Roster, Turnover, call_roll, is_open, update_away
 from rover_envs.core.simd import lanes
 from rover_envs.core.state import CALL, EPISODE, declare
 
@@ -65,6 +71,7 @@ class Scratch(NamedTuple):
     radio: tuple[np.ndarray, ...]
     room: tuple[np.ndarray, ...]  # of the store of beliefs
     slots: np.ndarray = declare(CALL, "slots+1 predator_lanes", np.float32)  # see `observations`
+    trials: Trials = Trials()
 
 
 class Arrays(NamedTuple):
@@ -77,6 +84,7 @@ class Arrays(NamedTuple):
     streams: np.ndarray = STREAMS
     variables: tuple[np.ndarray, ...] = ()  # the user's
     actions: np.ndarray = declare(CALL, "worlds predators action_parts", np.float64)
+    prey_moves: np.ndarray = declare(CALL, "worlds prey*varied", np.int64)  # of a `prey_policy`
     own_paid: np.ndarray = declare(EPISODE, "worlds predators", np.float64)  # by a user's reward
 
 
@@ -94,6 +102,7 @@ class Simulation(NamedTuple):
     store: tuple[np.ndarray, ...]
     streams: np.ndarray
     actions: np.ndarray
+    prey_moves: np.ndarray
     first: int  # its first world
     stop: int
     scratch: Scratch
@@ -112,7 +121,9 @@ def declared_arrays(config: PredatorPreyConfig, n_threads: int) -> Arrays:
 def sizes_of(config: PredatorPreyConfig, n_worlds: int) -> dict[str, int]:
     return {
         "worlds": n_worlds,
-        "side": config.grid_size,
+        "side": config.lap,
+        "varied": bool(config.variations),
+        "prey": config.n_prey,
         "ring": config.message_delay + 1,
         "delayed": config.message_delay > 0,
         "animals": config.n_animals,
@@ -143,12 +154,21 @@ FIRST_INVALID = Kernel(_first_invalid)
 
 
 @jit
-def _is_running(episode: Record, params: Params) -> bool:
-    return episode["step"] < episode["last_step"] and episode["captured"] < params.n_prey
+def _is_over(episode: Record, params: Params) -> bool:
+    """Whether no prey is left, or nobody to hunt them."""
+    no_prey = episode["captured"] == params.final_capture
+    return no_prey | (episode["retired"] == params.n_predators)
 
 
 @jit
-def _decode_actions(grid: Grid, sim: Simulation, world: int, now: int, stream: np.ndarray) -> int:
+def _is_running(episode: Record, params: Params) -> bool:
+    return episode["step"] < episode["last_step"] and not _is_over(episode, params)
+
+
+@jit
+def _decode_actions(
+    grid: Grid, sim: Simulation, world: int, now: int, stream: np.ndarray, varied: bool
+) -> int:
     """Aim each predator and write its message's header. Returns how many are not silent."""
     params = sim.params
     actions, headers = sim.actions[world], sim.worlds.headers[world, now]
@@ -164,11 +184,39 @@ def _decode_actions(grid: Grid, sim: Simulation, world: int, now: int, stream: n
             ignored = (predator["captured_at"] == AWAY) | (predator["joined_at"] == step)
             move = STAY if ignored else move
             symbol = params.silence if ignored else symbol
-        aim(predator, move, grid.size)
+        if varied:
+            predator["heading"] = move
+        else:
+            aim(predator, move, grid.size)
         headers[number]["symbol"] = SILENT if symbol == params.silence else symbol
         headers[number]["intention"] = predator["intention"]
         senders += symbol != params.silence
     return senders
+
+
+@jit
+def _play_varied(
+    grid: Grid, sim: Simulation, world: int, senders: int, headers: np.ndarray, rewards: np.ndarray
+) -> tuple[int, int]:
+    """Move, capture and pay under any rules. Returns the captures and collisions."""
+    params, trials, roster = sim.params, sim.scratch.trials, sim.roster
+    episode, stream, told = sim.worlds.episodes[world], sim.streams[world], sim.prey_moves[world]
+    step, objectives = episode["step"], sim.worlds.objectives[world]
+    aim_all(grid, params, trials.order, told, stream)
+    captures, collisions = try_and_pay(
+        grid, params, sim.capabilities, trials, senders, headers, objectives, rewards
+    )
+    meet_fates(grid, params, trials, step, told, stream)
+    if params.shaping_reward:
+        add_shaping(grid, params.shaping_reward, step, rewards)
+    if captures:
+        retire_catchers(grid, params, trials.fates[0], episode, roster.schedule[world, LEAVE])
+    waved = params.rules.waves and make_waves(
+        grid, sim.turnover, step - params.rules.min_stay, roster.resting[world], trials.pack, stream
+    )
+    if grid.is_open and (captures > 0 or waved) and update_away(roster, world, step):
+        follow_roll(grid, roster.away[world], episode)
+    return captures, collisions
 
 
 def advance_kernel(config: PredatorPreyConfig, open_team: bool) -> Kernel:
@@ -187,16 +235,28 @@ def advance_kernel(config: PredatorPreyConfig, open_team: bool) -> Kernel:
         or open_team
         or not dense  # large worlds are not worth a further kernel
     )
-    return _advance_kernel(dense, config.n_animals <= WORD_BITS, extras, open_team)
+    varied = bool(config.variations)
+    talks = not varied or bool(np.any(config.comm_range))
+    one_word = config.n_animals <= WORD_BITS
+    return _advance_kernel(dense, one_word, extras, open_team, varied, talks, config.has_slots)
 
 
 @cache
-def _advance_kernel(dense: bool, one_word: bool, extras: bool, open_team: bool) -> Kernel:
-    """`one_word` tells the compiler the length of a set. Without `extras`, it leaves those out."""
+def _advance_kernel(
+    dense: bool,
+    one_word: bool,
+    extras: bool,
+    open_team: bool,
+    varied: bool,
+    talks: bool,
+    has_slots: bool,
+) -> Kernel:
+    """`one_word` tells the compiler the length of a set. Other flags leave out unused parts."""
     messages, beliefs = ways(dense)
     broadcast = messages.broadcast
     learn, fill_slots = beliefs.learn, beliefs.fill_slots
     write_binary = binary_writer(beliefs.believed)
+    respawn = respawner(beliefs)
 
     def advance(sim: Simulation, stepping: bool, out: Outputs) -> int:
         params, worlds = sim.params, sim.worlds
@@ -207,7 +267,19 @@ def _advance_kernel(dense: bool, one_word: bool, extras: bool, open_team: bool) 
             episode, animals = worlds.episodes[world], worlds.animals[world]
             stream = sim.streams[world]
             sets = worlds.line_sets[world]
-            grid = Grid(animals, sets, params.size, params.n_predators, n_words, dense, open_team)
+            side = params.side if varied else params.size
+            swaps = varied and params.rules.moves == SWAPPING
+            grid = Grid(
+                animals,
+                sets,
+                params.size,
+                side,
+                params.n_predators,
+                n_words,
+                dense,
+                open_team,
+                swaps,
+            )
             acting = stepping and _is_running(episode, params)
             step = episode["step"] = episode["step"] + acting
             now, then = ring_places(step, params.message_delay)
@@ -217,28 +289,41 @@ def _advance_kernel(dense: bool, one_word: bool, extras: bool, open_team: bool) 
             rewards, headers = out.rewards[world], worlds.headers[world, now]
             for predator in range(params.n_predators):
                 rewards[predator] = 0
-            if open_team and (
-                call_roll(sim.roster, sim.turnover, world, step) if acting else step == 0
-            ):
-                follow_roll(grid, sim.roster.away[world], episode)
+            if open_team:
+                changed = step == 0
+                if varied and params.rules.waves:  # they come and go as a step ends
+                    if step == 0:
+                        start_waves(sim.turnover, sim.roster.resting[world])
+                    changed |= update_away(sim.roster, world, step)
+                elif acting:
+                    changed = call_roll(sim.roster, sim.turnover, world, step)
+                if changed:
+                    follow_roll(grid, sim.roster.away[world], episode)
             captures = 0
             if acting:
-                senders = _decode_actions(grid, sim, world, now, stream)
-                if extras and params.prey_strategy == GREEDY:
-                    shun_predators(grid, params.perception_range)
-                aim_prey(grid, params, stream)
-                collisions = hold_back(grid)
-                captures = capture(grid, sim.capabilities, step)
-                if captures or collisions or params.message_cost:
-                    team = captures, collisions, senders
-                    objectives = worlds.objectives[world]
-                    pay(grid, params, sim.capabilities, team, headers, objectives, rewards)
-                if extras and params.shaping_reward:
-                    add_shaping(grid, params.shaping_reward, step, rewards)
-                carry_out(grid)
+                senders = _decode_actions(grid, sim, world, now, stream, varied)
+                if varied:
+                    if params.rules.prey_respawn:
+                        respawn(grid, sim.store, world, stream)
+                    captures, collisions = _play_varied(grid, sim, world, senders, headers, rewards)
+                else:
+                    if extras and params.prey_strategy == GREEDY:
+                        for prey in range(params.n_predators, len(animals)):
+                            shun_predators(grid, animals[prey], params.perception_range)
+                    aim_prey(grid, params, stream)
+                    collisions = hold_back(grid)
+                    captures = capture(grid, sim.capabilities, step)
+                    if captures or collisions or params.message_cost:
+                        team = captures, collisions, senders
+                        objectives = worlds.objectives[world]
+                        pay(grid, params, sim.capabilities, team, headers, objectives, rewards)
+                    carry_out(grid)
+                    if extras and params.shaping_reward:
+                        add_shaping(grid, params.shaping_reward, step, rewards)
                 key = random_word(stream)
                 heard, traffic = worlds.heard[world, now], worlds.traffic[world, now]
-                broadcast(grid, sim.reception, radio, params.ttl, key, headers, heard, traffic)
+                if talks:
+                    broadcast(grid, sim.reception, radio, params.ttl, key, headers, heard, traffic)
                 if open_team and params.message_delay:
                     drop_messages(grid, sim.roster.away[world], news.heard)
                 count_arrivals(grid, news.heard, worlds.traffic[world, then], episode)
@@ -258,7 +343,16 @@ def _advance_kernel(dense: bool, one_word: bool, extras: bool, open_team: bool) 
 
             layout = sim.layout
             seen = out.observations[world]
-            fill_slots(grid, params, layout, news, sim.store, world, room, slots, seen)
+            if has_slots:
+                fill_slots(grid, params, layout, news, sim.store, world, room, slots, seen)
+            else:
+                for place in range(np.uint64(seen.size)):
+                    seen.flat[place] = 0
+            if varied:
+                if layout.cell_reach >= 0:
+                    write_cells(grid, layout, seen)
+                elif layout.whole:
+                    write_whole(grid, seen)
             if extras and params.intention_filter:
                 choose_intentions(grid, slots)
             if extras and layout.binary:
@@ -271,13 +365,15 @@ def _advance_kernel(dense: bool, one_word: bool, extras: bool, open_team: bool) 
                 blank(grid, sim.roster.away[world], seen)
 
             running = _is_running(episode, params)
-            won = episode["captured"] == params.n_prey
+            over = _is_over(episode, params)
             for predator in range(params.n_predators):
-                out.terminated[world, predator] = won
-                out.truncated[world, predator] = not (running or won)
+                out.terminated[world, predator] = over
+                out.truncated[world, predator] = not (running or over)
             out.team_score[world] = episode["captured"]
-            out.team_score_share[world] = episode["captured"] / params.n_prey
+            most = most_captures(params, episode["last_step"])
+            out.team_score_share[world] = episode["captured"] / most
             n_running += running
         return n_running
 
-    return Kernel(advance, variant=f"{dense=} {one_word=} {extras=} {open_team=}")
+    variant = f"{dense=} {one_word=} {extras=} {open_team=} {varied=} {talks=} {has_slots=}"
+    return Kernel(advance, variant)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from predator_prey_env.config import PredatorPreyConfig
-from predator_prey_env.grid import Grid, build_index
-from predator_prey_env.state import NOBODY, Params, Worlds
+from predator_prey_env.grid import build_index, prey_margin
+from predator_prey_env.state import NOBODY, Params, Worlds, plain_grid
 from rover_envs.core.jit import Kernel, jit
 from rover_envs.core.layouts import Layout
 from rover_envs.core.rng import random_index
@@ -35,7 +35,7 @@ def _check_room(given: np.ndarray, config: PredatorPreyConfig, prey_are_drawn: b
         count = (numbers[world] == numbers[world, place]).sum()
         cell = divmod(int(numbers[world, place]), size)
         raise ValueError(f"the layout puts {count} animals on the cell {cell}{where.format(world)}")
-    if prey_are_drawn:
+    if prey_are_drawn and not config.walls:
         room = (size - 2) ** 2 - ((given > 0) & (given < size - 1)).all(2).sum(1)
         if room.min() < config.n_prey:
             raise ValueError(
@@ -64,21 +64,20 @@ def _place(
         if not selected[world]:
             continue
         worlds.episodes[world]["last_step"] = last_step
-        animals = worlds.animals[world]
+        grid = plain_grid(worlds, params, world)
+        animals = grid.animals
         given = cells[world if len(cells) > 1 else 0]
         for number in range(len(animals)):
             animals[number]["x"], animals[number]["y"] = given[number, 0], given[number, 1]
         # The prey come first, so that predators cannot use up the cells off the edge.
         for number in range(len(animals) - 1, -1, -1):
-            margin = int(number >= params.n_predators)
+            margin = prey_margin(grid) * (number >= params.n_predators)
             while animals[number]["x"] == NOBODY:
-                x = margin + random_index(streams[world], params.size - 2 * margin)
-                y = margin + random_index(streams[world], params.size - 2 * margin)
+                x = margin + random_index(streams[world], params.side - 2 * margin)
+                y = margin + random_index(streams[world], params.side - 2 * margin)
                 if not _is_taken(animals, x, y):
                     animals[number]["x"], animals[number]["y"] = x, y
-        n_words = worlds.sensed.shape[2] // len(animals)
-        sets = worlds.line_sets[world]
-        build_index(Grid(animals, sets, params.size, params.n_predators, n_words, False, False))
+        build_index(grid)
 
 
 PLACE = Kernel(_place)

@@ -24,6 +24,7 @@ class Link:
         self.given_actions = pack(Actions(arrays.actions, np.array(config.action_counts)))
         self.advance = advance_kernel(config, arrays.roster.away.size > 0)
         self.live: BeliefReport | None = None  # which each reset and step brings up to date
+        self.is_varied = bool(config.variations)
         self._dense = is_dense(config.n_animals)
         shared = (
             self.params,
@@ -37,6 +38,7 @@ class Link:
             arrays.store,
             arrays.streams,
             arrays.actions,
+            arrays.prey_moves,
         )
         shares = shares_of(len(arrays.streams), len(arrays.threads))
         self.simulations = [

@@ -38,8 +38,9 @@ def _find_conflicts(grid: Grid, number: int) -> None:
 
 
 @jit
-def is_blocked(animals: np.ndarray, mover: int, absent: int) -> bool:
+def is_blocked(grid: Grid, mover: int, absent: int) -> bool:
     """Whether the queue that `mover` is in cannot advance, were `absent` not on the grid."""
+    animals = grid.animals
     follower = mover
     while True:
         animal = animals[follower]
@@ -50,7 +51,7 @@ def is_blocked(animals: np.ndarray, mover: int, absent: int) -> bool:
             return True
         if (ahead == NOBODY) | (ahead == absent):
             return False
-        if animals[ahead]["ahead"] == follower:  # a swap
+        if animals[ahead]["ahead"] == follower and not grid.swaps:
             return True
         if ahead == mover:  # a ring turns as one
             return False
@@ -71,35 +72,49 @@ def hold_back(grid: Grid) -> int:
     collisions = 0
     for number in range(len(animals) if contested else 0):
         animal = animals[number]
-        if animal["move"] != STAY and is_blocked(animals, number, NOBODY):
+        if animal["move"] != STAY and is_blocked(grid, number, NOBODY):
             animal["held"] = True
             collisions += number < grid.n_predators
     return collisions
 
 
 @jit
-def is_held(animals: np.ndarray, number: int, absent: int) -> bool:
+def is_held(grid: Grid, number: int, absent: int) -> bool:
     """Taking a predator away may free others, but holds no one back."""
     # The absent one is in no queue: following its own could enter a ring and never leave.
-    return number != absent and animals[number]["held"] != 0 and is_blocked(animals, number, absent)
+    return (
+        number != absent and grid.animals[number]["held"] != 0 and is_blocked(grid, number, absent)
+    )
 
 
 @jit
-def destination(animals: np.ndarray, number: int, absent: int) -> tuple[int, int]:
-    animal = animals[number]
-    if is_held(animals, number, absent):
+def destination(grid: Grid, number: int, absent: int) -> tuple[int, int]:
+    animal = grid.animals[number]
+    if is_held(grid, number, absent):
         return animal["x"], animal["y"]
     return animal["to_x"], animal["to_y"]
 
 
 @jit
+def advance_one(grid: Grid, number: int) -> None:
+    animal = grid.animals[number]
+    move, x, y = animal["move"], animal["x"], animal["y"]
+    moves = (move != STAY) & (animal["held"] == 0)
+    to_x, to_y = (animal["to_x"], animal["to_y"]) if moves else (x, y)
+    along_y, upwards = move <= SOUTH, move & 1
+    line = (to_y if along_y else to_x) if upwards else (y if along_y else x)
+    cross(grid, number, int(along_y), line, moves)
+    animal["x"], animal["y"] = to_x, to_y
+
+
+@jit
 def carry_out(grid: Grid) -> None:
     for number in range(len(grid.animals)):
-        animal = grid.animals[number]
-        move, x, y = animal["move"], animal["x"], animal["y"]
-        moves = (move != STAY) & (animal["held"] == 0)
-        to_x, to_y = (animal["to_x"], animal["to_y"]) if moves else (x, y)
-        along_y, upwards = move <= SOUTH, move & 1
-        line = (to_y if along_y else to_x) if upwards else (y if along_y else x)
-        cross(grid, number, int(along_y), line, moves)
-        animal["x"], animal["y"] = to_x, to_y
+        advance_one(grid, number)
+
+
+@jit
+def origin(animal: Record, size: int) -> tuple[int, int]:
+    """Where it stood before the move that was just carried out."""
+    move = np.uint64(STAY if animal["held"] else animal["move"])
+    return wrapped(animal["x"] - STEP_X[move], size), wrapped(animal["y"] - STEP_Y[move], size)

@@ -49,14 +49,14 @@ def binary_writer(believed: Callable[..., tuple[int, int, float]]) -> Callable[.
             own, out = grid.animals[predator], observations[predator]
             for place in range(layout.capabilities_at):
                 out[place] = 1  # as an empty slot is
-            _write_cell(own["y"] * grid.size + own["x"], layout, layout.prey_slots, out)
+            _write_cell(own["y"] * grid.side + own["x"], layout, layout.prey_slots, out)
             for first, stop in ((0, layout.prey_slots), (layout.prey_slots, layout.n_slots)):
                 for slot in range(first, stop):
                     number = number_in(slots[np.uint64(slot), predator])
                     if number == len(grid.animals):
                         break
                     x, y, _ = believed(store, world, predator, number, 0, 1)
-                    _write_cell(y * grid.size + x, layout, slot + (first > 0), out)
+                    _write_cell(y * grid.side + x, layout, slot + (first > 0), out)
 
     return jit(write_binary)
 

@@ -46,7 +46,9 @@ def plot_hunt(
     lanes = min(_LANE, _ALL_LANES / n) * (np.arange(n) - (n - 1) / 2)
     there = scenes.predator_active
     cells = np.where(there[..., None], predators, np.nan)
-    paths = [_over_the_edges(cells[:, i], size) + lane for i, lane in enumerate(lanes)]
+    paths = [
+        _over_the_edges(cells[:, i], episode.config.lap) + lane for i, lane in enumerate(lanes)
+    ]
     plot.trails(paths, pens, width, 0.6 * radius)
     places = cells + lanes[:, None]
     inks = np.array([pen.colour for pen in pens])
@@ -57,7 +59,7 @@ def plot_hunt(
         style = {"facecolor": "none", "edgecolor": inks[leavers], "linewidth": 0.3 * radius}
         plot.marks("left", places[steps, leavers], [CROSS], 0.6 * radius, **style)
         plot.explain("left", plot.sample(CROSS, 0.25, "none", MUTED))
-    _draw_prey(plot, scenes, episode.capture_cells, radius, width)
+    _draw_prey(plot, scenes, episode, radius, width)
     return plot.finish(legend, "cell", shortest=1)
 
 
@@ -84,16 +86,21 @@ def _over_the_edges(cells: np.ndarray, size: int) -> np.ndarray:
     return np.insert(cells, np.repeat(crossings + 1, 3), detours, axis=0)
 
 
-def _draw_prey(
-    plot: Plot, scenes: Scene, capture_cells: np.ndarray, radius: float, width: float
-) -> None:
-    cells = prey_cells(scenes, capture_cells)
-    cells, captured = (each[:, ~scenes.prey_captured[0]] for each in (cells, scenes.prey_captured))
-    if pens := [_PREY] * cells.shape[1]:
-        plot.trails(list(cells.swapaxes(0, 1)), pens, 2 * width, 0.6 * radius)
+def _draw_prey(plot: Plot, scenes: Scene, episode: Episode, radius: float, width: float) -> None:
+    respawn = episode.config.prey_respawn
+    shown = ~scenes.prey_captured[0] | respawn
+    cells = prey_cells(scenes, episode.capture_cells)[:, shown]
+    captured = scenes.prey_captured[:, shown]
+    paths = [  # one that respawns leaves no trail on its way there
+        np.insert(path.astype(float), np.flatnonzero(ends[:-1] & respawn) + 1, np.nan, axis=0)
+        for path, ends in zip(cells.swapaxes(0, 1), captured.T, strict=True)
+    ]
+    if paths:
+        plot.trails(paths, [_PREY] * len(paths), 2 * width, 0.6 * radius)
     style = {"facecolor": _PREY.colour, "edgecolor": "white", "linewidth": 0.3}
     plot.marks("prey", cells[-1, ~captured[-1]], [_DIAMOND], 1.5 * radius, **style)
     if captured.any():
         style = {"facecolor": "none", "edgecolor": _PREY.colour, "linewidth": 0.6 * radius}
-        plot.marks("captures", cells[-1, captured[-1]], [CROSS], radius, **style)
+        places = cells[captured] if respawn else cells[-1, captured[-1]]
+        plot.marks("captures", places, [CROSS], radius, **style)
         plot.explain("capture", plot.sample(CROSS, 0.35, "none", _PREY.colour))

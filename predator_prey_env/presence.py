@@ -19,7 +19,7 @@ def _nearest_empty_cell(grid: Grid, predator: Record) -> tuple[int, int]:
             for dy in range(-rest, rest + 1, max(2 * rest, 1)):
                 x = wrapped(predator["x"] + dx, grid.size)
                 y = wrapped(predator["y"] + dy, grid.size)
-                if is_empty(grid, x, y):
+                if max(x, y) < grid.side and is_empty(grid, x, y):
                     return x, y
         moves += 1
 

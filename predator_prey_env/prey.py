@@ -13,9 +13,11 @@ from predator_prey_env.grid import (
     around,
     distance,
     is_empty,
+    prey_margin,
 )
 from predator_prey_env.motion import aim
-from predator_prey_env.state import Params, Record, first_animals
+from predator_prey_env.rules import SEQUENTIAL
+from predator_prey_env.state import NOBODY, Params, Record, first_animals
 from rover_envs.core.bitset import count_bits, pop
 from rover_envs.core.jit import jit
 from rover_envs.core.rng import uniform
@@ -31,13 +33,18 @@ _MOVES_IN = np.array(
 
 
 @jit
+def _may_enter(grid: Grid, prey: Record, move: int) -> bool:
+    x, y, margin = prey["x"] + STEP_X[move], prey["y"] + STEP_Y[move], prey_margin(grid)
+    return (min(x, y) >= margin) & (max(x, y) < grid.side - margin)
+
+
+@jit
 def _free_moves(grid: Grid, prey: Record) -> int:
-    """The moves to a cell that is empty now and not on the edge."""
+    """The moves to a cell that is empty now, and that a prey may enter."""
     moves = 0
     for move in range(NORTH, N_MOVES):
         x, y = prey["x"] + STEP_X[move], prey["y"] + STEP_Y[move]
-        inside = (min(x, y) > 0) & (max(x, y) < grid.size - 1)
-        moves |= (inside & is_empty(grid, x, y)) << move
+        moves |= (_may_enter(grid, prey, move) & is_empty(grid, x, y)) << move
     return moves
 
 
@@ -65,25 +72,33 @@ def _safest_moves(grid: Grid, prey: Record, moves: int, perception_range: int) -
 
 
 @jit
-def shun_predators(grid: Grid, perception_range: int) -> None:
-    """Leave each greedy prey only its safest moves."""
-    for number in range(grid.n_predators, len(grid.animals)):
-        prey = grid.animals[number]
-        prey["shunned"] = ~_safest_moves(grid, prey, _free_moves(grid, prey), perception_range)
+def shun_predators(grid: Grid, prey: Record, perception_range: int) -> None:
+    """Leave a greedy prey only its safest moves."""
+    prey["shunned"] = ~_safest_moves(grid, prey, _free_moves(grid, prey), perception_range)
+
+
+@jit
+def own_move(grid: Grid, params: Params, prey: Record, wish: int, stream: np.ndarray) -> int:
+    """The move that a prey tries: a `wish` of the user's, or for NOBODY that of its strategy."""
+    # Drawn whether needed or not, so that policies compared on one seed meet the same luck.
+    restless = uniform(stream) < params.prey_move_probability
+    pick = uniform(stream)
+    move = STAY
+    if not prey["captured_at"]:
+        free = _free_moves(grid, prey)
+        moves = (free & ~prey["shunned"]) * restless
+        if params.prey_strategy == LINEAR and moves >> prey["heading"] & 1:
+            moves = 1 << prey["heading"]
+        move = _MOVES_IN[np.uint64(moves), np.uint32(pick * count_bits(np.uint64(moves)))]
+        if wish != NOBODY:
+            in_turn = params.rules.moves == SEQUENTIAL
+            move = wish * (free >> wish & 1 if in_turn else int(_may_enter(grid, prey, wish)))
+        prey["heading"] = move if move != STAY else prey["heading"]
+    return move
 
 
 @jit
 def aim_prey(grid: Grid, params: Params, stream: np.ndarray) -> None:
     for number in range(grid.n_predators, len(grid.animals)):
         prey = grid.animals[number]
-        # Drawn whether needed or not, so that policies compared on one seed meet the same luck.
-        restless = uniform(stream) < params.prey_move_probability
-        pick = uniform(stream)
-        move = STAY
-        if not prey["captured_at"]:
-            moves = (_free_moves(grid, prey) & ~prey["shunned"]) * restless
-            if params.prey_strategy == LINEAR and moves >> prey["heading"] & 1:
-                moves = 1 << prey["heading"]
-            move = _MOVES_IN[np.uint64(moves), np.uint32(pick * count_bits(np.uint64(moves)))]
-            prey["heading"] = move if move != STAY else prey["heading"]
-        aim(prey, move, grid.size)
+        aim(prey, own_move(grid, params, prey, NOBODY, stream), grid.size)

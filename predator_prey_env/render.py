@@ -25,6 +25,7 @@ class PredatorPreyRenderer:
     def __init__(self, batch: PredatorPreyBatch, world: int) -> None:
         self._batch, self._world = batch, world
         self._size = batch.config.grid_size
+        self._lap = batch.config.lap
         self._cell = SIDE / self._size
         self._radius = max(0.38 * self._cell, 1.5)
 
@@ -58,9 +59,13 @@ class PredatorPreyRenderer:
             _draw_predator(canvas, self._pixel(cell), self._radius, up_to_date[number])
             self._label(canvas, str(number), cell, 0.62, paint.WHITE)
         canvas.clip(None)
-        canvas.rectangle(FIELD, paint.FAINT, 1)
+        canvas.rectangle(FIELD, *((paint.INK, 2) if batch.config.walls else (paint.FAINT, 1)))
         metrics = {name: values[world] for name, values in batch.metrics().items()}
         outcome = f"{metrics['captured']} of {len(prey)} prey captured"
+        if batch.config.capture == "arrive":
+            outcome = f"{metrics['captured']} of {n_predators} arrived"
+        elif batch.config.prey_respawn:
+            outcome = f"{metrics['captured']} captured"
         if n_away := np.count_nonzero(~there):
             outcome += f"  ·  {n_away} away"
         canvas.header(outcome, _PROGRESS.format(**metrics))
@@ -72,7 +77,9 @@ class PredatorPreyRenderer:
 
     def _short_way(self, start: Any, end: Any) -> list[tuple[np.ndarray, np.ndarray]]:
         """The ends of a line in pixels. One that crosses an edge shows on both sides."""
-        step = offset(start, end, self._size)
+        if (start == end).all():
+            return []
+        step = offset(start, end, self._lap)
         starts = product(*({near, far} for near, far in zip(start, end - step, strict=True)))
         return [(self._pixel(at), self._pixel(step + at)) for at in sorted(starts)]
 
@@ -81,9 +88,9 @@ class PredatorPreyRenderer:
             canvas.text(text, self._pixel(cell), round(size * self._cell), colour, "center")
 
     def _draw_ground(self, canvas: Canvas, predators: np.ndarray) -> None:
-        reach = min(self._batch.config.perception_range, self._size // 2) + 0.5
+        reach = min(self._batch.config.perception_range, self._lap // 2) + 0.5
         side = 2 * reach * self._cell
-        laps = np.array(list(product((-self._size, 0, self._size), repeat=2)))
+        laps = np.array(list(product((-self._lap, 0, self._lap), repeat=2)))
         corners = self._pixel(predators[:, None] + laps + (-reach, reach)).reshape(-1, 2)
         for corner in corners:
             canvas.rectangle((*corner, side, side), _SENSED)

@@ -24,9 +24,10 @@ class _Fields(NamedTuple):
     predator_symbols: np.ndarray
     """The symbol that each sent in this step: 0 where there are none, and −1 for silence."""
     prey_positions: np.ndarray
-    """(prey, 2): each one's (x, y), or (−1, −1) once it is captured."""
+    """(prey, 2): each one's (x, y), or (−1, −1) once it is captured. One that respawns keeps the
+    cell of its capture for that step."""
     prey_captured: np.ndarray
-    """Whether each has been captured."""
+    """Whether each has been captured; if they respawn, in this step."""
     step: np.ndarray
     """The steps taken so far."""
     last_step: np.ndarray
@@ -92,8 +93,9 @@ def _write_scene(worlds: Worlds, params: Params, first: int, scene: Scene) -> No
         for prey in range(params.n_prey):
             animal = worlds.animals[world, params.n_predators + prey]
             captured = scene.prey_captured[row, prey] = animal["captured_at"] > 0
-            scene.prey_positions[row, prey, 0] = NOBODY if captured else animal["x"]
-            scene.prey_positions[row, prey, 1] = NOBODY if captured else animal["y"]
+            gone = captured and not params.rules.prey_respawn
+            scene.prey_positions[row, prey, 0] = NOBODY if gone else animal["x"]
+            scene.prey_positions[row, prey, 1] = NOBODY if gone else animal["y"]
             scene.prey_headings[row, prey] = STAY if captured else animal["heading"]
 
 

@@ -4,12 +4,13 @@ Predators and prey are both animals, numbered with the predators first. A set of
 of words, as in `core.bitset`. A table of sets has its rows end to end: see `grid.entry`.
 """
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
 from predator_prey_env.config import PREY_STRATEGIES, REWARD_MODES, PredatorPreyConfig
-from predator_prey_env.grid import Coordinate
+from predator_prey_env.grid import Coordinate, Grid
+from predator_prey_env.rules import Capture, CatchersAfter, Moves, Rules
 from rover_envs.core.bitset import EMPTY, ONE, WORD_BITS, bit_of, word_of
 from rover_envs.core.jit import jit
 from rover_envs.core.roster import is_open
@@ -17,9 +18,11 @@ from rover_envs.core.state import EPISODE, declare
 
 Record: TypeAlias = Any
 NOBODY = -1
+_NEVER = 2**62
 SILENT = -1  # as a symbol
 # As `captured_at`: a predator that is away is off the grid, like a prey that was caught long ago.
 AWAY = -(2**30)
+FROZEN = -1  # as a predator's `shunned`: its hunt is over
 
 ANIMAL = np.dtype(
     [
@@ -34,8 +37,8 @@ ANIMAL = np.dtype(
         ("captures", np.int32),  # a predator's, in this step
         ("known_captures", np.int32),  # that a predator has seen or heard of
         ("intention", np.int32),  # the nearest prey in a predator's last observation
-        ("heading", np.int32),  # a prey's last move
-        ("shunned", np.int32),  # the set of moves that a greedy prey will not make
+        ("heading", np.int32),  # a prey's last move; under varied rules, a predator's last action
+        ("shunned", np.int32),  # the set of moves that a greedy prey will not make, or FROZEN
         ("cornered", np.int32),  # whether enough predators are near to capture a prey
         ("captured_at", np.int32),  # the step, 0 while it is on the grid, or AWAY
         ("joined_at", np.int32),  # the step in which a predator last entered the grid, or NOBODY
@@ -55,6 +58,7 @@ _COUNTS = (
     "listeners",  # the predators that were there, summed over steps
     "reached",  # those of them that another's message reached
     "awaited",  # the predators that have been away throughout
+    "retired",  # the predators whose hunt a capture has ended
 )
 PROGRESS = np.dtype([(name, np.int64) for name in _COUNTS])
 TRAFFIC = np.dtype([("received", np.int64), ("lost", np.int64)])
@@ -63,7 +67,8 @@ TRAFFIC = np.dtype([("received", np.int64), ("lost", np.int64)])
 class Params(NamedTuple):
     """The settings that kernels depend on, but for those of the observation."""
 
-    size: int
+    size: int  # of the torus: see `grid`
+    side: int
     n_predators: int
     n_prey: int
     prey_strategy: int
@@ -81,12 +86,33 @@ class Params(NamedTuple):
     collision_penalty: float
     shaping_reward: float
     open_by_settings: bool  # and not only by a reset's options
+    final_capture: int  # the one that ends an episode, by leaving no prey
+    most_captures: int  # 0 if only time limits them
+    rules: Rules
+
+
+def _rules_of(config: PredatorPreyConfig) -> Rules:
+    return Rules(
+        moves=get_args(Moves).index(config.moves),
+        capture=get_args(Capture).index(config.capture),
+        catchers_needed=config.catchers_needed,
+        catchers_after=get_args(CatchersAfter).index(config.catchers_after),
+        prey_respawn=config.prey_respawn,
+        prey_are_told=config.prey_policy is not None,
+        capture_reward=config.capture_reward,
+        pack_exponent=config.pack_exponent,
+        lone_penalty=config.lone_penalty,
+        step_cost=config.step_cost,
+        waves=config.turnover == "waves",
+        min_stay=config.min_stay,
+    )
 
 
 def new_params(config: PredatorPreyConfig) -> Params:
     mode = config.reward_mode
     return Params(
-        size=config.grid_size,
+        size=config.lap,
+        side=config.grid_size,
         n_predators=config.n_predators,
         n_prey=config.n_prey,
         prey_strategy=PREY_STRATEGIES.index(config.prey_strategy),
@@ -104,6 +130,11 @@ def new_params(config: PredatorPreyConfig) -> Params:
         collision_penalty=config.collision_penalty,
         shaping_reward=config.shaping_reward,
         open_by_settings=is_open(config),
+        final_capture=_NEVER
+        if config.prey_respawn or config.capture == "arrive"
+        else config.n_prey,
+        most_captures=config.most_captures or 0,
+        rules=_rules_of(config),
     )
 
 
@@ -129,6 +160,15 @@ class Worlds(NamedTuple):
     traffic: np.ndarray = declare(EPISODE, "worlds ring 1+predators*open*delayed", TRAFFIC)
 
 
+@jit
+def plain_grid(worlds: Worlds, params: Params, world: int) -> Grid:
+    """A world's grid, for a kernel that is compiled once for all settings."""
+    animals, sets = worlds.animals[world], worlds.line_sets[world]
+    n_words = worlds.sensed.shape[2] // len(animals)
+    sizes = params.size, params.side, params.n_predators, n_words
+    return Grid(animals, sets, *sizes, False, True, False)
+
+
 class News(NamedTuple):
     """One world's rows of the ring: this step's, and those of the messages that arrive in it."""
 
@@ -138,6 +178,18 @@ class News(NamedTuple):
     told_cells: np.ndarray
     told_sensed: np.ndarray
     heard: np.ndarray
+
+
+@jit
+def is_hunting(predator: Record) -> bool:
+    """Whether it is there, and not frozen."""
+    return (predator["captured_at"] | predator["shunned"]) == 0
+
+
+@jit
+def most_captures(params: Params, last_step: Coordinate) -> Coordinate:
+    """What `team_score_share` is a share of. Prey that return can be captured in every step."""
+    return params.most_captures + (params.most_captures == 0) * params.n_prey * last_step
 
 
 @jit

@@ -45,7 +45,7 @@ class Episode:
 
         Returns:
             The columns `step`, `agent`, `x`, `y`; `collided`, `captures` and `symbol` of that step,
-            as in a `Scene`; `team_score` (the prey captured so far); and `active`.
+            as in a `Scene`; `team_score` (the captures so far); and `active`.
         """
         scenes = self.scenes
         return frame_by_step(
@@ -56,9 +56,15 @@ class Episode:
             collided=scenes.predator_collided,
             captures=scenes.predator_captures,
             symbol=scenes.predator_symbols,
-            team_score=scenes.prey_captured.sum(axis=1, keepdims=True),
+            team_score=self._team_scores()[:, None],
             active=scenes.predator_active,
         )
+
+    def _team_scores(self) -> np.ndarray:
+        if self.config.capture == "arrive":
+            return self.scenes.predator_captures.sum(axis=1).cumsum()
+        captured = self.scenes.prey_captured.sum(axis=1)
+        return captured.cumsum() if self.config.prey_respawn else captured
 
     def prey_frame(self) -> "DataFrame":
         """A row per step and prey. It needs the `pandas` extra.
@@ -81,4 +87,4 @@ def capture_cells_of(prey: np.ndarray) -> np.ndarray:
 
 def prey_cells(scenes: Scene, capture_cells: np.ndarray) -> np.ndarray:
     """(steps, prey, 2): where each is, or where it was captured."""
-    return np.where(scenes.prey_captured[..., None], capture_cells, scenes.prey_positions)
+    return np.where(scenes.prey_positions == NOBODY, capture_cells, scenes.prey_positions)

@@ -52,6 +52,9 @@ class Hunt:
     ) -> None:
         if not isinstance(batch, PredatorPreyBatch):
             raise ValueError("the OpenMAS agents are predators: baselines.planner drives rovers")
+        if variations := batch.config.variations:
+            names = ", ".join(variations)
+            raise ValueError(f"the OpenMAS agents know only the paper's hunt, and not its {names}")
         if batch.action_space.shape:
             raise ValueError(f"these agents only move, so they need the settings {MOVES_ONLY}")
         self.batch = batch

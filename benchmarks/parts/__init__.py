@@ -3,6 +3,7 @@
 PARTS = (
     "rovers",
     "predator_prey",
+    "hunts",
     "vector",
     "trainers",
     "collection",

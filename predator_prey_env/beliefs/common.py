@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from predator_prey_env.grid import Grid
+from predator_prey_env.grid import Grid, from_middle
 from rover_envs.core.jit import jit
 from rover_envs.core.simd import lanes
 
@@ -23,6 +23,6 @@ def confidence(strength: lanes.Lanes, steps_left: lanes.Lanes, lifetime: int) ->
 
 @jit
 def write_own_features(grid: Grid, predator: int, out: np.ndarray) -> None:
-    own, middle, scale = grid.animals[predator], grid.size >> 1, np.float32(2 / grid.size)
-    out[0], out[1] = np.float32(own["x"] - middle) * scale, np.float32(own["y"] - middle) * scale
+    own = grid.animals[predator]
+    out[0], out[1] = from_middle(grid, own["x"]), from_middle(grid, own["y"])
     out[2] = np.float32(own["known_captures"]) / np.float32(len(grid.animals) - grid.n_predators)

@@ -55,6 +55,12 @@ def knows_capture(store: Store, world: int, predator: int, number: int, captured
 
 
 @jit
+def forget(store: Store, world: int, predator: int, number: int) -> None:
+    """For a capture that the predator knows of."""
+    store.know_captured[world, number] &= ~bit_of(predator)
+
+
+@jit
 def _told_strength(informants: np.uint64, n_predators: int, doubts: np.ndarray) -> lanes.Lanes:
     """Each distinct witness halves the doubt. A branch on the first two would be mispredicted."""
     nobody = bit_of(n_predators)

@@ -72,6 +72,13 @@ def knows_capture(store: Store, world: int, predator: int, number: int, captured
 
 
 @jit
+def forget(store: Store, world: int, predator: int, number: int) -> None:
+    """For a capture that the predator knows of."""
+    belief = store.beliefs[world, predator, number]
+    belief["sighting"] = belief["seen_at"] = 0
+
+
+@jit
 def _gather_subjects(grid: Grid, news: News, share_sightings: bool, subjects: np.ndarray) -> None:
     for place in range(len(subjects)):
         subjects[place] = news.sensed[place]

@@ -28,7 +28,7 @@ class Reception(NamedTuple):
 def reception_of(config: PredatorPreyConfig) -> Reception:
     by_sender = np.full(config.n_predators, config.comm_range)
     ranges, kinds = np.unique(by_sender, return_inverse=True)
-    reaches = np.minimum(ranges.astype(np.int64), config.grid_size // 2)
+    reaches = np.minimum(ranges.astype(np.int64), config.lap // 2)
     sizes = (reaches + 2) ** 2
     starts = sizes.cumsum() - sizes
     what = f"the tables for {len(ranges):,} different values of comm_range"
@@ -49,10 +49,11 @@ def _table(config: PredatorPreyConfig, comm_range: float, reach: int) -> np.ndar
     """
     gaps = np.arange(reach + 2)
     sq_distance = gaps[:, None] ** 2 + gaps**2
-    in_range = (sq_distance > 0) & (np.sqrt(sq_distance) <= comm_range)
+    in_range = (comm_range > 0) & (np.sqrt(sq_distance) <= comm_range)
     chance = in_range.astype(np.float64)
     if not config.lossless:
-        chance[in_range] = np.exp(-2 * sq_distance[in_range] / comm_range**2)
+        fades = in_range & (sq_distance > 0)
+        chance[fades] = np.exp(-2 * sq_distance[fades] / comm_range**2)
     scaled = np.ceil(chance * (1 - config.loss_probability) * 2.0**_CHANCE_BITS)
     return np.where(in_range, scaled, OUT_OF_RANGE).astype(np.int64)
 

@@ -73,7 +73,7 @@ def broadcast(
                     arrivals |= np.uint64(got) << np.uint64(receiver)
                     in_range += chance != OUT_OF_RANGE
                     if grid.is_open and len(traffic) > 1:
-                        tally(traffic, 1 + receiver, chance != OUT_OF_RANGE, got)
+                        tally(traffic, 1 + receiver, int(chance != OUT_OF_RANGE), got)
                 news = arrivals & ~(heard[np.uint64(origin)] | bit_of(origin))
                 heard[np.uint64(origin)] |= news
                 onward |= (news & speakers) << np.uint64((pair - sender) & (WORD_BITS - 1))

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from predator_prey_env.grid import Grid, around
+from predator_prey_env.grid import around
 from predator_prey_env.kernels import Simulation
 from predator_prey_env.messages.channel import OUT_OF_RANGE, chance_between
-from predator_prey_env.state import AWAY, first_animals
+from predator_prey_env.state import AWAY, first_animals, plain_grid
 from rover_envs.core.bitset import pop
 from rover_envs.core.jit import Kernel, jit
 
@@ -22,17 +22,16 @@ def _root(parents: np.ndarray, predator: int) -> int:
 def _count_fragments(sim: Simulation, parents: np.ndarray, counts: np.ndarray) -> None:
     """Add to each world's count. `parents` is working space, with an entry per predator."""
     n_predators = sim.params.n_predators
-    n_words = sim.worlds.heard.shape[2] // n_predators
     for world in range(len(counts)):
-        animals, sets = sim.worlds.animals[world], sim.worlds.line_sets[world]
-        grid = Grid(animals, sets, sim.params.size, n_predators, n_words, False, True)
+        grid = plain_grid(sim.worlds, sim.params, world)
+        animals = grid.animals
         for predator in range(n_predators):
             parents[predator] = predator
             counts[world] += animals[predator]["captured_at"] != AWAY
         for sender in range(n_predators):
             x, y = animals[sender]["x"], animals[sender]["y"]
             reach = sim.reception.reaches[sender]
-            for word in range(n_words if counts[world] > 1 else 0):
+            for word in range(grid.n_words if counts[world] > 1 else 0):
                 near = around(grid, x, y, reach, word) & first_animals(n_predators, word)
                 while near:
                     receiver, near = pop(near, word)

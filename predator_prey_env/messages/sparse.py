@@ -12,7 +12,7 @@ from predator_prey_env.messages.channel import (
     chance_between,
     tally,
 )
-from predator_prey_env.state import SILENT, first_animals
+from predator_prey_env.state import SILENT, all_but, first_animals
 from rover_envs.core.bitset import EMPTY, bit_of, pop, word_of
 from rover_envs.core.jit import jit
 from rover_envs.core.state import CALL, declare
@@ -48,6 +48,7 @@ def _link(grid: Grid, reception: Reception, radio: Radio) -> None:
         reach = reception.reaches[predator]
         for word in range(grid.n_words):
             near = around(grid, x, y, reach, word) & first_animals(n_candidates, word)
+            near &= all_but(predator, word)
             while near:
                 number, near = pop(near, word)
                 chance = chance_between(grid, reception, predator, number)

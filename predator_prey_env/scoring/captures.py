@@ -24,13 +24,13 @@ def _within_reach(grid: Grid, prey: int, word: int) -> np.uint64:
 @jit
 def count_captors(grid: Grid, capabilities: np.ndarray, prey: int, absent: int, credit: int) -> int:
     """How many sides of the prey end up filled, were `absent` away. Each filler gains `credit`."""
-    prey_x, prey_y = destination(grid.animals, prey, absent)
+    prey_x, prey_y = destination(grid, prey, absent)
     count = 0
     for word in range(grid.n_words):
         near = _within_reach(grid, prey, word)
         while near:
             predator, near = pop(near, word)
-            x, y = destination(grid.animals, predator, absent)
+            x, y = destination(grid, predator, absent)
             fills = False
             for role in range(N_SIDES):  # prey keep off the edge, so their sides never wrap
                 on_side = (x - prey_x == STEP_X[NORTH + role]) & (

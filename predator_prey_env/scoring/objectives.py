@@ -9,10 +9,10 @@ class Objectives(NamedTuple):
     """The sums of each mode's rewards, without shaping. A batch adds a leading axis of worlds."""
 
     system: np.ndarray
-    """G: the captures, less the cost of the team's collisions and messages."""
+    """G: what the captures paid, less all of the team's penalties and costs."""
     local: np.ndarray
-    """Per predator: a quarter for each of its captures, less its own costs."""
+    """Per predator: its share of each of its captures, less its own penalties and costs."""
     difference: np.ndarray
     """Per predator: summed over the steps, what G gained, less what it would have without it."""
     available: np.ndarray
-    """The most that G can be: the number of prey."""
+    """The most that `team_score` can be. Under the paper's rules, it is the number of prey."""

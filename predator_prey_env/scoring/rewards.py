@@ -1,11 +1,11 @@
-"""What each predator is paid for a step, reckoned before the moves are carried out."""
+"""What each predator is paid for a step under the paper's rules, and shaping under any."""
 
 import numpy as np
 
 from predator_prey_env.grid import Grid, distance
-from predator_prey_env.motion import destination, is_held
+from predator_prey_env.motion import is_held, origin
 from predator_prey_env.scoring.captures import N_SIDES, count_captors
-from predator_prey_env.state import AWAY, NOBODY, SILENT, Params
+from predator_prey_env.state import NOBODY, SILENT, Params, is_hunting
 from rover_envs.core.jit import jit
 
 
@@ -14,7 +14,7 @@ def _outcome_without(grid: Grid, capabilities: np.ndarray, absent: int) -> tuple
     """The captures and collisions that the same intended moves give with one predator removed."""
     captures = collisions = 0
     for predator in range(grid.n_predators):
-        collisions += predator != absent and is_held(grid.animals, predator, absent)
+        collisions += predator != absent and is_held(grid, predator, absent)
     for prey in range(grid.n_predators, len(grid.animals)):
         if grid.animals[prey]["cornered"]:
             captures += count_captors(grid, capabilities, prey, absent, 0) == N_SIDES
@@ -36,7 +36,7 @@ def pay(
     objectives: np.ndarray,
     rewards: np.ndarray,
 ) -> None:
-    """`team` is this step's number of captures, of collisions and of predators not silent."""
+    """Before the moves are carried out. `team` counts the captures, collisions and senders."""
     captures, collisions, senders = team
     system = _worth(params, float(captures), collisions, senders)
     for number in range(grid.n_predators):
@@ -57,7 +57,7 @@ def pay(
 
 @jit
 def add_shaping(grid: Grid, weight: float, step: int, rewards: np.ndarray) -> None:
-    """Pay for each cell by which the nearest prey came nearer.
+    """Pay for each cell by which the nearest prey came nearer, once the moves are carried out.
 
     Both distances are to the prey that were free before the step. So the payments of a chase add
     up to the ground gained, however long it lasts, and a capture costs nothing.
@@ -65,14 +65,14 @@ def add_shaping(grid: Grid, weight: float, step: int, rewards: np.ndarray) -> No
     animals, size = grid.animals, grid.size
     for number in range(grid.n_predators):
         predator = animals[number]
-        if grid.is_open and predator["captured_at"] == AWAY:
+        if not is_hunting(predator):
             continue
-        x, y = destination(animals, number, NOBODY)
+        x, y = origin(predator, size)
         before = after = size
         for prey_number in range(grid.n_predators, len(animals)):
             prey = animals[prey_number]
             if prey["captured_at"] == 0 or prey["captured_at"] == step:
-                prey_x, prey_y = destination(animals, prey_number, NOBODY)
-                was = distance(predator["x"], predator["y"], prey["x"], prey["y"], size)
-                before, after = min(before, was), min(after, distance(x, y, prey_x, prey_y, size))
+                prey_x, prey_y = origin(prey, size)
+                now = distance(predator["x"], predator["y"], prey["x"], prey["y"], size)
+                before, after = min(before, distance(x, y, prey_x, prey_y, size)), min(after, now)
         rewards[number] += weight * (before - after)

@@ -61,6 +61,11 @@ class Config(CheckedFields):
         raise NotImplementedError
 
     @property
+    def loses_agents(self) -> bool:
+        """Whether the task's own rules take agents away."""
+        return False
+
+    @property
     def interface(self) -> Settings:
         """The settings of the interface. Passed to any id, they give it this one.
 

@@ -51,7 +51,7 @@ def turnover_of(config: Config, n_agents: int) -> Turnover:
 def is_open(config: Config) -> bool:
     """Whether the settings themselves let agents be away."""
     by_chance = config.team_range is not None or config.leave_probability > 0
-    return by_chance or bool(_schedule_in(config.layout))
+    return by_chance or config.loses_agents or bool(_schedule_in(config.layout))
 
 
 def team_range(name: str, value: Any) -> tuple[int, int]:
@@ -151,6 +151,12 @@ def call_roll(roster: Roster, turnover: Turnover, world: Index, step: int) -> bo
     """Bring `away` to the step that is about to be taken, and say whether it changed."""
     if turnover.join_probability or turnover.leave_probability:
         _come_and_go(roster, turnover, world, step)
+    return update_away(roster, world, step)
+
+
+@jit
+def update_away(roster: Roster, world: Index, step: int) -> bool:
+    """From `resting` and the schedule as they are now. Says whether it changed."""
     changed = False
     for agent in range(roster.away.shape[1]):
         away = _is_away(roster, world, step, agent)

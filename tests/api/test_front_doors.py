@@ -55,7 +55,8 @@ def test_each_id_is_a_module_as_in_pettingzoo(env_id):
 @pytest.mark.parametrize("settings", [{}, {"reward_mode": "local"}, {"reward_per_agent": True}])
 def test_the_team_env_plays_the_episode_of_make_env(env_id, settings):
     team = gymnasium.make(f"rover_envs:{env_id}", max_cycles=15, **settings)
-    env = make_env(env_id, max_cycles=15, reward_mode=settings.get("reward_mode", "system"))
+    own_mode = "local" if env_id in ("find_prey_v0", "wolfpack_v0") else "system"
+    env = make_env(env_id, max_cycles=15, reward_mode=settings.get("reward_mode", own_mode))
     assert_equal(team.reset(seed=4)[0], tuple(env.reset(seed=4)[0].values()))
     assert team.unwrapped.n_agents == len(env.agents)
     while env.agents:
@@ -64,9 +65,10 @@ def test_the_team_env_plays_the_episode_of_make_env(env_id, settings):
         expected, rewards, *by_agent = (list(each.values()) for each in env.step(actions))
         assert_equal(observations, expected)
         assert observations in team.observation_space
-        assert reward == (rewards if settings else rewards[0])
+        assert reward == (rewards if settings or own_mode == "local" else rewards[0])
         assert terminated is by_agent[0][0] and truncated is by_agent[1][0]
-        assert info == by_agent[2][0] | {"episode_limit": truncated}
+        extras = {name: [each[name] for each in by_agent[2]] for name in env.config.extras}
+        assert_equal(info, by_agent[2][0] | extras | {"episode_limit": truncated})
     assert_array_equal(team.unwrapped.state(), env.state())
 
 

@@ -12,8 +12,9 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import linear_sum_assignment
 
+from baselines import Wolves
 from predator_prey_env.grid import STEP_X, STEP_Y
-from rover_envs import list_envs, make_vec
+from rover_envs import list_envs, make_batch, make_vec, rollout
 from tests.playing import vector_actions
 
 FOLDER = Path(__file__).parent / "golden"
@@ -84,6 +85,12 @@ def new_actions(env_id):
         for each in actions:
             each[: vec.n_agents] = hunting_moves(vec)
             vec.step(each)
+    elif env_id in ("stag_hunt_v0", "find_prey_v0", "wolfpack_v0"):
+        batch = make_batch(env_id, N_WORLDS)  # the same worlds, until the first of them ends
+        observations, _ = batch.reset(seed=0)
+        play = rollout(batch, Wolves(["pack"]).policy_for(batch), observations)
+        for each, (moves, _) in zip(actions, play, strict=False):
+            each[: vec.n_agents] = moves[0]
     return actions
 
 

@@ -16,7 +16,8 @@ def test_learning_settings_change_the_rewards_but_not_the_score(env_id):
     plain, tuned = make_batch(env_id, 4), make_batch(env_id, 4, **learning_settings(env_id))
     plain.reset(seed=0), tuned.reset(seed=0)
     steps = [(plain.step(each), tuned.step(each)) for each in random_actions(plain, 30)]
-    assert any((one.rewards != other.rewards).any() for one, other in steps)
+    is_standard = env_id in ("stag_hunt_v0", "find_prey_v0", "wolfpack_v0")
+    assert any((one.rewards != other.rewards).any() for one, other in steps) != is_standard
     assert_equal(plain.metrics(), tuned.metrics())
 
 
@@ -37,7 +38,7 @@ def test_evaluate_reports_the_end_of_the_episode_that_make_env_plays(env_id):
         return next(upcoming)
 
     episodes = evaluate(env_id, policy, 3, seed=5, max_cycles=25)
-    env = make_env(env_id, max_cycles=25)
+    env = make_env(env_id, max_cycles=25, extras=[])
     observations, _ = env.reset(seed=5)
     for shown, each in zip(seen, actions, strict=True):
         assert_array_equal(shown, list(observations.values()))

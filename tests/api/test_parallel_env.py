@@ -69,7 +69,7 @@ def test_writing_into_what_was_returned_changes_nothing(env_id):
 
 
 def test_infos_are_flat_numbers_with_the_same_keys_throughout(env_id):
-    env = make_env(env_id)
+    env = make_env(env_id, extras=[])
     _, first = env.reset(seed=0)
     *_, later = env.step(action_dict(env))
     for agent in env.possible_agents:

@@ -35,6 +35,7 @@ def test_the_roles_of_rewards():
     }
     assert with_role(PREY, "reward") == {
         *("reward_mode", "collision_penalty", "message_cost", "shaping_reward"),
+        *("capture_reward", "pack_exponent", "lone_penalty", "step_cost"),
         *("extras", "record_trajectories"),
     }
 

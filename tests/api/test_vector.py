@@ -30,7 +30,7 @@ def mask_of(vec, *worlds):
 
 def assert_infos_match(info, slots, infos_by_agent):
     for name in next(iter(infos_by_agent.values())):
-        assert info[name][slots].tolist() == [each[name] for each in infos_by_agent.values()]
+        assert_array_equal(info[name][slots], [each[name] for each in infos_by_agent.values()])
         assert info[f"_{name}"][slots].all()
 
 

@@ -98,7 +98,9 @@ def assert_agree(batch, models, observations):
     metrics, objectives = batch.metrics(), batch.objectives()._asdict()
     for world, model in enumerate(models):
         animals = range(model.prey.stop)
-        assert positions[world].tolist() == [list(model.cells.get(a, (-1, -1))) for a in animals]
+        assert positions[world].tolist() == [
+            list(model.positions.get(a, (-1, -1))) for a in animals
+        ]
         assert [set(np.flatnonzero(row)) for row in heard[world]] == model.heard
         assert_same_radio_measures(metrics, world, model)
         for mode, expected in model.objectives.items():

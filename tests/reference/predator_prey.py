@@ -30,10 +30,10 @@ class Message(NamedTuple):
     captured: set
 
 
-def resolve(cells, wanted):
+def resolve(cells, wanted, swaps=False):
     """Where everyone ends up, and who was held back. Both arguments are dicts by animal."""
     claims = Counter(wanted.values())
-    trips = {(cells[a], wanted[a]) for a in cells}
+    trips = {(cells[a], wanted[a]) for a in cells if not swaps}
     movers = {a for a in cells if wanted[a] != cells[a]}
     held = {a for a in movers if claims[wanted[a]] > 1 or (wanted[a], cells[a]) in trips}
     while True:
@@ -61,7 +61,7 @@ class PredatorPrey:
         self.teams = teams(self.config, len(self.predators), self.world, stream)
         self.cells = {}
         for animal in reversed(range(self.prey.stop)):
-            margin = 1 if animal in self.prey else 0
+            margin = 1 if animal in self.prey and not self.config.walls else 0
             while animal not in self.cells:
                 span = self.size - 2 * margin
                 cell = tuple(margin + int(self.rng.random() * span) for _ in "xy")
@@ -89,11 +89,20 @@ class PredatorPrey:
             span = range(-self.size, self.size + 1)
             ways = sorted((abs(dx) + abs(dy), dx, dy) for dx in span for dy in span)
             cells = [((x + dx) % self.size, (y + dy) % self.size) for _, dx, dy in ways]
+            if self.config.walls:
+                inside = range(self.size)
+                cells = [
+                    (x + dx, y + dy) for _, dx, dy in ways if x + dx in inside and y + dy in inside
+                ]
             self.cells[p] = next(cell for cell in cells if cell not in self.cells.values())
 
     @property
     def there(self):
         return [p for p in self.predators if p in self.cells]
+
+    @property
+    def positions(self):
+        return self.cells
 
     @property
     def heard(self):
@@ -123,6 +132,9 @@ class PredatorPrey:
         offsets = self.offsets(self.cells[a], self.cells[b])
         return max(map(abs, offsets)) <= self.config.perception_range
 
+    def is_open_to_prey(self, cell):
+        return self.config.walls or not {0, self.size - 1} & set(cell)
+
     def prey_move(self, prey):
         restless, pick = self.rng.random() < self.config.prey_move_probability, self.rng.random()
         if prey not in self.cells or not restless:
@@ -131,7 +143,7 @@ class PredatorPrey:
         moves = [
             move
             for move, cell in ends.items()
-            if cell not in self.cells.values() and not {0, self.size - 1} & set(cell)
+            if cell not in self.cells.values() and self.is_open_to_prey(cell)
         ]
         threats = [self.cells[p] for p in self.predators if self.senses(prey, p)]
         if self.config.prey_strategy == "greedy" and threats:
@@ -183,6 +195,15 @@ class PredatorPrey:
         )
         return reward + config.shaping_reward * (before - after)
 
+    def play(self, moves):
+        moves |= {prey: self.prey_move(prey) for prey in self.prey}
+        wanted = {animal: self.moved(cell, moves[animal]) for animal, cell in self.cells.items()}
+        outcome = self.outcome(wanted)
+        rewards = [self.reward(p, wanted, outcome) for p in self.predators]
+        self.cells, held, captors = outcome
+        self.collisions += len(held)
+        return rewards, captors
+
     def step(self, actions):
         config = self.config
         if not self.running:
@@ -201,12 +222,7 @@ class PredatorPrey:
         if np.any(config.skip_probability):
             for p, chance in enumerate(np.broadcast_to(config.skip_probability, len(moves))):
                 moves[p] *= self.rng.random() >= chance
-        moves |= {prey: self.prey_move(prey) for prey in self.prey}
-        wanted = {animal: self.moved(cell, moves[animal]) for animal, cell in self.cells.items()}
-        outcome = self.outcome(wanted)
-        rewards = [self.reward(p, wanted, outcome) for p in self.predators]
-        self.cells, held, captors = outcome
-        self.collisions += len(held)
+        rewards, captors = self.play(moves)
         self.in_flight[self.time + config.message_delay] = self.broadcast(intentions, set(captors))
         self.inbox, attempts = self.in_flight.pop(self.time, (self.inbox, []))
         outcomes = [arrived for receiver, arrived in attempts if receiver in self.cells]
@@ -229,7 +245,7 @@ class PredatorPrey:
         reach = np.broadcast_to(config.comm_range, len(self.predators))[sender]
         for receiver in self.there:
             d = math.hypot(*self.offsets(self.cells[sender], self.cells[receiver]))
-            if 0 < d <= reach:
+            if receiver != sender and reach > 0 and d <= reach:
                 fading = 1 if config.lossless else math.exp(-(d**2) / (2 * (reach / 2) ** 2))
                 chances[receiver] = fading * (1 - config.loss_probability)
         return chances
@@ -271,7 +287,7 @@ class PredatorPrey:
                 tried = [
                     (receiver, split_mix(seed, (origin * n + sender) * n + receiver) < chance)
                     for sender in senders
-                    for receiver, chance in chances[sender].items()
+                    for receiver, chance in chances.get(sender, {}).items()
                 ]
                 attempts += tried
                 arrivals = [receiver for receiver, arrived in tried if arrived]
@@ -309,6 +325,13 @@ class PredatorPrey:
         own, beliefs = self.cells.get(predator), self.beliefs[predator]
         return sorted(known, key=lambda animal: self.distance(own, beliefs[animal].cell))
 
+    def scaled(self, cell):
+        return [(at - self.size // 2) * 2 / self.size for at in cell]
+
+    def view(self, predator):
+        """What an observation shows of the grid itself."""
+        return []
+
     def observation(self, predator):
         """A single 0 stands for all the zeros of one that is away."""
         if predator not in self.cells:
@@ -322,18 +345,23 @@ class PredatorPrey:
             )
         )
         binary, values = config.observation == "binary", []
-        if binary:
+        if config.observation in ("cells", "whole"):
+            mates = []
+        elif binary:
             n_bits = math.ceil(math.log2(self.size**2 + 1))
             for animal in [*prey, predator, *mates]:
                 x, y = (2**n_bits - 1, 0) if animal is None else beliefs[animal].cell
                 values += map(int, reversed(f"{y * self.size + x:0{n_bits}b}"))
         else:
-            values += [(at - self.size // 2) * 2 / self.size for at in own]
+            values += self.scaled(own)
             values += [len(self.known_captures[predator]) / config.n_prey]
             for animal in prey + mates:
                 cell = own if animal is None else beliefs[animal].cell
-                values += [d * 2 / self.size for d in self.offsets(own, cell)]
+                values += [
+                    d * (1 if config.walls else 2) / self.size for d in self.offsets(own, cell)
+                ]
                 values += [self.confidence(predator, animal)]
+        values += self.view(predator)
         if config.capabilities:
             values += self.capabilities[predator]
         said = {message.origin: message.symbol for message in self.inbox[predator]}

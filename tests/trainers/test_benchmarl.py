@@ -49,10 +49,11 @@ def test_each_algorithm_trains_and_logs_the_teams_score(algorithm, env_id, tmp_p
 
 
 @pytest.mark.parametrize("env_id", list_envs())
-def test_every_id_has_a_task_that_pays_system_rewards(env_id):
+def test_every_id_has_a_task_that_pays_system_rewards_unless_it_sets_others(env_id):
     task = BenchMARLTask(env_id)
     env = task.get_env_fun(2, False, 0, "cpu")()
-    assert task.supports_discrete_actions() and env.config.reward_mode == "system"
+    own_mode = "local" if env_id in ("find_prey_v0", "wolfpack_v0") else "system"
+    assert task.supports_discrete_actions() and env.config.reward_mode == own_mode
     assert not env.rollout(2)[next(iter(task.group_map(env))), "action"].is_floating_point()
 
 
