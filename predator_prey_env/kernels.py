@@ -211,12 +211,14 @@ def _play_varied(
         add_shaping(grid, params.shaping_reward, step, rewards)
     if captures:
         retire_catchers(grid, params, trials.fates[0], episode, roster.schedule[world, LEAVE])
-    waved = params.rules.waves and make_waves(
-        grid, sim.turnover, step - params.rules.min_stay, roster.resting[world], trials.pack, stream
-    )
-    if grid.is_open and (captures > 0 or waved) and update_away(roster, world, step):
-        follow_roll(grid, roster.away[world], episode)
     return captures, collisions
+
+
+@jit
+def _make_waves(grid: Grid, sim: Simulation, world: int, step: int) -> bool:
+    rules, resting = sim.params.rules, sim.roster.resting[world]
+    room, stream = sim.scratch.trials.pack, sim.streams[world]
+    return make_waves(grid, sim.turnover, step - rules.min_stay, resting, room, stream)
 
 
 def advance_kernel(config: PredatorPreyConfig, open_team: bool) -> Kernel:
@@ -225,20 +227,23 @@ def advance_kernel(config: PredatorPreyConfig, open_team: bool) -> Kernel:
     Either way it reports on all.
     """
     dense = is_dense(config.n_animals)
+    varied = bool(config.variations)
+    # Varied rules have greedy prey and shaping anyway.
+    of_the_step = config.prey_strategy == "greedy" or config.shaping_reward > 0 or open_team
     extras = (
-        config.prey_strategy == "greedy"
+        (of_the_step and not varied)
         or config.observation == "binary"
         or config.capabilities is not None
         or config.intention_filter
         or config.message_size > 0
-        or config.shaping_reward > 0
-        or open_team
         or not dense  # large worlds are not worth a further kernel
     )
-    varied = bool(config.variations)
+    enters = config.prey_respawn or config.turnover == "waves"
     talks = not varied or bool(np.any(config.comm_range))
     one_word = config.n_animals <= WORD_BITS
-    return _advance_kernel(dense, one_word, extras, open_team, varied, talks, config.has_slots)
+    return _advance_kernel(
+        dense, one_word, extras, open_team, varied, enters, talks, config.has_slots
+    )
 
 
 @cache
@@ -248,6 +253,7 @@ def _advance_kernel(
     extras: bool,
     open_team: bool,
     varied: bool,
+    enters: bool,
     talks: bool,
     has_slots: bool,
 ) -> Kernel:
@@ -291,7 +297,7 @@ def _advance_kernel(
                 rewards[predator] = 0
             if open_team:
                 changed = step == 0
-                if varied and params.rules.waves:  # they come and go as a step ends
+                if enters and params.rules.waves:  # they come and go as a step ends
                     if step == 0:
                         start_waves(sim.turnover, sim.roster.resting[world])
                     changed |= update_away(sim.roster, world, step)
@@ -303,9 +309,12 @@ def _advance_kernel(
             if acting:
                 senders = _decode_actions(grid, sim, world, now, stream, varied)
                 if varied:
-                    if params.rules.prey_respawn:
+                    if enters and params.rules.prey_respawn:
                         respawn(grid, sim.store, world, stream)
                     captures, collisions = _play_varied(grid, sim, world, senders, headers, rewards)
+                    waved = enters and params.rules.waves and _make_waves(grid, sim, world, step)
+                    if open_team and (captures or waved) and update_away(sim.roster, world, step):
+                        follow_roll(grid, sim.roster.away[world], episode)
                 else:
                     if extras and params.prey_strategy == GREEDY:
                         for prey in range(params.n_predators, len(animals)):
@@ -375,5 +384,5 @@ def _advance_kernel(
             n_running += running
         return n_running
 
-    variant = f"{dense=} {one_word=} {extras=} {open_team=} {varied=} {talks=} {has_slots=}"
-    return Kernel(advance, variant)
+    variant = f"{dense=} {one_word=} {extras=} {open_team=} {varied=} {enters=} {talks=}"
+    return Kernel(advance, f"{variant} {has_slots=}")
