@@ -58,7 +58,7 @@ def _cell(env_id: str, interface: str, case: str, time: Any, *args: Any, **more:
 def _step(env_id: str, interface: str, n_worlds: int, **settings: Any) -> Timed:
     batch = make_batch(env_id, n_worlds, **settings)
     actions = random_actions(batch)
-    if env_id == PREDATOR_PREY:  # its floor follows the traffic
+    if env_id not in ROVER_IDS:  # its floor follows the traffic
         batch.reset(seed=0)
         for each in actions:
             batch.step(each)
