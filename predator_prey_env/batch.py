@@ -13,10 +13,11 @@ from predator_prey_env.config import PredatorPreyConfig
 from predator_prey_env.dynamics import apply_dynamics, prey_moves
 from predator_prey_env.global_state import WRITE_STATE, state_length
 from predator_prey_env.grid import is_dense
+from predator_prey_env.history import REMEMBER, names_with_memory
 from predator_prey_env.kernels import Outputs
 from predator_prey_env.link import Link
 from predator_prey_env.messages.fragments import count_fragments
-from predator_prey_env.observation_fields import observation_layout, observation_names
+from predator_prey_env.observation_fields import observation_layout
 from predator_prey_env.scene import Beliefs, Scene
 from predator_prey_env.scoring.metrics import bits_sent, coordination_quality
 from predator_prey_env.scoring.objectives import Objectives
@@ -55,7 +56,9 @@ class PredatorPreyBatch(Batch):
         least = 0 if config.observation in ("binary", "cells") else -1
         crowds = config.moves == "unhindered" and layout.cell_reach >= 0
         greatest = max(config.n_predators, config.n_prey) if crowds else 1
-        self.observation_space = spaces.Box(least, greatest, (layout.length,), np.float32)
+        self._step_lengths = layout.length, config.action_counts[0]  # what memory keeps of a step
+        length = layout.length + config.memory_steps * sum(self._step_lengths)
+        self.observation_space = spaces.Box(least, greatest, (length,), np.float32)
         counts = np.array(config.action_counts)
         self.action_space = (
             spaces.MultiDiscrete(counts) if len(counts) > 1 else spaces.Discrete(counts[0])
@@ -99,7 +102,7 @@ class PredatorPreyBatch(Batch):
     @cached_property
     def observation_names(self) -> tuple[str, ...]:
         """What each entry of an observation is. Slots count from the nearest: `prey_0_dx`."""
-        return observation_names(self.config) + self._feature_names
+        return names_with_memory(self.config) + self._feature_names
 
     @property
     def entity_kinds(self) -> tuple[str, ...]:
@@ -165,6 +168,10 @@ class PredatorPreyBatch(Batch):
             n_running = self._step_with(self.config.dynamics, out)
         else:
             n_running = run_on_threads(link.advance.run, link.simulations, stepping, out)
+        if self.config.memory_steps:
+            arrays = self._state.arrays
+            state = arrays.history, arrays.worlds, arrays.actions
+            REMEMBER.run(*state, *self._step_lengths, out.observations)
         if self._recorder is not None:
             self._recorder.record(self._scene())
         if link.live is not None:

@@ -148,6 +148,10 @@ class PredatorPreyConfig(Config):
     """How many of the nearest known prey an observation shows. None is all."""
     observed_predators: Annotated[int, INTERFACE, whole(0, MAX_COUNT)] = 3
     """How many of the nearest other known predators an observation shows."""
+    memory_steps: Annotated[int, INTERFACE, whole(0, 16)] = 0
+    """Append, for each of up to 16 earlier steps, latest first, the move that the predator chose,
+    as a 1 among zeros, and what it observed before it. Steps before it arrived hold no move and
+    its first observation."""
     features: Annotated[FeaturesSetting | None, INTERFACE, checked_features] = None
     """Append entries of your own to each observation: for each name, a function from the batch's
     scene to (worlds, agents) or (worlds, agents, k)."""

@@ -10,6 +10,7 @@ from predator_prey_env.beliefs import dense as dense_beliefs
 from predator_prey_env.beliefs import sparse as sparse_beliefs
 from predator_prey_env.config import PredatorPreyConfig
 from predator_prey_env.grid import STAY, Grid, is_dense, take_off
+from predator_prey_env.history import History, names_with_memory
 from predator_prey_env.messages import dense as dense_messages
 from predator_prey_env.messages import sparse as sparse_messages
 from predator_prey_env.messages.channel import Reception, filter_by_intention
@@ -81,6 +82,7 @@ class Arrays(NamedTuple):
     threads: tuple[Scratch, ...]
     worlds: Worlds = Worlds()
     roster: Roster = Roster()
+    history: History = History()
     streams: np.ndarray = STREAMS
     variables: tuple[np.ndarray, ...] = ()  # the user's
     actions: np.ndarray = declare(CALL, "worlds predators action_parts", np.float64)
@@ -135,6 +137,8 @@ def sizes_of(config: PredatorPreyConfig, n_worlds: int) -> dict[str, int]:
         "predator_lanes": lanes.padded(config.n_predators),
         "pair_words": words_for(config.n_predators * lanes.WIDTH),
         "action_parts": len(config.action_counts),
+        "remembers": config.memory_steps > 0,
+        "remembered": len(names_with_memory(config)) if config.memory_steps else 0,
         "slots": observation_layout(config).n_slots,
     }
 

@@ -33,7 +33,7 @@ class ObservationLayout(NamedTuple):
     symbols_at: int
     """Where any symbols begin."""
     length: int
-    """The length of the whole, but for any `features` of your own, which follow."""
+    """The length of the whole, but for any memory and `features` of your own, which follow."""
     cell_reach: int
     """How far the square of nearby cells reaches from the predator, or −1 if there is none."""
     whole: bool

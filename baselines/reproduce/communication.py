@@ -55,6 +55,7 @@ _HUNT: Cell = {
     "collision_penalty": 0,
     "lossless": True,
     "ttl": 1,
+    "memory_steps": 0,
     "share_sightings": False,
     "message_size": 4,
     "comm_range": 7,
