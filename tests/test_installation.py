@@ -62,7 +62,7 @@ from baselines.openmas.percepts import Moves, Percepts
 from baselines.openmas.walks import _WALK_AFRESH
 one = np.zeros((1, 1))
 cells, streams = np.full((1, 1, 1, 2), 5), np.ones((1, 4), np.uint64)
-percepts = Percepts(one, one, cells, one, np.ones(1), streams, 9)
+percepts = Percepts(one, one, cells, np.ones((1, 1, 1)), np.ones(1), streams, 9)
 trails = np.full((1, 1, 7, 2), -1)
 _WALK_AFRESH.run(percepts, Moves(np.full((1, 1), -1), one[0], one[0], one[0]), trails)
 print(trails[0, 0, 0].tolist())
