@@ -6,8 +6,14 @@ PredatorPreyId: TypeAlias = Literal[
     "predator_prey_v0", "predator_prey_v1", "stag_hunt_v0", "find_prey_v0", "wolfpack_v0"
 ]
 
-# An id sets what a learner would otherwise prefer, so that its rewards stay its original's.
-_STANDARD = {"walls": True, "comm_range": 0, "collision_penalty": 0, "shaping_reward": 0}
+# An id sets what a learner would otherwise prefer, so that it stays its original's task.
+_STANDARD = {
+    "walls": True,
+    "comm_range": 0,
+    "collision_penalty": 0,
+    "shaping_reward": 0,
+    "memory_steps": 0,
+}
 
 HUNTS: dict[PredatorPreyId, dict[str, object]] = {
     "predator_prey_v0": {},
