@@ -89,7 +89,8 @@ def _gather_subjects(grid: Grid, news: News, share_sightings: bool, subjects: np
                 origin, origins = pop(origins, origin_word)
                 own, told = entry(grid, predator, 0), entry(grid, origin, 0)
                 for word in range(np.uint64(grid.n_words)):
-                    subjects[own + word] |= news.told_sensed[told + word]
+                    at = np.uint64(word)  # with the compiler off, numpy 1 would add to a float
+                    subjects[own + at] |= news.told_sensed[told + at]
 
 
 @jit
