@@ -216,10 +216,7 @@ class Batch(ABC):
             if self._state.sizes["open"]:
                 self._start_roster(selected, schedule)
             self._n_running = self._reset(selected, reseeded, layout, out)
-            if self._extra_specs:
-                self._write_extras(step.info)
-            if self._features is not None:
-                self._write_features(self._features, out)
+            self._add_extras_and_features(step)
             self._interrupted = False
         finally:
             self._in_call = False
@@ -245,10 +242,7 @@ class Batch(ABC):
             out, step = self._buffers or self._new_buffers()
             checked = self._checked_actions(actions)
             self._n_running = self._step(checked, out)
-            if self._extra_specs:
-                self._write_extras(step.info)
-            if self._features is not None:
-                self._write_features(self._features, out)
+            self._add_extras_and_features(step)
         except BaseException:
             if checked is not None:
                 self._interrupted = True
@@ -308,10 +302,7 @@ class Batch(ABC):
                 self._reseed(numbers, streams)
             self._seeded = True
             self._n_running = self._observe(out)
-            if self._extra_specs:
-                self._write_extras(step.info)
-            if self._features is not None:
-                self._write_features(self._features, out)
+            self._add_extras_and_features(step)
             self._interrupted = False
         finally:
             self._in_call = False
@@ -510,8 +501,12 @@ class Batch(ABC):
     def _feature_names(self) -> tuple[str, ...]:
         return () if self._features is None else self._features.names
 
-    def _write_features(self, writer: FeatureWriter, out: Outputs) -> None:
-        writer.write(self._scene(), self._active(), out[0])
+    def _add_extras_and_features(self, step: Step) -> None:
+        """Complete what a domain has filled in for a reset, a step or a restore."""
+        if self._extra_specs:
+            self._write_extras(step.info)
+        if self._features is not None:
+            self._features.write(self._scene(), self._active(), step.observations)
 
     def _active(self) -> np.ndarray:
         active = np.empty((self.n_worlds, len(self.agents)), np.bool_)

@@ -4,9 +4,9 @@ from copy import deepcopy
 from typing import NamedTuple
 
 import numpy as np
-from gymnasium import spaces
 
 from rover_envs.core.batch import Batch
+from rover_envs.core.extras import choice_counts
 from rover_envs.core.memory import allocate
 from rover_envs.core.policies import Policy, act_of, for_another_play, play_out
 from rover_envs.core.validation import numeric_array, whole_number
@@ -38,9 +38,9 @@ def advantages(batch: Batch, policy: Policy, *, n_plays: int = 8, seed: int = 0)
         The advantages. Those of a world that has ended are 0.
     """
     space = batch.action_space
-    if not isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
+    counts = choice_counts(space).tolist()
+    if not counts:
         raise ValueError('advantages are for discrete actions: make rovers with actions="discrete"')
-    counts = tuple(space.nvec) if isinstance(space, spaces.MultiDiscrete) else (int(space.n),)
     n_plays = whole_number("n_plays", n_plays, 1)
     shape = n_plays, batch.n_worlds, len(batch.agents), *counts
     gains = allocate(f"the advantages of {n_plays:,} plays", lambda zeros: zeros(shape, np.float64))
